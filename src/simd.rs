@@ -1,0 +1,79 @@
+//! Picks the instruction set at run time.
+//!
+//! Kernels are scalar loops that the compiler vectorises once per level. They use only operations that IEEE 754
+//! defines exactly, so every level gives the same bits.
+
+use std::sync::OnceLock;
+
+/// A set of vector instructions that kernels are compiled for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum InstructionSet {
+    /// What the build's target guarantees, with no run-time choice.
+    Baseline,
+    /// 128-bit vectors, which every 64-bit Arm processor has.
+    Neon,
+    /// 256-bit vectors with fused multiply-add.
+    Avx2,
+    /// 512-bit vectors: the F, DQ, VL and BW subsets.
+    Avx512,
+}
+
+/// The instruction set that kernels use in this process.
+///
+/// It is the widest that the processor has. The environment variable `NDPROB_SIMD`, set to `avx2` or `baseline` before
+/// the first call, puts a ceiling on it.
+#[inline]
+pub fn instruction_set() -> InstructionSet {
+    static CHOSEN: OnceLock<InstructionSet> = OnceLock::new();
+    *CHOSEN.get_or_init(detect)
+}
+
+#[cfg(target_arch = "x86_64")]
+fn detect() -> InstructionSet {
+    use std::arch::is_x86_feature_detected as has;
+    let ceiling = std::env::var("NDPROB_SIMD").unwrap_or_default();
+    let avx2 = has!("avx2") && has!("fma") && ceiling != "baseline";
+    let avx512 = has!("avx512f") && has!("avx512dq") && has!("avx512vl") && has!("avx512bw") && ceiling != "avx2";
+    match (avx2, avx512) {
+        (true, true) => InstructionSet::Avx512,
+        (true, false) => InstructionSet::Avx2,
+        (false, _) => InstructionSet::Baseline,
+    }
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+fn detect() -> InstructionSet {
+    if cfg!(target_arch = "aarch64") { InstructionSet::Neon } else { InstructionSet::Baseline }
+}
+
+/// Runs `kernel(out)` compiled for the chosen instruction set.
+///
+/// Mark the closure, and all that it calls in its loops, `#[inline(always)]`: code that is not inlined keeps the
+/// baseline. `out` is an argument, not a capture, so that the compiler knows that nothing else points into it.
+#[inline(always)]
+pub(crate) fn dispatch<O: ?Sized, R>(out: &mut O, kernel: impl FnOnce(&mut O) -> R) -> R {
+    #[cfg(target_arch = "x86_64")]
+    {
+        #[target_feature(enable = "avx2,fma,avx512f,avx512dq,avx512vl,avx512bw")]
+        fn avx512<O: ?Sized, R>(out: &mut O, kernel: impl FnOnce(&mut O) -> R) -> R {
+            kernel(out)
+        }
+        #[target_feature(enable = "avx2,fma")]
+        fn avx2<O: ?Sized, R>(out: &mut O, kernel: impl FnOnce(&mut O) -> R) -> R {
+            kernel(out)
+        }
+        match instruction_set() {
+            // SAFETY: `detect` found every feature that the function enables.
+            InstructionSet::Avx512 => return unsafe { avx512(out, kernel) },
+            // SAFETY: as above.
+            InstructionSet::Avx2 => return unsafe { avx2(out, kernel) },
+            _ => {}
+        }
+    }
+    #[inline(never)]
+    fn baseline<O: ?Sized, R>(out: &mut O, kernel: impl FnOnce(&mut O) -> R) -> R {
+        kernel(out)
+    }
+    baseline(out, kernel)
+}
