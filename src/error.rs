@@ -47,7 +47,13 @@ struct Inner {
 enum Detail {
     Message(String),
     /// Formatted only when shown, because HMC builds and drops these in its inner loop.
-    Element { owner: &'static str, name: &'static str, index: SmallVec<[usize; 4]>, value: f64, rule: &'static str },
+    Element {
+        owner: &'static str,
+        name: &'static str,
+        index: SmallVec<[usize; 4]>,
+        value: f64,
+        rule: &'static str,
+    },
 }
 
 impl Error {

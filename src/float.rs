@@ -1,0 +1,79 @@
+//! The two element types of a distribution.
+
+/// `f32` or `f64`.
+///
+/// It is sealed. Generic code gets arithmetic through ndarray's `NdFloat`, which includes `num_traits::Float`.
+pub trait Float: ndarray::NdFloat + Default + std::iter::Sum + Bits {
+    /// The nearest value to `value`, for writing constants in generic code.
+    fn narrow(value: f64) -> Self;
+
+    /// The same value as an `f64`.
+    fn widen(self) -> f64;
+}
+
+/// What kernels need to know of a float's representation.
+pub trait Bits: bytemuck::Pod {
+    /// The type's name, for messages.
+    const NAME: &'static str;
+    /// Whether this is `f32`.
+    const SINGLE: bool;
+
+    /// For a positive normal number, `(k, m)` with `self = m·2^k` and √½ ≤ m < √2.
+    fn split_exponent(self) -> (Self, Self);
+
+    /// `2^self`, for a whole number in the range of normal exponents.
+    fn power_of_two(self) -> Self;
+
+    /// The next float up. `self` must not be NaN or +∞.
+    fn successor(self) -> Self;
+}
+
+macro_rules! impl_float {
+    ($float:ident, $bits:ident, $signed:ident) => {
+        impl Float for $float {
+            #[inline(always)]
+            fn narrow(value: f64) -> Self {
+                value as $float
+            }
+
+            #[inline(always)]
+            fn widen(self) -> f64 {
+                self.into()
+            }
+        }
+
+        impl Bits for $float {
+            const NAME: &'static str = stringify!($float);
+            const SINGLE: bool = size_of::<$float>() == 4;
+
+            #[inline(always)]
+            fn split_exponent(self) -> (Self, Self) {
+                const FRACTION: u32 = $float::MANTISSA_DIGITS - 1;
+                const LOW: $bits = std::$float::consts::FRAC_1_SQRT_2.to_bits();
+                const UNIT: $float = ((1 as $bits) << FRACTION) as $float;
+                let shifted = self.to_bits().wrapping_add((1.0 as $float).to_bits() - LOW);
+                // AVX2 cannot convert a 64-bit integer, so the exponent is planted in a float's low bits.
+                let biased = $float::from_bits(UNIT.to_bits() | shifted >> FRACTION);
+                let mantissa = $float::from_bits((shifted & ((1 << FRACTION) - 1)) + LOW);
+                (biased - (UNIT + ($float::MAX_EXP - 1) as $float), mantissa)
+            }
+
+            #[inline(always)]
+            fn power_of_two(self) -> Self {
+                const FRACTION: u32 = $float::MANTISSA_DIGITS - 1;
+                const BIAS: $float = ((1 as $bits) << FRACTION) as $float + ($float::MAX_EXP - 1) as $float;
+                $float::from_bits((self + BIAS).to_bits() << FRACTION)
+            }
+
+            #[inline(always)]
+            fn successor(self) -> Self {
+                // Adding zero turns −0 into +0.
+                let bits = (self + 0.0).to_bits() as $signed;
+                $float::from_bits(bits.wrapping_add(if bits < 0 { -1 } else { 1 }) as $bits)
+            }
+        }
+    };
+}
+
+impl_float!(f32, u32, i32);
+impl_float!(f64, u64, i64);

@@ -1,0 +1,105 @@
+//! Exactly rounded operations.
+
+use super::{Plain, Real};
+use crate::float::Bits;
+use num_traits::Float as _;
+
+/// The absolute value.
+#[inline(always)]
+pub fn abs<R: Real>(x: R) -> R {
+    let plain = x.plain();
+    let slope = if plain == 0.0 { R::Plain::of(0.0) } else { copy_sign(R::Plain::of(1.0), plain) };
+    x.chain(R::Plain::wrap(plain.float().abs()), slope)
+}
+
+/// The square root.
+#[inline(always)]
+pub fn sqrt<R: Real>(x: R) -> R {
+    let root = R::Plain::wrap(x.plain().float().sqrt());
+    x.chain(root, R::Plain::of(0.5) / root)
+}
+
+/// `x²`.
+#[inline(always)]
+pub fn square<R: Real>(x: R) -> R {
+    x * x
+}
+
+/// `1 / x`.
+#[inline(always)]
+pub fn recip<R: Real>(x: R) -> R {
+    R::of(1.0) / x
+}
+
+/// `1 − x`.
+#[inline(always)]
+pub fn one_minus<R: Real>(x: R) -> R {
+    R::of(1.0) - x
+}
+
+/// The greatest whole number that is at most `x`.
+#[inline(always)]
+pub fn floor<R: Real>(x: R) -> R {
+    R::constant(R::Plain::wrap(x.plain().float().floor()))
+}
+
+/// The lesser of two numbers, or NaN if `x` is NaN.
+#[inline(always)]
+pub fn min<R: Real>(x: R, limit: R) -> R {
+    if limit < x { limit } else { x }
+}
+
+/// The greater of two numbers, or NaN if `x` is NaN.
+#[inline(always)]
+pub fn max<R: Real>(x: R, limit: R) -> R {
+    if limit > x { limit } else { x }
+}
+
+/// `x` moved into `low..=high`. NaN stays NaN.
+#[inline(always)]
+pub(crate) fn clamp<R: Real>(x: R, low: f64, high: f64) -> R {
+    min(max(x, R::of(low)), R::of(high))
+}
+
+/// Whether `x` is neither infinite nor NaN.
+#[inline(always)]
+pub(crate) fn is_finite<R: Real>(x: R) -> bool {
+    abs(x.plain()) < f64::INFINITY
+}
+
+/// Whether `x` is NaN.
+#[inline(always)]
+pub(crate) fn is_nan<R: Real>(x: R) -> bool {
+    x.plain().float().is_nan()
+}
+
+/// Whether `x` is positive, finite and not subnormal.
+#[inline(always)]
+pub(crate) fn is_normal<R: Real>(x: R) -> bool {
+    (x >= R::TINY) & (x <= R::HUGE)
+}
+
+/// The magnitude of `x` with the sign of `sign`.
+#[inline(always)]
+pub(crate) fn copy_sign<P: Plain>(x: P, sign: P) -> P {
+    P::wrap(x.float().copysign(sign.float()))
+}
+
+/// The next float above `x`, which must not be NaN or +∞.
+#[inline(always)]
+pub(crate) fn successor<P: Plain>(x: P) -> P {
+    P::wrap(x.float().successor())
+}
+
+/// The nearest whole number, for |x| < 2^22. It needs no rounding instruction, which the x86 baseline lacks.
+#[inline(always)]
+pub(super) fn round_small<P: Plain>(x: P) -> P {
+    let shift = 1.5 * (1u64 << if P::SINGLE { 23 } else { 52 }) as f64;
+    (x + shift) - shift
+}
+
+/// `factor * x`, but 0 when the factor is 0 whatever `x` is: the convention for `0 · ln 0`.
+#[inline(always)]
+pub fn weighted<R: Real>(factor: R, x: R) -> R {
+    if (factor == 0.0) & !is_finite(x) { R::of(0.0) } else { factor * x }
+}

@@ -1,0 +1,137 @@
+//! Logarithms.
+
+use super::coefficients::ATANH;
+use super::exp::ln_2_parts;
+use super::{Plain, Real, abs, exp, exp_m1, is_normal, recip};
+use crate::float::Bits;
+use std::f64::consts::LN_2;
+
+#[inline(always)]
+fn split<P: Plain>(x: P) -> (P, P) {
+    let (k, mantissa) = x.float().split_exponent();
+    (P::wrap(k), P::wrap(mantissa))
+}
+
+/// `f − ln(1 + f)` for √½ ≤ 1 + f ≤ √2, from `ln(1 + f) = 2 atanh(f / (2 + f))`.
+#[inline(always)]
+fn shortfall<P: Plain>(f: P) -> P {
+    let s = f / (f + 2.0);
+    let z = s * s;
+    s * (z * -2.0).times_plus(ATANH.at(z), f)
+}
+
+/// `k ln 2 + ln(1 + f)`.
+#[inline(always)]
+fn assemble<P: Plain>(k: P, f: P) -> P {
+    let (high, low) = ln_2_parts::<P>();
+    k.times_plus(high, f + k.times_plus(low, -shortfall(f)))
+}
+
+/// Replaces `value` by the logarithm of `x` where `x` is not positive and finite.
+#[inline(always)]
+fn with_edges<P: Plain>(x: P, value: P) -> P {
+    let edge = if x == 0.0 { P::of(f64::NEG_INFINITY) } else { P::of(f64::NAN) };
+    let value = if x < f64::INFINITY { value } else { x };
+    if x > 0.0 { value } else { edge }
+}
+
+/// [`ln`] of a positive normal number, without the handling of any other.
+#[inline(always)]
+pub(crate) fn ln_normal<P: Plain>(x: P) -> P {
+    let (k, mantissa) = split(x);
+    let f = mantissa - 1.0;
+    k.times_plus(P::of(LN_2), f - shortfall(f))
+}
+
+/// The natural logarithm, by the series of atanh on [√½, √2]. Within 2 ulp.
+#[inline(always)]
+pub fn ln<R: Real>(x: R) -> R {
+    let plain = x.plain();
+    let subnormal = plain < R::TINY;
+    let (k, mantissa) = split(if subnormal { plain * (1u64 << 54) as f64 } else { plain });
+    let value = assemble(if subnormal { k - 54.0 } else { k }, mantissa - 1.0);
+    x.chain(with_edges(plain, value), recip(plain))
+}
+
+/// `ln(1 + x)`, by the series of [`ln`] on `x` itself when it is small. Within 3 ulp.
+#[inline(always)]
+pub fn ln_1p<R: Real>(x: R) -> R {
+    let (plain, sum) = (x.plain(), x.plain() + 1.0);
+    let (k, mantissa) = split(sum);
+    x.chain(with_edges(sum, assemble(k, if k == 0.0 { plain } else { mantissa - 1.0 })), recip(sum))
+}
+
+/// `x − ln(1 + x)`, without cancellation near 0. Within 16 ulp.
+#[inline(always)]
+pub(crate) fn ln_1p_shortfall<R: Real>(x: R) -> R {
+    let plain = x.plain();
+    let near = (plain > -0.29) & (plain < 0.41);
+    x.chain(if near { shortfall(plain) } else { plain - ln_1p(plain) }, plain / (plain + 1.0))
+}
+
+/// `ln(1 + x) / x`, which is 1 at 0. Within 4 ulp.
+#[inline(always)]
+pub(crate) fn ln_1p_over<R: Real>(x: R) -> R {
+    // The quotient's derivative cancels near 0, though its value does not.
+    let series = super::polynomial(x, &[1.0, -1.0 / 2.0, 1.0 / 3.0, -1.0 / 4.0, 1.0 / 5.0, -1.0 / 6.0, 1.0 / 7.0]);
+    if abs(x) < if R::SINGLE { 0.05 } else { 0.003 } { series } else { ln_1p(x) / x }
+}
+
+/// For r = a / b: `ln r`, `r − 1 − ln r`, and whether r is a normal number, without which neither is valid.
+#[inline(always)]
+fn log_of_ratio<P: Plain>(a: P, b: P) -> (P, P, bool) {
+    // The difference of close numbers is exact, and keeps the digits that the ratio would round away.
+    let close = abs(a - b) < b * 0.5;
+    let quotient = if close { a - b } else { a } / b;
+    let (ratio, excess) = if close { (quotient + 1.0, quotient) } else { (quotient, quotient - 1.0) };
+    let (k, mantissa) = split(ratio);
+    let f = if k == 0.0 { excess } else { mantissa - 1.0 };
+    let log = assemble(k, f);
+    (log, if k == 0.0 { shortfall(f) } else { excess - log }, is_normal(ratio))
+}
+
+/// `ln(a / b)` for positive numbers, right when they are close and when the ratio overflows. Within 3 ulp.
+///
+/// A vector lane gives NaN where the ratio leaves the normal range, which has the element redone in `f64`.
+#[inline(always)]
+pub fn ln_ratio<R: Real>(a: R, b: R) -> R {
+    let (top, bottom) = (a.plain(), b.plain());
+    let value = match log_of_ratio(top, bottom) {
+        (log, _, true) => log,
+        _ if R::LANE => R::Plain::of(f64::NAN),
+        _ => ln(top) - ln(bottom),
+    };
+    a.chain2(b, value, [recip(top), -recip(bottom)])
+}
+
+/// The deviance term `count · ln(count / mean) + mean − count` of Loader (2000), without cancellation. Within 20 ulp.
+///
+/// A vector lane gives NaN where the ratio leaves the normal range, unless `count` is 0.
+#[inline(always)]
+pub(crate) fn deviance<R: Real>(count: R, mean: R) -> R {
+    let (n, m) = (count.plain(), mean.plain());
+    let (log, value) = match log_of_ratio(m, n) {
+        (log, gap, true) => (log, n * gap),
+        _ if R::LANE => (R::Plain::of(f64::NAN), R::Plain::of(f64::NAN)),
+        _ if m == f64::INFINITY => (m, m),
+        _ => (ln(m) - ln(n), m - n - n * (ln(m) - ln(n))),
+    };
+    let (value, by_mean) = if n == 0.0 { (m, R::Plain::of(1.0)) } else { (value, (m - n) / m) };
+    count.chain2(mean, value, [-log, by_mean])
+}
+
+/// `ln(1 − e^x)` for x ≤ 0, switching forms at −ln 2 as Mächler (2012) advises. Within 4 ulp.
+#[inline(always)]
+pub fn ln_1m_exp<R: Real>(x: R) -> R {
+    let plain = x.plain();
+    let rest = abs(exp_m1(plain));
+    let value = if plain > -LN_2 { ln(rest) } else { ln_1p(-exp(plain)) };
+    x.chain(value, if R::DUAL { -exp(plain) / rest } else { value })
+}
+
+/// `ln(e^a + e^b)`.
+#[inline(always)]
+pub fn ln_add_exp<R: Real>(a: R, b: R) -> R {
+    let (high, low) = if a < b { (b, a) } else { (a, b) };
+    if abs(high) == f64::INFINITY { high + super::max(low, R::of(0.0)) } else { high + ln_1p(exp(low - high)) }
+}

@@ -1,0 +1,41 @@
+//! Scalar mathematics over [`Real`], for writing a family of your own.
+//!
+//! These functions have no branch that stops a loop from vectorising, carry derivatives, and give the same bits on
+//! every machine. The methods of `f64` with the same names do none of that.
+
+mod basic;
+mod coefficients;
+mod dual;
+mod erf;
+mod exp;
+mod log;
+mod polynomial;
+mod real;
+pub(crate) mod special;
+mod stirling;
+mod tails;
+mod trig;
+
+pub use basic::{abs, floor, max, min, one_minus, recip, sqrt, square, weighted};
+pub use erf::{erf, erfc, normal_quantile, normal_tails};
+pub use exp::{exp, exp_m1, pow, sigmoid, softplus, tanh};
+pub use log::{ln, ln_1m_exp, ln_1p, ln_add_exp, ln_ratio};
+pub use real::Real;
+pub use tails::{Level, Tails};
+pub use trig::{atan, sin_cos_pi};
+
+pub(crate) use basic::{clamp, copy_sign, is_finite, is_nan, is_normal, successor};
+pub(crate) use dual::Dual;
+pub(crate) use erf::{erfcx, half_normal_quantile};
+pub(crate) use exp::exp_m1_over;
+pub(crate) use log::{deviance, ln_1p_over, ln_1p_shortfall, ln_normal};
+pub(crate) use polynomial::polynomial;
+pub(crate) use real::{Lane, Plain, Repr};
+pub(crate) use stirling::{count_peak, gamma_peak, ln_half_step, poisson_log_prob, stirling_remainder};
+pub(crate) use tails::Side;
+pub(crate) use trig::sin_cos_pi_small;
+
+/// ln √(2π).
+pub(crate) const LN_SQRT_2PI: f64 = 0.918_938_533_204_672_8;
+/// The Euler–Mascheroni constant.
+pub(crate) const EULER_GAMMA: f64 = 0.577_215_664_901_532_9;

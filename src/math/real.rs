@@ -1,0 +1,252 @@
+//! The numbers that scalar mathematics is written over.
+
+use crate::Float;
+use std::cmp::Ordering;
+use std::fmt::Debug;
+use std::ops::{Add, Div, Mul, Neg, Sub};
+
+/// A real number: `f64`, one lane of a vector kernel, or a number that carries its derivatives.
+///
+/// A formula written once over `Real` serves as the `f32` and `f64` kernels and as its own gradient. Constants go on
+/// the right of an operator (`x * 0.5`, `x < 1.0`) or through [`Real::of`]. The trait is sealed.
+pub trait Real:
+    Repr
+    + Debug
+    + PartialOrd
+    + PartialOrd<f64>
+    + Neg<Output = Self>
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Div<Output = Self>
+    + Add<f64, Output = Self>
+    + Sub<f64, Output = Self>
+    + Mul<f64, Output = Self>
+    + Div<f64, Output = Self>
+{
+    /// A constant.
+    fn of(value: f64) -> Self;
+
+    /// The value, without any derivatives.
+    fn get(self) -> f64;
+}
+
+/// The private half of [`Real`].
+pub trait Repr: Copy {
+    /// The same number without derivatives.
+    type Plain: Plain;
+    /// Whether the precision is that of `f32`.
+    const SINGLE: bool;
+    /// Whether this is a lane of a vector kernel. There a function may give NaN for a rare input, which asks the
+    /// engine to redo the element in `f64`.
+    const LANE: bool;
+    /// Whether derivatives are carried.
+    const DUAL: bool = false;
+    /// The least positive normal number.
+    const TINY: f64 = if Self::SINGLE { f32::MIN_POSITIVE as f64 } else { f64::MIN_POSITIVE };
+    /// The greatest finite number.
+    const HUGE: f64 = if Self::SINGLE { f32::MAX as f64 } else { f64::MAX };
+
+    /// The value alone.
+    fn plain(self) -> Self::Plain;
+
+    /// A value whose derivatives are zero.
+    fn constant(value: Self::Plain) -> Self;
+
+    /// The chain rule: `f(self)`, given f's value and slope at `self`.
+    fn chain(self, value: Self::Plain, slope: Self::Plain) -> Self;
+
+    /// The chain rule for `f(self, other)`.
+    fn chain2(self, other: Self, value: Self::Plain, slopes: [Self::Plain; 2]) -> Self;
+
+    /// `self * factor + addend`.
+    fn times_plus(self, factor: Self, addend: Self) -> Self;
+
+    /// The greatest magnitude among the derivatives, for tests of convergence.
+    fn steepest(self) -> f64 {
+        0.0
+    }
+}
+
+/// A [`Real`] that is one float.
+pub trait Plain: Real + Repr<Plain = Self> {
+    /// The float inside.
+    type Float: Float;
+
+    /// Wraps a float.
+    fn wrap(value: Self::Float) -> Self;
+
+    /// Unwraps the float.
+    fn float(self) -> Self::Float;
+}
+
+/// A float inside a vector kernel.
+///
+/// Its multiply-add is fused. That is one instruction under [`dispatch`](crate::simd::dispatch) but a slow library call
+/// outside, so bare `f64` does not fuse and is the type for scalar code. Each rounds the same on every machine.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Lane<T>(pub T);
+
+macro_rules! plain_repr {
+    () => {
+        type Plain = Self;
+
+        #[inline(always)]
+        fn plain(self) -> Self {
+            self
+        }
+
+        #[inline(always)]
+        fn constant(value: Self) -> Self {
+            value
+        }
+
+        #[inline(always)]
+        fn chain(self, value: Self, _: Self) -> Self {
+            value
+        }
+
+        #[inline(always)]
+        fn chain2(self, _: Self, value: Self, _: [Self; 2]) -> Self {
+            value
+        }
+    };
+}
+
+impl Repr for f64 {
+    const SINGLE: bool = false;
+    const LANE: bool = false;
+    plain_repr!();
+
+    #[inline(always)]
+    fn times_plus(self, factor: Self, addend: Self) -> Self {
+        self * factor + addend
+    }
+}
+
+impl Real for f64 {
+    #[inline(always)]
+    fn of(value: f64) -> Self {
+        value
+    }
+
+    #[inline(always)]
+    fn get(self) -> f64 {
+        self
+    }
+}
+
+impl Plain for f64 {
+    type Float = f64;
+
+    #[inline(always)]
+    fn wrap(value: f64) -> Self {
+        value
+    }
+
+    #[inline(always)]
+    fn float(self) -> f64 {
+        self
+    }
+}
+
+impl<T: Float> Repr for Lane<T> {
+    const SINGLE: bool = T::SINGLE;
+    const LANE: bool = true;
+    plain_repr!();
+
+    #[inline(always)]
+    fn times_plus(self, factor: Self, addend: Self) -> Self {
+        Self(self.0.mul_add(factor.0, addend.0))
+    }
+}
+
+impl<T: Float> Real for Lane<T> {
+    #[inline(always)]
+    fn of(value: f64) -> Self {
+        Self(T::narrow(value))
+    }
+
+    #[inline(always)]
+    fn get(self) -> f64 {
+        self.0.widen()
+    }
+}
+
+impl<T: Float> Plain for Lane<T> {
+    type Float = T;
+
+    #[inline(always)]
+    fn wrap(value: T) -> Self {
+        Self(value)
+    }
+
+    #[inline(always)]
+    fn float(self) -> T {
+        self.0
+    }
+}
+
+macro_rules! lane_operators {
+    ($($operator:ident::$method:ident),+) => {$(
+        impl<T: Float> $operator for Lane<T> {
+            type Output = Self;
+
+            #[inline(always)]
+            fn $method(self, other: Self) -> Self {
+                Self(self.0.$method(other.0))
+            }
+        }
+
+        impl<T: Float> $operator<f64> for Lane<T> {
+            type Output = Self;
+
+            #[inline(always)]
+            fn $method(self, other: f64) -> Self {
+                self.$method(Self::of(other))
+            }
+        }
+    )+};
+}
+
+lane_operators!(Add::add, Sub::sub, Mul::mul, Div::div);
+
+impl<T: Float> Neg for Lane<T> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn neg(self) -> Self {
+        Self(-self.0)
+    }
+}
+
+/// The body of a `PartialOrd` impl. Each comparison is spelt out, because the defaults do not vectorise.
+macro_rules! comparisons {
+    ($other:ty, |$a:ident, $b:ident| $pair:expr) => {
+        comparisons!(@each $other, $a, $b, $pair, partial_cmp -> Option<Ordering>, lt -> bool, le -> bool, gt -> bool, ge -> bool);
+    };
+    (@each $other:ty, $a:ident, $b:ident, $pair:expr, $($method:ident -> $result:ty),+) => {$(
+        #[inline(always)]
+        fn $method(&self, $b: &$other) -> $result {
+            let $a = self;
+            let (left, right) = $pair;
+            PartialOrd::$method(&left, &right)
+        }
+    )+};
+}
+pub(super) use comparisons;
+
+impl<T: Float> PartialEq<f64> for Lane<T> {
+    #[inline(always)]
+    fn eq(&self, other: &f64) -> bool {
+        self.0 == T::narrow(*other)
+    }
+}
+
+impl<T: Float> PartialOrd<f64> for Lane<T> {
+    comparisons!(f64, |a, b| (a.0, T::narrow(*b)));
+}
+
+impl<T: Float> PartialOrd for Lane<T> {
+    comparisons!(Self, |a, b| (a.0, b.0));
+}

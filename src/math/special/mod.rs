@@ -1,0 +1,1 @@
+//! Special functions beyond the elementary ones.

@@ -1,0 +1,52 @@
+//! Gamma functions with their large parts taken out, from which log-densities are built without cancellation.
+
+use super::coefficients::STIRLING;
+use super::{LN_SQRT_2PI, Real, deviance, ln, ln_1p, max, min, recip};
+
+/// `ln Γ(x) − (x − ½) ln x + x − ln √(2π)` for x ≥ 1, by a rational function. Absolute error under 1e-16.
+#[inline(always)]
+pub(crate) fn stirling_remainder<R: Real>(x: R) -> R {
+    // The limit keeps the polynomials finite, and the remainder there is below the precision.
+    STIRLING.at(min(x, R::of(if R::SINGLE { 1e7 } else { 1e17 })))
+}
+
+/// `a ln a − a − ln Γ(a)` for a > 0, which is about `ln √(a / 2π)` for large `a`. Error under 4 ulp of max(1, |value|).
+///
+/// `ln(x^a e^−x / Γ(a))` is this less `deviance(a, x)`.
+#[inline(always)]
+pub(crate) fn gamma_peak<R: Real>(a: R) -> R {
+    let log = ln(a);
+    if R::LANE || a < 1.0 {
+        // Below 1, step up once: Γ(a) = Γ(a + 1) / a.
+        let step = (a + 0.5) * (log - ln_1p(a)) + 1.0;
+        let (shifted, step) = if a < 1.0 { (a + 1.0, step) } else { (a, R::of(0.0)) };
+        log * 0.5 - LN_SQRT_2PI - stirling_remainder(shifted) + step
+    } else {
+        log * 0.5 - LN_SQRT_2PI - stirling_remainder(a)
+    }
+}
+
+/// `k ln k − k − ln k!` for a whole number k ≥ 0. Error under 4 ulp of max(1, |value|).
+#[inline(always)]
+pub(crate) fn count_peak<R: Real>(k: R) -> R {
+    let positive = max(k, R::of(1.0));
+    let peak = ln(positive) * -0.5 - LN_SQRT_2PI - stirling_remainder(positive);
+    if k == 0.0 { R::of(0.0) } else { peak }
+}
+
+/// The log-probability of `k` under a Poisson distribution, in the saddle-point form of Loader (2000).
+#[inline(always)]
+pub(crate) fn poisson_log_prob<R: Real>(k: R, mean: R) -> R {
+    count_peak(k) - deviance(k, mean)
+}
+
+/// `ln(Γ(a + ½) / (Γ(a) √a))` for a > 0, which tends to 0. Error under 4 ulp of max(1, |value|).
+#[inline(always)]
+pub(crate) fn ln_half_step<R: Real>(a: R) -> R {
+    // Below 1, step both gamma functions up once.
+    let small = a < 1.0;
+    let shifted = if small { a + 1.0 } else { a };
+    let step = ln(a * ((a + 1.0) / super::square(a + 0.5))) * 0.5;
+    let main = -shifted * super::ln_1p_shortfall(recip(shifted) * 0.5);
+    main + (stirling_remainder(shifted + 0.5) - stirling_remainder(shifted)) + if small { step } else { R::of(0.0) }
+}

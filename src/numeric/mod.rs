@@ -1,0 +1,1 @@
+//! Roots, quantile searches and quadrature.

@@ -1,0 +1,1 @@
+//! The array operations that ndarray lacks.
