@@ -1,7 +1,9 @@
 //! Shapes without data, and the broadcasting rule.
 
+mod algebra;
 mod broadcast;
 
+pub(crate) use algebra::{axis_length, axis_mask, with_length};
 pub use broadcast::broadcast_shapes;
 pub(crate) use broadcast::check_stretch;
 
