@@ -64,9 +64,10 @@ pub fn ln_1p<R: Real>(x: R) -> R {
 /// `x − ln(1 + x)`, without cancellation near 0. Within 16 ulp.
 #[inline(always)]
 pub(crate) fn ln_1p_shortfall<R: Real>(x: R) -> R {
-    let plain = x.plain();
-    let near = (plain > -0.29) & (plain < 0.41);
-    x.chain(if near { shortfall(plain) } else { plain - ln_1p(plain) }, plain / (plain + 1.0))
+    let (plain, sum) = (x.plain(), x.plain() + 1.0);
+    let (k, mantissa) = split(sum);
+    let f = if k == 0.0 { plain } else { mantissa - 1.0 };
+    x.chain(if k == 0.0 { shortfall(f) } else { plain - with_edges(sum, assemble(k, f)) }, plain / sum)
 }
 
 /// `ln(1 + x) / x`, which is 1 at 0. Within 4 ulp.

@@ -214,6 +214,7 @@ impl<R: Real> Level<R> {
     }
 
     /// Whether a point with these tails is at or past the quantile.
+    #[inline(always)]
     pub(crate) fn is_reached_by(self, tails: Tails<R>) -> bool {
         let tail = tails.pick(self.side).get();
         let tail = if self.single { f64::from(tail as f32) } else { tail };

@@ -3,6 +3,10 @@
 //! Kernels are scalar loops that the compiler vectorises once per level. They use only operations that IEEE 754
 //! defines exactly, so every level gives the same bits.
 
+mod tile;
+
+pub(crate) use tile::{Blank, Buffer, Buffers, Filled, TILE, all, all_finite, positions, sum};
+
 use std::sync::OnceLock;
 
 /// A set of vector instructions that kernels are compiled for.

@@ -1,0 +1,50 @@
+//! Allocation that fails with an error, where `Vec` would abort.
+
+use crate::Result;
+use crate::error::error;
+use crate::shape::checked_size;
+use ndarray::ArrayD;
+
+/// An empty vector with room for `len` elements.
+pub(crate) fn reserve<A>(len: usize) -> Result<Vec<A>> {
+    let mut vec = Vec::new();
+    vec.try_reserve_exact(len)
+        .map_err(|_| error!(TooLarge, "cannot allocate {len} elements of {} bytes each", size_of::<A>()))?;
+    advise_huge_pages(vec.spare_capacity_mut());
+    Ok(vec)
+}
+
+/// `len` copies of `value`.
+pub(crate) fn filled_vec<A: Clone>(len: usize, value: A) -> Result<Vec<A>> {
+    let mut vec = reserve(len)?;
+    vec.resize(len, value);
+    Ok(vec)
+}
+
+/// An array that holds `value` everywhere.
+pub(crate) fn filled<A: Clone>(shape: &[usize], value: A) -> Result<ArrayD<A>> {
+    Ok(shaped(shape, filled_vec(checked_size(shape)?, value)?))
+}
+
+/// `values` in row-major order, as an array. The shape must have passed `checked_size`.
+pub(super) fn shaped<A>(shape: &[usize], values: Vec<A>) -> ArrayD<A> {
+    ArrayD::from_shape_vec(shape, values).expect("the size was checked")
+}
+
+/// Page faults take longer than most kernels do, and huge pages make them rare.
+#[cfg(target_os = "linux")]
+fn advise_huge_pages<A>(memory: &mut [A]) {
+    // The largest base page that Linux uses, so the range is aligned on every machine.
+    const PAGE: usize = 1 << 16;
+    let bytes = size_of_val(memory);
+    if bytes >= 4 << 20 {
+        let start = memory.as_mut_ptr().cast::<u8>();
+        let skipped = start.addr().next_multiple_of(PAGE) - start.addr();
+        let len = (bytes - skipped) / PAGE * PAGE;
+        // SAFETY: the range lies inside `memory`, and this advice changes no contents. A refusal only costs speed.
+        unsafe { libc::madvise(start.add(skipped).cast(), len, libc::MADV_HUGEPAGE) };
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn advise_huge_pages<A>(_: &mut [A]) {}

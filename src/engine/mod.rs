@@ -1,0 +1,28 @@
+//! The one place that broadcasts, strides, tiles, threads and allocates.
+//!
+//! A job is a row-major walk over one shape. It is cut into ranges for threads, and each range into tiles:
+//!
+//! - [`Input`] is a strided array of any element type, and [`Operand`] is what a user's argument becomes.
+//! - [`Reader`] and [`for_tiles`] stretch inputs to the job's shape and hand out contiguous tiles.
+//! - [`Target`] takes the results, in a new array or the caller's; [`map`] is the usual pairing of the two.
+//! - [`accumulate`] sums results along any axes, in an order that depends on the shapes alone.
+//!
+//! A `cost` is the rough time per element in nanoseconds. It decides when threads are worth starting.
+
+mod alloc;
+mod convert;
+mod operand;
+mod read;
+mod reduce;
+mod threads;
+mod walk;
+mod write;
+
+pub use convert::{Element, IntoOperand, Nested, Operands};
+pub use operand::Operand;
+
+pub(crate) use alloc::{filled, filled_vec, reserve};
+pub(crate) use read::{Input, Reader, Scratch, find, for_tiles};
+pub(crate) use reduce::{Adder, Sink, accumulate, sum_into, sum_to};
+pub(crate) use threads::{for_ranges, is_parallel};
+pub(crate) use write::{Target, Writer, collect, map, map_tiles, to_owned};

@@ -1,0 +1,217 @@
+//! A user's argument with its type erased.
+
+use super::read::Gather;
+use super::walk::row_major;
+use super::{Input, to_owned};
+use crate::shape::{PerAxis, Shape, check_stretch};
+use crate::{Float, Result};
+use ndarray::{ArrayD, ArrayViewD, Axis, CowArray, IxDyn, ShapeBuilder};
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::Range;
+use std::sync::Arc;
+
+/// How many elements an operand holds without allocating.
+pub(super) const INLINE: usize = 8;
+
+/// A scalar or an array, borrowed or owned, whose elements are read as `T`. Cloning copies no elements of an array.
+#[derive(Clone)]
+pub struct Operand<'a, T> {
+    storage: Storage<T>,
+    /// From the start of the storage to the first element, in elements.
+    offset: isize,
+    shape: Shape,
+    strides: PerAxis<isize>,
+    borrow: PhantomData<&'a T>,
+}
+
+#[derive(Clone)]
+enum Storage<T> {
+    Inline([T; INLINE]),
+    Memory { start: *const u8, foreign: Option<(Gather<T>, usize)>, _owner: Option<Arc<dyn Send + Sync>> },
+}
+
+// SAFETY: the pointer is a shared borrow of plain numbers, or points into `_owner`, which is `Send + Sync`.
+unsafe impl<T: Send + Sync> Send for Operand<'_, T> {}
+// SAFETY: as above.
+unsafe impl<T: Send + Sync> Sync for Operand<'_, T> {}
+
+impl<'a, T: Float> Operand<'a, T> {
+    #[inline]
+    pub(crate) fn scalar(value: T) -> Self {
+        Self::inline([value; INLINE], Shape::default(), PerAxis::new())
+    }
+
+    #[inline]
+    fn inline(values: [T; INLINE], shape: Shape, strides: PerAxis<isize>) -> Self {
+        Self { storage: Storage::Inline(values), offset: 0, shape, strides, borrow: PhantomData }
+    }
+
+    /// The start of `values` in row-major order.
+    pub(super) fn small(values: [T; INLINE], shape: Shape) -> Self {
+        assert!(shape.iter().product::<usize>() <= INLINE);
+        let strides = row_major(&shape);
+        Self::inline(values, shape, strides)
+    }
+
+    /// `foreign` gives the conversion and the size of an element that is not a `T`.
+    ///
+    /// # Safety
+    /// Each index in `shape` must lead through `strides` to an element of that type, which must stay unchanged for
+    /// `'a` or for as long as `owner` lives.
+    #[inline]
+    pub(super) unsafe fn from_parts(
+        start: *const u8,
+        (shape, strides): (Shape, PerAxis<isize>),
+        foreign: Option<(Gather<T>, usize)>,
+        owner: Option<Arc<dyn Send + Sync>>,
+    ) -> Self {
+        Self {
+            storage: Storage::Memory { start, foreign, _owner: owner },
+            offset: 0,
+            shape,
+            strides,
+            borrow: PhantomData,
+        }
+    }
+
+    /// Takes an array that the crate computed.
+    pub(crate) fn owned(array: ArrayD<T>) -> Self {
+        let array = Arc::new(array);
+        // SAFETY: the parts are those of the array, which the `Arc` keeps alive and shared.
+        unsafe {
+            Self::from_parts(array.as_ptr().cast(), (array.shape().into(), array.strides().into()), None, Some(array))
+        }
+    }
+
+    /// Borrows an array that the crate computed.
+    pub(crate) fn borrowed(array: &'a ArrayD<T>) -> Self {
+        // SAFETY: the parts are those of an array that is borrowed for `'a`.
+        unsafe { Self::from_parts(array.as_ptr().cast(), (array.shape().into(), array.strides().into()), None, None) }
+    }
+
+    /// The lengths of the axes. A scalar has none.
+    #[inline]
+    pub fn shape(&self) -> &[usize] {
+        &self.shape
+    }
+
+    /// The elements as an array: a view if they are stored as `T`, and a converted copy otherwise.
+    pub fn to_array(&self) -> Result<CowArray<'_, T, IxDyn>> {
+        match self.view() {
+            Some(view) => Ok(view.into()),
+            None => to_owned(self.input(), &self.shape).map(CowArray::from),
+        }
+    }
+
+    #[inline]
+    fn origin(&self) -> (*const u8, Option<Gather<T>>) {
+        let (start, foreign) = match &self.storage {
+            Storage::Inline(values) => (values.as_ptr().cast(), None),
+            Storage::Memory { start, foreign, .. } => (*start, *foreign),
+        };
+        let size = foreign.map_or(size_of::<T>(), |(_, size)| size);
+        (start.wrapping_offset(self.offset * size as isize), foreign.map(|(gather, _)| gather))
+    }
+
+    #[inline]
+    pub(crate) fn input(&self) -> Input<'_, T> {
+        let (origin, converter) = self.origin();
+        // SAFETY: the constructors' promise, which each change of layout below keeps.
+        unsafe { Input::from_parts(origin, &self.shape, &self.strides, converter) }
+    }
+
+    /// The value, if this was given as a scalar.
+    #[inline]
+    pub(crate) fn as_scalar(&self) -> Option<T> {
+        match &self.storage {
+            Storage::Inline(values) if self.shape.is_empty() => Some(values[self.offset as usize % INLINE]),
+            _ => None,
+        }
+    }
+
+    /// A view, unless the elements need converting.
+    pub(crate) fn view(&self) -> Option<ArrayViewD<'_, T>> {
+        if self.shape.contains(&0) {
+            return ArrayViewD::from_shape(&*self.shape, &[]).ok();
+        }
+        let (origin, None) = self.origin() else { return None };
+        // ndarray takes only strides that are not negative, so start from the lowest address and flip afterwards.
+        let flipped = || (0..self.shape.len()).filter(|&axis| self.strides[axis] < 0);
+        let lowest: isize = flipped().map(|axis| self.strides[axis] * (self.shape[axis] as isize - 1)).sum();
+        let strides: PerAxis<usize> = self.strides.iter().map(|stride| stride.unsigned_abs()).collect();
+        let layout = IxDyn(&self.shape).strides(IxDyn(&strides));
+        // SAFETY: the layout reaches the operand's own elements, which are `T` and are borrowed with `self`.
+        let mut view = unsafe { ArrayViewD::from_shape_ptr(layout, origin.cast::<T>().offset(lowest)) };
+        flipped().for_each(|axis| view.invert_axis(Axis(axis)));
+        Some(view)
+    }
+
+    /// The same values, stored as `T`. Stretched axes stay stretched.
+    pub(crate) fn native(self) -> Result<Self> {
+        if self.origin().1.is_none() {
+            return Ok(self);
+        }
+        let distinct = self.distinct();
+        Self::owned(to_owned(distinct.input(), &distinct.shape)?).stretched(&self.shape)
+    }
+
+    /// The same elements with each stretched axis cut back to length 1.
+    pub(crate) fn distinct(&self) -> Self {
+        Self { shape: self.input().distinct_shape(), ..self.clone() }
+    }
+
+    /// The same elements, stretched to `shape`.
+    pub(crate) fn stretched(mut self, shape: &[usize]) -> Result<Self> {
+        check_stretch(&self.shape, shape)?;
+        let own = self.shape.iter().zip(&self.strides).map(|(&len, &stride)| if len == 1 { 0 } else { stride });
+        self.strides = std::iter::repeat_n(0, shape.len() - self.shape.len()).chain(own).collect();
+        self.shape = shape.into();
+        Ok(self)
+    }
+
+    /// The same elements with a unit axis that has `trailing` axes after it. An operand with fewer is unchanged, since
+    /// it broadcasts the same.
+    pub(crate) fn with_unit_axis(mut self, trailing: usize) -> Self {
+        if let Some(axis) = self.shape.len().checked_sub(trailing) {
+            self.shape.0.insert(axis, 1);
+            self.strides.insert(axis, 0);
+        }
+        self
+    }
+
+    /// The elements at `range` of `axis`, taking every `step`-th.
+    pub(crate) fn sliced(mut self, axis: usize, range: Range<usize>, step: usize) -> Self {
+        assert!(range.start <= range.end && range.end <= self.shape[axis] && step > 0);
+        let len = range.len().div_ceil(step);
+        self.offset += if len > 0 { range.start as isize * self.strides[axis] } else { 0 };
+        self.shape.0[axis] = len;
+        self.strides[axis] *= if len > 1 { step as isize } else { 1 };
+        self
+    }
+
+    /// The elements at `index` of `axis`, without that axis.
+    pub(crate) fn indexed(self, axis: usize, index: usize) -> Self {
+        let mut slice = self.sliced(axis, index..index + 1, 1);
+        slice.shape.0.remove(axis);
+        slice.strides.remove(axis);
+        slice
+    }
+
+    /// The same elements with axis `from` moved to position `to`.
+    pub(crate) fn with_axis_moved(mut self, from: usize, to: usize) -> Self {
+        let (len, stride) = (self.shape.0.remove(from), self.strides.remove(from));
+        self.shape.0.insert(to, len);
+        self.strides.insert(to, stride);
+        self
+    }
+}
+
+impl<T: Float> fmt::Debug for Operand<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.view() {
+            Some(view) if view.len() <= 16 => write!(f, "{view}"),
+            _ => write!(f, "array of shape {:?}", self.shape),
+        }
+    }
+}

@@ -1,0 +1,179 @@
+//! Writing a job's results, to a new array or to the caller's.
+
+use super::alloc::{reserve, shaped};
+use super::threads::for_ranges;
+use super::walk::{Spacing, Table, Walk, row_major};
+use super::{Input, for_tiles};
+use crate::Result;
+use crate::error::ensure;
+use crate::shape::{broadcast_shapes, checked_size};
+use crate::simd::{Blank, Buffer, Filled, TILE};
+use ndarray::{ArrayD, ArrayRef, ArrayViewMutD, Dimension};
+use std::mem::MaybeUninit;
+use std::ops::Range;
+
+/// Where a job's results go.
+pub struct Target<'a, A> {
+    given: Option<ArrayViewMutD<'a, A>>,
+    made: Option<ArrayD<A>>,
+}
+
+/// Runs `job`, which must fill its target, and returns the new array.
+pub(crate) fn collect<A>(job: impl FnOnce(&mut Target<'_, A>) -> Result<()>) -> Result<ArrayD<A>> {
+    let mut target = Target { given: None, made: None };
+    job(&mut target)?;
+    Ok(target.made.expect("the job fills its target"))
+}
+
+/// A pointer that threads write through at positions of their own.
+struct Origin<A>(*mut A);
+
+// SAFETY: each writer has its own range of positions, and distinct positions of a mutable array never alias.
+unsafe impl<A: Send> Sync for Origin<A> {}
+
+impl<'a, A: Copy + Send + Sync> Target<'a, A> {
+    /// The caller's array, of any strides.
+    pub(crate) fn given<D: Dimension>(array: &'a mut ArrayRef<A, D>) -> Self {
+        Self { given: Some(array.view_mut().into_dyn()), made: None }
+    }
+
+    /// Checks that results of this shape fit, so that a job can fail before it starts.
+    pub(crate) fn check(&self, shape: &[usize]) -> Result<usize> {
+        if let Some(given) = &self.given {
+            ensure!(
+                given.shape() == shape,
+                Shape,
+                "the output has shape {:?}, but the result has shape {shape:?}",
+                given.shape()
+            );
+        }
+        checked_size(shape)
+    }
+
+    /// Takes results that are already an array.
+    pub(crate) fn set(&mut self, results: ArrayD<A>) -> Result<()> {
+        self.check(results.shape())?;
+        match &mut self.given {
+            Some(given) => given.assign(&results),
+            None => self.made = Some(results),
+        }
+        Ok(())
+    }
+
+    /// Runs `task` in parallel on ranges of `shape` that start at multiples of `granule`. It must write every position
+    /// of its range, in order.
+    pub(crate) fn fill(
+        &mut self,
+        shape: &[usize],
+        cost: usize,
+        granule: usize,
+        task: &(dyn Fn(Range<usize>, &mut Writer<'_, A>) + Sync),
+    ) -> Result<()> {
+        let len = self.check(shape)?;
+        let run = |origin: &Origin<A>, strides: &[isize]| {
+            for_ranges(len, cost, granule, &|range| {
+                let (mut table, mut buffer) = (Table::uninit(), Buffer::new());
+                let walk = Walk::new(shape, strides, shape, &mut table);
+                let mut writer = Writer { origin: origin.0, walk, buffer: &mut buffer, left: range.clone() };
+                task(range, &mut writer);
+                assert!(writer.left.is_empty(), "a task left part of its range unwritten");
+            });
+        };
+        if let Some(given) = &mut self.given {
+            run(&Origin(given.as_mut_ptr()), given.strides());
+        } else {
+            let mut values = reserve(len)?;
+            run(&Origin(values.as_mut_ptr()), &row_major(shape));
+            // SAFETY: the ranges cover `0..len`, and the assertion above found each one written.
+            unsafe { values.set_len(len) };
+            self.made = Some(shaped(shape, values));
+        }
+        Ok(())
+    }
+}
+
+/// Writes one range of a target, in order.
+pub(crate) struct Writer<'w, A> {
+    origin: *mut A,
+    walk: Walk<'w>,
+    buffer: &'w mut Buffer<A>,
+    left: Range<usize>,
+}
+
+impl<A: Copy> Writer<'_, A> {
+    /// Has `kernel` write the next `len` elements, where `len` is at most [`TILE`].
+    pub(crate) fn write(&mut self, len: usize, kernel: impl for<'t> FnOnce(Blank<'t, A>) -> Filled<'t, A>) {
+        assert!(len <= self.left.len());
+        let direct = self.walk.contiguous(self.left.start, len);
+        let blank = match direct {
+            // SAFETY: these adjacent elements are in this writer's range, so nothing else refers to them.
+            Some(offset) => Blank::new(unsafe {
+                std::slice::from_raw_parts_mut(self.origin.offset(offset).cast::<MaybeUninit<A>>(), len)
+            }),
+            None => self.buffer.blank(len),
+        };
+        let tile = blank.write(kernel);
+        if direct.is_none() {
+            // SAFETY: the positions are in this writer's range.
+            unsafe { scatter(self.origin, &self.walk, self.left.start, &tile) };
+        }
+        self.left.start += len;
+    }
+
+    /// Writes the next elements, however many.
+    pub(crate) fn push(&mut self, values: &[A]) {
+        for chunk in values.chunks(TILE) {
+            self.write(chunk.len(), |blank| blank.copy(chunk));
+        }
+    }
+}
+
+/// # Safety
+/// `walk` must be that of the array at `origin`, and the caller must own the positions from `start`.
+unsafe fn scatter<A: Copy>(origin: *mut A, walk: &Walk<'_>, start: usize, tile: &[A]) {
+    walk.runs(start, tile.len(), |part, offset, spacing| {
+        // SAFETY: the walk gives the offsets of those positions.
+        let write = |(step, &value): (isize, &A)| unsafe { origin.offset(offset + step).write(value) };
+        match spacing {
+            Spacing::Even(stride) => (0..).map(|i| i * stride).zip(&tile[part]).for_each(write),
+            Spacing::Listed(steps) => steps.iter().copied().zip(&tile[part]).for_each(write),
+        }
+    });
+}
+
+/// A kernel that turns `N` tiles into one.
+pub(crate) type TileKernel<'k, B, A, const N: usize> =
+    dyn for<'t> Fn([&[B]; N], Blank<'t, A>) -> Filled<'t, A> + Sync + 'k;
+
+/// Stretches `inputs` to `shape` and fills `target` with `kernel` of their tiles.
+pub(crate) fn map_tiles<B: Copy + Sync, A: Copy + Send + Sync, const N: usize>(
+    inputs: [Option<Input<'_, B>>; N],
+    shape: &[usize],
+    cost: usize,
+    target: &mut Target<'_, A>,
+    kernel: &TileKernel<'_, B, A, N>,
+) -> Result<()> {
+    // Costly elements are worth sharing out even when there are few.
+    target.fill(shape, cost, if cost < 50 { TILE } else { 1 }, &|range, writer| {
+        for_tiles(inputs, shape, range, 0, &mut |positions, tiles| {
+            writer.write(positions.len(), |out| kernel(tiles, out))
+        });
+    })
+}
+
+/// Broadcasts `inputs` and applies `element` as a vector kernel. Mark the closure `#[inline(always)]`.
+#[inline]
+pub(crate) fn map<B: Copy + Sync, A: Copy + Send + Sync, const N: usize>(
+    inputs: [Input<'_, B>; N],
+    cost: usize,
+    element: impl Fn([B; N]) -> A + Sync + Copy,
+) -> Result<ArrayD<A>> {
+    let shape = broadcast_shapes(&inputs.map(|input| input.shape()))?;
+    collect(|target| map_tiles(inputs.map(Some), &shape, cost, target, &move |tiles, out| out.compute(tiles, element)))
+}
+
+/// A row-major copy of `input`, stretched to `shape`.
+pub(crate) fn to_owned<A: Copy + Send + Sync>(input: Input<'_, A>, shape: &[usize]) -> Result<ArrayD<A>> {
+    crate::shape::check_stretch(input.shape(), shape)?;
+    collect(|target| map_tiles([Some(input)], shape, 1, target, &|[tile], out| out.copy(tile)))
+}

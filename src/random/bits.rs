@@ -1,0 +1,91 @@
+//! The stream of 64-bit words behind a key.
+//!
+//! Words come in blocks of 512. Philox4x32-10 (Salmon et al., 2011) turns the key and the block's number into the
+//! states of eight xoshiro256++ generators (Blackman and Vigna, 2021), and word i of the block is the next output of
+//! generator i mod 8. Any block is thus reached in constant time, and a vector register runs all eight generators.
+
+use crate::simd::{Blank, Buffer, Filled, TILE, dispatch};
+
+/// The words in a block. Seeded draws depend on this number.
+pub(super) const BLOCK: usize = 512;
+const LANES: usize = 8;
+const _: () = assert!(BLOCK == TILE);
+
+/// Philox4x32-10, with the low half of each 64-bit word first.
+#[inline(always)]
+pub(super) fn philox(key: u64, [low, high]: [u64; 2]) -> [u64; 2] {
+    const HALF: u64 = 0xFFFF_FFFF;
+    // Words stay in 64-bit lanes, where one instruction gives both halves of a product.
+    let mut words = [low, low >> 32, high, high >> 32];
+    let (mut key0, mut key1) = (key, key >> 32);
+    for _ in 0..10 {
+        let (first, second) = ((words[0] & HALF) * 0xD251_1F53, (words[2] & HALF) * 0xCD9E_8D57);
+        words = [second >> 32 ^ words[1] ^ key0, second, first >> 32 ^ words[3] ^ key1, first];
+        (key0, key1) = (key0.wrapping_add(0x9E37_79B9), key1.wrapping_add(0xBB67_AE85));
+    }
+    [words[0] & HALF | words[1] << 32, words[2] & HALF | words[3] << 32]
+}
+
+/// Philox of each counter in `lows`, with one `high` half.
+pub(super) fn philox_each(key: u64, lows: &[u64], high: u64, out: &mut [[u64; 2]]) {
+    dispatch(
+        out,
+        #[inline(always)]
+        move |out| {
+            for (words, &low) in out.iter_mut().zip(lows) {
+                *words = philox(key, [low, high]);
+            }
+        },
+    );
+}
+
+/// The first `len` words of block number `block`.
+pub(super) fn block_words([key, high]: [u64; 2], block: u64, len: usize, room: &mut Buffer<u64>) -> Filled<'_, u64> {
+    let mut seeds = [[0; 2]; 2 * LANES];
+    philox_each(key, &std::array::from_fn::<_, { 2 * LANES }, _>(|i| block * 16 + i as u64), high, &mut seeds);
+    let state = [(0, 0), (0, 1), (LANES, 0), (LANES, 1)]
+        .map(|(first, half)| std::array::from_fn(|lane| seeds[first + lane][half]));
+    xoshiro(state, room.blank(len.next_multiple_of(LANES)))
+}
+
+fn xoshiro(state: [[u64; LANES]; 4], out: Blank<'_, u64>) -> Filled<'_, u64> {
+    out.generate(
+        state,
+        #[inline(always)]
+        |[a, b, c, d]| {
+            let mut words = [0; LANES];
+            for lane in 0..LANES {
+                words[lane] = a[lane].wrapping_add(d[lane]).rotate_left(23).wrapping_add(a[lane]);
+                let (shifted, ca, db) = (b[lane] << 17, c[lane] ^ a[lane], d[lane] ^ b[lane]);
+                (a[lane], b[lane], c[lane], d[lane]) = (a[lane] ^ db, b[lane] ^ ca, ca ^ shifted, db.rotate_left(45));
+            }
+            words
+        },
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use rand::{Rng, SeedableRng, rngs::Xoshiro256PlusPlus};
+
+    /// The known answers that come with Random123.
+    #[test]
+    fn philox_matches_the_published_vectors() {
+        assert_eq!(philox(0, [0, 0]), [0xe169c58d_6627e8d5, 0x9b00dbd8_bc57ac4c]);
+        assert_eq!(philox(!0, [!0, !0]), [0x41c83b0e_408f276d, 0x6d5451fd_a20bc7c6]);
+        let digits_of_pi = philox(0x299f31d0_a4093822, [0x85a308d3_243f6a88, 0x03707344_13198a2e]);
+        assert_eq!(digits_of_pi, [0x94fdcceb_d16cfe09, 0x24126ea1_5001e420]);
+    }
+
+    #[test]
+    fn each_lane_is_xoshiro_seeded_by_philox() {
+        let mut room = Buffer::new();
+        let words = block_words([3, 4], 5, BLOCK, &mut room);
+        for lane in 0..LANES {
+            let seed = [80, 88].map(|first| philox(3, [first + lane as u64, 4]).map(u64::to_le_bytes));
+            let mut expected = Xoshiro256PlusPlus::from_seed(bytemuck::cast(seed));
+            assert!(words.iter().skip(lane).step_by(LANES).all(|&word| word == expected.next_u64()), "lane {lane}");
+        }
+    }
+}

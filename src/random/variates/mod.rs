@@ -1,0 +1,28 @@
+//! The standard variates that every sampler is built from, a tile at a time.
+//!
+//! Element i of a result depends only on the key, on `key.offset() + i`, and on element i of the arguments.
+
+mod counts;
+mod gamma;
+mod noise;
+mod rejection;
+
+pub(crate) use counts::{Binomial, Poisson};
+pub(crate) use gamma::{Gamma, GammaDraw};
+pub(crate) use noise::{Exponential, Noise, Normal, SignedTail, Uniform, noise, words};
+
+use super::Key;
+use crate::Float;
+use crate::simd::{Blank, Filled};
+
+/// The most arguments that a variate takes.
+pub(crate) const ARGUMENTS: usize = 3;
+
+/// A source of draws for [`Source`](crate::family::Source).
+pub trait Variate {
+    /// How many arguments it reads.
+    const ARITY: usize;
+
+    /// Fills one tile. The first `ARITY` arguments are at least as long as it.
+    fn fill<'t, T: Float>(key: Key, arguments: [&[T]; ARGUMENTS], out: Blank<'t, T>) -> Filled<'t, T>;
+}

@@ -1,0 +1,104 @@
+//! Rejection sampling on vectors: try the whole tile, then pack the rejected elements together and try those again.
+
+use super::noise::{Noise, noise};
+use crate::Float;
+use crate::random::Key;
+use crate::random::bits::philox_each;
+use crate::simd::{Blank, Buffer, Buffers, Filled, TILE, positions};
+
+/// Every method here accepts more than half of its tries, so only a NaN argument reaches this limit.
+const MOST_TRIES: u64 = 200;
+
+/// One try for each element, from its arguments and two noises. It gives NaN for a rejection.
+pub(super) type Try<T, const N: usize> = for<'t> fn([&[T]; N], [&[T]; 2], Blank<'t, T>) -> Filled<'t, T>;
+
+/// The elements of each input at `places`.
+pub(super) fn pack<'b, T: Copy, const N: usize>(
+    inputs: [&[T]; N],
+    places: &[u16],
+    room: &'b mut Buffers<T, N>,
+) -> [&'b [T]; N] {
+    let mut packed = [&[][..]; N];
+    for ((packed, input), buffer) in packed.iter_mut().zip(inputs).zip(&mut room.0) {
+        *packed = buffer.blank(places.len()).fill_with(|i| input[usize::from(places[i])]).into_slice();
+    }
+    packed
+}
+
+/// The places in `tile` that hold NaN.
+pub(super) fn undecided<'p, T: Float>(tile: &[T], room: &'p mut [u16; TILE]) -> &'p mut [u16] {
+    positions(
+        tile,
+        room,
+        #[inline(always)]
+        |value| value.is_nan(),
+    )
+}
+
+/// Replaces the elements of `tile` at `places` by `kernel` of the inputs there.
+pub(super) fn redo<T: Copy, const N: usize>(
+    tile: &mut [T],
+    places: &[u16],
+    inputs: [&[T]; N],
+    kernel: impl for<'t> FnOnce([&[T]; N], Blank<'t, T>) -> Filled<'t, T>,
+) {
+    let (mut packed, mut room) = (Buffers::new(), Buffer::new());
+    let results = kernel(pack(inputs, places, &mut packed), room.blank(places.len()));
+    for (&place, &result) in places.iter().zip(results.iter()) {
+        tile[usize::from(place)] = result;
+    }
+}
+
+/// Tries until every element is accepted. The first try reads streams 0 and 1 of the key.
+pub(super) fn until_accepted<'t, A: Noise, B: Noise, T: Float, const N: usize>(
+    key: Key,
+    arguments: [&[T]; N],
+    out: Blank<'t, T>,
+    attempt: Try<T, N>,
+) -> Filled<'t, T> {
+    let Buffers([first_room, second_room]) = &mut Buffers::new();
+    let first = noise::<A, T>(key.stream(0), first_room.blank(out.len()));
+    let second = noise::<B, T>(key.stream(1), second_room.blank(out.len()));
+    let mut tile = attempt(arguments, [&first, &second], out);
+
+    let mut places = [0; TILE];
+    let mut places = undecided(&tile, &mut places);
+    let Buffers([indices, first_words, second_words]) = &mut Buffers::new();
+    let mut pairs = Buffer::new();
+    for number in 1..=MOST_TRIES {
+        let len = places.len();
+        if len == 0 {
+            break;
+        }
+        // A retry is keyed by the element's index, so one rejection never shifts another element's draw.
+        let indices = indices.blank(len).fill_with(|i| key.offset.wrapping_add(places[i].into()));
+        let mut pairs = pairs.blank(len).splat([0; 2]);
+        philox_each(key.words[0], &indices, key.words[1] ^ number, &mut pairs);
+        let first = A::from_words(&first_words.blank(len).fill_with(|i| pairs[i][0]), first_room.blank(len));
+        let second = B::from_words(&second_words.blank(len).fill_with(|i| pairs[i][1]), second_room.blank(len));
+        redo(&mut tile, places, arguments, |arguments, out| attempt(arguments, [&first, &second], out));
+        let mut left = 0;
+        for i in 0..len {
+            places[left] = places[i];
+            left += usize::from(tile[usize::from(places[i])].is_nan());
+        }
+        places = &mut places[..left];
+    }
+    tile
+}
+
+/// Runs an `f64` sampler for tiles of `T`. Counts need its range and precision whatever `T` is.
+pub(super) fn in_f64<'t, T: Float, const N: usize>(
+    arguments: [&[T]; N],
+    out: Blank<'t, T>,
+    sampler: impl for<'w> FnOnce([&[f64]; N], Blank<'w, f64>) -> Filled<'w, f64>,
+) -> Filled<'t, T> {
+    let (len, mut room, mut results) = (out.len(), Buffers::<f64, N>::new(), Buffer::new());
+    let mut wide = [&[][..]; N];
+    for ((wide, argument), buffer) in wide.iter_mut().zip(arguments).zip(&mut room.0) {
+        let argument = &argument[..len];
+        *wide = buffer.blank(len).fill_with(|i| argument[i].widen()).into_slice();
+    }
+    let results = &sampler(wide, results.blank(len))[..len];
+    out.fill_with(|i| T::narrow(results[i]))
+}

@@ -1,0 +1,344 @@
+//! Tiles: the short contiguous runs that kernels read and write.
+
+use super::dispatch;
+use crate::Float;
+use std::mem::MaybeUninit;
+use std::ops::{Deref, DerefMut};
+
+/// The most elements in a tile. A kernel's tiles fit the first-level cache together.
+pub const TILE: usize = 512;
+
+/// Room for a kernel's results, not yet written. Skipping a zero fill is a third of the time of the cheapest kernels.
+pub struct Blank<'t, A>(&'t mut [MaybeUninit<A>]);
+
+/// A [`Blank`] of which every element has been written. Only `Blank` makes one, so it is the proof of that.
+pub struct Filled<'t, A>(&'t mut [A]);
+
+impl<'t, A: Copy> Blank<'t, A> {
+    pub(crate) fn new(room: &'t mut [MaybeUninit<A>]) -> Self {
+        Self(room)
+    }
+
+    /// Room that already holds values, to be overwritten.
+    pub(crate) fn over(values: &'t mut [A]) -> Self {
+        // SAFETY: the layouts agree, and a `Blank` only ever writes initialised values.
+        Self(unsafe { &mut *(std::ptr::from_mut(values) as *mut [MaybeUninit<A>]) })
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// # Safety
+    /// Every element must have been written.
+    #[inline(always)]
+    unsafe fn assume_filled(self) -> Filled<'t, A> {
+        // SAFETY: the layouts agree, and the caller vouches for the contents.
+        Filled(unsafe { &mut *(std::ptr::from_mut(self.0) as *mut [A]) })
+    }
+
+    /// Writes `value(i)` at each position, without dispatch: for scalar code, or inside a kernel.
+    #[inline(always)]
+    pub(crate) fn fill_with(self, mut value: impl FnMut(usize) -> A) -> Filled<'t, A> {
+        for (i, slot) in self.0.iter_mut().enumerate() {
+            slot.write(value(i));
+        }
+        // SAFETY: the loop wrote every element.
+        unsafe { self.assume_filled() }
+    }
+
+    /// Writes `value` everywhere.
+    pub(crate) fn splat(self, value: A) -> Filled<'t, A> {
+        self.fill_with(|_| value)
+    }
+
+    /// Copies the start of `values`.
+    pub(crate) fn copy(self, values: &[A]) -> Filled<'t, A> {
+        let values = &values[..self.len()];
+        self.fill_with(|i| values[i])
+    }
+
+    /// The vector kernel: writes `element` of the inputs at each position. Mark the closure `#[inline(always)]`.
+    #[inline(always)]
+    pub(crate) fn compute<B: Copy, const N: usize>(
+        self,
+        inputs: [&[B]; N],
+        element: impl Fn([B; N]) -> A,
+    ) -> Filled<'t, A> {
+        let columns = Columns::new(inputs, self.len());
+        dispatch(
+            &mut *self.0,
+            #[inline(always)]
+            move |out| {
+                for (i, slot) in out.iter_mut().enumerate() {
+                    // SAFETY: `i` is below the length that `columns` was built for.
+                    slot.write(element(unsafe { columns.row(i) }));
+                }
+            },
+        );
+        // SAFETY: the loop wrote every element.
+        unsafe { self.assume_filled() }
+    }
+
+    /// [`compute`](Self::compute) on neighbouring pairs. The length must be even.
+    #[inline(always)]
+    pub(crate) fn compute_pairs<B: Copy>(self, input: &[B], pair: impl Fn([B; 2]) -> [A; 2]) -> Filled<'t, A> {
+        assert!(self.len().is_multiple_of(2));
+        let (input, _) = input[..self.len()].as_chunks();
+        dispatch(
+            self.0.as_chunks_mut().0,
+            #[inline(always)]
+            move |out: &mut [[MaybeUninit<A>; 2]]| {
+                for (slots, &values) in out.iter_mut().zip(input) {
+                    let [first, second] = pair(values);
+                    *slots = [MaybeUninit::new(first), MaybeUninit::new(second)];
+                }
+            },
+        );
+        // SAFETY: the length is even and `input` is as long, so the loop wrote every element.
+        unsafe { self.assume_filled() }
+    }
+
+    /// Fills the room with the outputs of a state machine, `N` at a step. The length must be a multiple of `N`.
+    #[inline(always)]
+    pub(crate) fn generate<S, const N: usize>(self, state: S, step: impl Fn(&mut S) -> [A; N]) -> Filled<'t, A> {
+        assert!(self.len().is_multiple_of(N));
+        dispatch(
+            self.0.as_chunks_mut().0,
+            #[inline(always)]
+            move |out: &mut [[MaybeUninit<A>; N]]| {
+                let mut state = state;
+                for slots in out {
+                    let values = step(&mut state);
+                    for k in 0..N {
+                        slots[k].write(values[k]);
+                    }
+                }
+            },
+        );
+        // SAFETY: the chunks cover the room, and the loop wrote each.
+        unsafe { self.assume_filled() }
+    }
+
+    /// Fills the room piece by piece. `length` and `piece` each get the count of elements written so far.
+    pub(crate) fn fill_in_pieces(
+        self,
+        mut length: impl FnMut(usize) -> usize,
+        mut piece: impl for<'p> FnMut(usize, Blank<'p, A>) -> Filled<'p, A>,
+    ) -> Filled<'t, A> {
+        let mut done = 0;
+        while done < self.len() {
+            let end = self.len().min(done + length(done));
+            Blank(&mut self.0[done..end]).write(|blank| piece(done, blank));
+            done = end;
+        }
+        // SAFETY: the pieces cover the room, and `write` checked each.
+        unsafe { self.assume_filled() }
+    }
+
+    /// Runs a kernel, and checks that the proof which it returns is for this room.
+    #[inline]
+    pub(crate) fn write(self, kernel: impl for<'p> FnOnce(Blank<'p, A>) -> Filled<'p, A>) -> Filled<'t, A> {
+        let room = (self.0.as_ptr().addr(), self.len());
+        let filled = kernel(self);
+        assert_eq!((filled.as_ptr().addr(), filled.len()), room, "a kernel filled the wrong tile");
+        filled
+    }
+}
+
+impl<'t, A> Filled<'t, A> {
+    pub(crate) fn into_slice(self) -> &'t mut [A] {
+        self.0
+    }
+}
+
+impl<A> Deref for Filled<'_, A> {
+    type Target = [A];
+
+    #[inline(always)]
+    fn deref(&self) -> &[A] {
+        self.0
+    }
+}
+
+impl<A> DerefMut for Filled<'_, A> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [A] {
+        self.0
+    }
+}
+
+/// Input tiles whose lengths are checked once, because a bounds check in a loop stops it from vectorising.
+#[derive(Clone, Copy)]
+struct Columns<'t, B, const N: usize>([&'t [B]; N]);
+
+impl<'t, B: Copy, const N: usize> Columns<'t, B, N> {
+    #[inline(always)]
+    fn new(inputs: [&'t [B]; N], len: usize) -> Self {
+        for input in inputs {
+            assert!(input.len() >= len);
+        }
+        Self(inputs)
+    }
+
+    /// # Safety
+    /// `i` must be below the length given to `new`.
+    #[inline(always)]
+    unsafe fn row(&self, i: usize) -> [B; N] {
+        // SAFETY: `new` checked that each input is longer than `i`.
+        let mut row = [unsafe { *self.0[0].get_unchecked(i) }; N];
+        // Spelt out, so that unused loads are gone before the optimiser weighs the loop.
+        macro_rules! load {
+            ($($k:literal)+) => {$(
+                if $k < N {
+                    // SAFETY: as above.
+                    row[$k % N] = unsafe { *self.0[$k % N].get_unchecked(i) };
+                }
+            )+};
+        }
+        const { assert!(N <= 13) };
+        load!(1 2 3 4 5 6 7 8 9 10 11 12);
+        row
+    }
+}
+
+/// Stack room for one tile. The spare elements keep neighbouring buffers off the same cache sets.
+#[repr(align(64))]
+pub struct Buffer<A>([MaybeUninit<A>; TILE + 64]);
+
+impl<A: Copy> Buffer<A> {
+    /// How many elements fit.
+    pub(crate) const CAPACITY: usize = TILE + 64;
+
+    #[inline(always)]
+    pub(crate) const fn new() -> Self {
+        Self([const { MaybeUninit::uninit() }; TILE + 64])
+    }
+
+    #[inline(always)]
+    pub(crate) fn blank(&mut self, len: usize) -> Blank<'_, A> {
+        Blank(&mut self.0[..len])
+    }
+
+    /// The memory itself, for the engine's gathers.
+    pub(crate) fn room(&mut self) -> &mut [MaybeUninit<A>] {
+        &mut self.0
+    }
+}
+
+/// Stack room for a kernel with up to `M` results.
+pub struct Buffers<A, const M: usize>(pub(crate) [Buffer<A>; M]);
+
+impl<A: Copy, const M: usize> Buffers<A, M> {
+    #[inline(always)]
+    pub(crate) const fn new() -> Self {
+        Self([const { Buffer::new() }; M])
+    }
+
+    /// [`Blank::compute`] with several results. The first `used` are kept, and the other slices are empty.
+    #[inline(always)]
+    pub(crate) fn compute<B: Copy, const N: usize>(
+        &mut self,
+        len: usize,
+        used: impl Fn() -> usize + Copy,
+        inputs: [&[B]; N],
+        element: impl Fn([B; N]) -> [A; M],
+    ) -> [&mut [A]; M] {
+        assert!(len <= TILE);
+        let columns = Columns::new(inputs, len);
+        dispatch(
+            &mut self.0,
+            #[inline(always)]
+            move |out| {
+                for i in 0..len.min(TILE) {
+                    // SAFETY: `i` is below the length that `columns` was built for.
+                    let results = element(unsafe { columns.row(i) });
+                    for k in 0..used().min(M) {
+                        out[k].0[i].write(results[k]);
+                    }
+                }
+            },
+        );
+        let mut lengths = (0..M).map(|k| if k < used() { len } else { 0 });
+        // SAFETY: the loop wrote `len` elements of each used buffer, and the rest are taken as empty.
+        self.0.each_mut().map(|buffer| unsafe { buffer.blank(lengths.next().unwrap_or(0)).assume_filled() }.0)
+    }
+}
+
+/// Whether every element passes `test`, as a vector kernel. Mark the closure `#[inline(always)]`.
+#[inline(always)]
+pub fn all<A: Copy>(values: &[A], test: impl Fn(A) -> bool) -> bool {
+    dispatch(
+        &mut (),
+        #[inline(always)]
+        move |()| {
+            let mut failed = false;
+            for &value in values {
+                failed |= !test(value);
+            }
+            !failed
+        },
+    )
+}
+
+/// Whether no element is NaN or infinite.
+pub fn all_finite<T: Float>(values: &[T]) -> bool {
+    all(
+        values,
+        #[inline(always)]
+        |value| value.abs() < T::infinity(),
+    )
+}
+
+/// The positions in a tile whose elements pass `test`, in order. It is quickest when they are few.
+#[inline(always)]
+pub fn positions<'p, A: Copy>(values: &[A], room: &'p mut [u16; TILE], test: impl Fn(A) -> bool) -> &'p mut [u16] {
+    let count = dispatch(
+        room,
+        #[inline(always)]
+        move |room| {
+            let mut count = 0;
+            for (first, chunk) in (0..).step_by(64).zip(values.chunks(64)) {
+                let mut mask = 0u64;
+                for (bit, &value) in chunk.iter().enumerate() {
+                    mask |= u64::from(test(value)) << bit;
+                }
+                while mask != 0 {
+                    room[count] = first + mask.trailing_zeros() as u16;
+                    (count, mask) = (count + 1, mask & (mask - 1));
+                }
+            }
+            count
+        },
+    );
+    &mut room[..count]
+}
+
+/// The sum in `f64`, in an order that depends on the length alone.
+#[inline]
+pub fn sum<T: Float>(values: &[T]) -> f64 {
+    const CHAINS: usize = 32;
+    let (chunks, rest) = values.as_chunks::<CHAINS>();
+    let rest = rest.iter().fold(0.0, |total, value| total + value.widen());
+    if chunks.is_empty() {
+        return rest;
+    }
+    let mut chains = [0.0; CHAINS];
+    dispatch(
+        &mut chains,
+        #[inline(always)]
+        move |chains| {
+            for chunk in chunks {
+                for k in 0..CHAINS {
+                    chains[k] += chunk[k].widen();
+                }
+            }
+        },
+    );
+    for width in [16, 8, 4, 2, 1] {
+        for k in 0..width {
+            chains[k] += chains[k + width];
+        }
+    }
+    chains[0] + rest
+}
