@@ -57,3 +57,9 @@ emit("NEAR_BESSEL", "(I₀(x) − 1) / x² in x², for x ≤ 10.", near_bessel, 
 emit("FAR_BESSEL", "x (I₀(x) / eˣ)² in 1/x, for x ≥ 10.", far_bessel, 0, 0.1, (19, 0), (4, 0))
 emit("NEAR_RATIO", "I₁(x) / (x I₀(x)) in x², for x ≤ 10.", near_ratio, 0, 100, (7, 7), (4, 4))
 emit("FAR_RATIO", "x (1 − I₁(x) / I₀(x)) in 1/x, for x ≥ 10.", far_ratio, 0, 0.1, (21, 0), (5, 0))
+for rule, summary, (points, weights), kept in [
+    ("LEGENDRE", "The positive nodes of the 24-point Gauss–Legendre rule", mp.gauss_quadrature(24, "legendre"), 12),
+    ("LAGUERRE", "The nodes that matter of the 32-point Gauss–Laguerre rule", mp.gauss_quadrature(32, "laguerre"), 22),
+]:
+    pairs = sorted((float(node), float(weight)) for node, weight in zip(points, weights, strict=True) if node > 0)
+    print(f"/// {summary}, with their weights.\npub(crate) const {rule}: [(f64, f64); {kept}] = {pairs[:kept]};\n")

@@ -76,7 +76,9 @@ pub(crate) fn ln_gamma_1p<R: Real>(x: R) -> R {
 }
 
 /// `(ln Γ(x + step) − ln Γ(x)) / step` for x ≥ 1 and 0 ≤ step ≤ 1, without cancellation however small the step is.
-pub(super) fn ln_gamma_secant<R: Real>(mut x: R, step: R) -> R {
+///
+/// It is the first number plus the logarithm of the second.
+pub(super) fn ln_gamma_secant<R: Real>(mut x: R, step: R) -> (R, R) {
     // Stepping up divides by the product of the 1 + step / x, which is 1 + step · excess.
     let mut excess = R::of(0.0);
     while x < LARGE {
@@ -90,7 +92,7 @@ pub(super) fn ln_gamma_secant<R: Real>(mut x: R, step: R) -> R {
             (series * (u * u) + c, difference * (v * v) + series)
         });
     let remainder = -u * v * (series + v * (u + v) * difference);
-    (-u * 0.5 + 1.0) * ln_1p_over(step * u) - 1.0 + ln(x + step) + remainder - excess * ln_1p_over(step * excess)
+    ((-u * 0.5 + 1.0) * ln_1p_over(step * u) - 1.0 + remainder - excess * ln_1p_over(step * excess), x + step)
 }
 
 /// `ln x − ψ(x)` for x ≥ 1, given 1/x.

@@ -1,11 +1,25 @@
 //! Special functions beyond the elementary ones.
+//!
+//! The errors that their comments state are checked against mpmath by this module's tests.
 
 mod bessel;
 mod coefficients;
 mod gamma;
+mod incomplete_beta;
+mod incomplete_gamma;
+mod inverse;
+mod owen;
+mod scalar;
+mod uniform;
 
 pub(crate) use bessel::{bessel_ratio, ln_bessel_i0e};
+pub(crate) use coefficients::LEGENDRE;
 pub(crate) use gamma::{
     digamma, digamma_positive, ln_beta, ln_gamma, ln_gamma_1p, ln_gamma_positive, ln_minus_digamma, trigamma,
     trigamma_positive,
 };
+pub(crate) use incomplete_beta::beta_tails;
+pub(crate) use incomplete_gamma::gamma_tails;
+pub(crate) use inverse::{beta_quantile, gamma_quantile};
+pub(crate) use owen::skew_normal_tails;
+pub(crate) use scalar::{first_float, is_negligible, middle_float, through_scalar};

@@ -1,0 +1,100 @@
+//! The regularised incomplete gamma function.
+
+use super::gamma::{ln_gamma_1p_over, ln_gamma_positive};
+use super::scalar::{continued_fraction, is_negligible, through_scalar, undefined};
+use super::uniform::{curvature, density_series, uniform_tails};
+use crate::math::{
+    Real, Repr, Tails, abs, deviance, exp, exp_m1, gamma_peak, is_nan, is_normal, ln, ln_1p_over, recip, sqrt,
+};
+use std::sync::LazyLock;
+
+/// The least shape for which the uniform expansion is accurate.
+const LARGE: f64 = 16.0;
+
+static UNIFORM_SERIES: LazyLock<[f64; 22]> = LazyLock::new(|| density_series(0.0, 1.0));
+
+/// The tails at `x` of the gamma distribution with shape `a` > 0 and rate 1.
+///
+/// `ln_x` stands in for an `x` that has underflowed, and is what carries the derivatives of `x`. The regions are those
+/// of Gautschi (1979) and Temme (1979): two power series, Legendre's continued fraction and the uniform expansion.
+/// For shapes from 1e-9 to 1e15 each form is within 1e-13 relative, plus 4 roundings of `x`.
+#[inline(always)]
+pub(crate) fn gamma_tails<R: Real>(a: R, x: R, ln_x: R) -> Tails<R> {
+    let x = x.get();
+    through_scalar([a, ln_x], |[a, ln_x]| tails(a, x, ln_x), |[a, ln_x]| tails(a, ln_x.chain(x, x), ln_x))
+}
+
+/// `ln(xᵃ e⁻ˣ / Γ(a))`, the log-density of ln x.
+#[inline(always)]
+pub(super) fn log_density<R: Real>(a: R, x: R, ln_x: R) -> R {
+    if a < LARGE {
+        a * ln_x - x - ln_gamma_positive(a)
+    } else if is_normal(x) {
+        gamma_peak(a) - deviance(a, x)
+    } else {
+        gamma_peak(a) + a * (ln_x - ln(a) + 1.0)
+    }
+}
+
+#[inline(never)]
+pub(super) fn tails<R: Real>(a: R, x: R, ln_x: R) -> Tails<R> {
+    if is_nan(a) || is_nan(x) || is_nan(ln_x) {
+        return undefined();
+    }
+    if ln_x == f64::NEG_INFINITY || x == f64::INFINITY {
+        return Tails::certain(x > 1.0);
+    }
+    if a < 1.0 && x < 2.0 {
+        return small_shape_tails(a, x, ln_x);
+    }
+    if a >= LARGE && abs(x - a) < a * 0.5 {
+        let w = (x - a) / a;
+        return uniform_tails(&UNIFORM_SERIES.map(R::of), a, w * sqrt(curvature(w)));
+    }
+    let upper = x > a + 1.0;
+    let (lead, ratio) = (log_density(a, x, ln_x), if upper { upper_ratio(a, x) } else { lower_ratio(a, x) });
+    Tails::from_smaller(upper, exp(lead) * ratio, lead + ln(ratio))
+}
+
+/// Both tails from `P = xᵃ (1 + a Σ (−x)ⁿ / (n! (a + n))) / Γ(1 + a)`, whose logarithm has `a` as a factor.
+fn small_shape_tails<R: Real>(a: R, x: R, ln_x: R) -> Tails<R> {
+    let (mut power, mut sum) = (R::of(1.0), R::of(0.0));
+    for n in (1..40).map(f64::from) {
+        power = power * (x * (-1.0 / n));
+        sum = sum + power / (a + n);
+        if is_negligible(power, sum) {
+            break;
+        }
+    }
+    let rate = ln_gamma_1p_over(a) - ln_x - sum * ln_1p_over(a * sum);
+    from_reversed_hazard(a * rate, || ln(a) + ln(rate))
+}
+
+/// The tails where `−log_cdf` is `hazard`. Its logarithm is asked for only if it is close to underflow.
+#[inline(always)]
+pub(super) fn from_reversed_hazard<R: Real>(hazard: R, log_hazard: impl FnOnce() -> R) -> Tails<R> {
+    if hazard > std::f64::consts::LN_2 {
+        return Tails::from_smaller(false, exp(-hazard), -hazard);
+    }
+    let sf = -exp_m1(-hazard) + 0.0;
+    Tails { cdf: -sf + 1.0, sf, log_cdf: -hazard, log_sf: if hazard < 1e-290 { log_hazard() } else { ln(sf) } }
+}
+
+/// The lower tail over the density of ln x: `Σ xⁿ / (a (a + 1) … (a + n))`.
+fn lower_ratio<R: Real>(a: R, x: R) -> R {
+    let (mut term, mut sum) = (R::of(1.0), R::of(1.0));
+    for n in (1..100).map(f64::from) {
+        term = term * (x / (a + n));
+        sum = sum + term;
+        if is_negligible(term, sum) {
+            break;
+        }
+    }
+    sum / a
+}
+
+/// The upper tail over the density of ln x, by Legendre's continued fraction, scaled so that it cannot overflow.
+fn upper_ratio<R: Real>(a: R, x: R) -> R {
+    let scale = recip(x - a + 1.0);
+    scale * continued_fraction(R::of(1.0), |n| ((a - n) * scale * (scale * n), scale * (2.0 * n) + 1.0))
+}

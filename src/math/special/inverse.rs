@@ -1,0 +1,186 @@
+//! Quantiles of the gamma and beta distributions.
+//!
+//! Both are solved for in the logarithm of a positive number, x or the odds, where the density and so both tails are
+//! log-concave. The density's own derivatives are simple there, which makes a step of the fourth order nearly free.
+
+use super::gamma::{ln_beta, ln_gamma_1p, ln_gamma_positive};
+use super::scalar::first_float;
+use super::{incomplete_beta, incomplete_gamma};
+use crate::math::{Level, Tails, exp, exp_m1, is_normal, ln, ln_1m_exp, ln_1p, ln_1p_over, normal_quantile};
+use std::f64::consts::LN_2;
+
+/// A positive number with its logarithm, which takes over where the number leaves the normal range.
+#[derive(Clone, Copy)]
+struct Positive {
+    value: f64,
+    log: f64,
+}
+
+impl Positive {
+    fn new(value: f64) -> Self {
+        Self { value, log: ln(value) }
+    }
+
+    fn from_log(log: f64) -> Self {
+        Self { value: exp(log), log }
+    }
+
+    fn times_exp(self, step: f64) -> Self {
+        let value = self.value + self.value * exp_m1(step);
+        if is_normal(self.value) && is_normal(value) && step > -1.0 {
+            Self::new(value)
+        } else {
+            Self::from_log(self.log + step)
+        }
+    }
+
+    /// The probability with these odds.
+    fn share(self) -> Tails<f64> {
+        if self.value > 1.0 {
+            let inverse = if is_normal(self.value) { 1.0 / self.value } else { exp(-self.log) };
+            return Self { value: inverse, log: -self.log }.share().swapped();
+        }
+        let (sf, log_sf) = (1.0 / (1.0 + self.value), -ln_1p(self.value));
+        Tails { cdf: self.value * sf, sf, log_cdf: self.log + log_sf, log_sf }
+    }
+}
+
+/// The tails at a point, with the log-density of its logarithm and the first two derivatives of that.
+struct Local {
+    tails: Tails<f64>,
+    log_density: f64,
+    slope: f64,
+    curvature: f64,
+}
+
+/// The point at `level`, which must be strictly between 0 and 1.
+fn solve(local: &dyn Fn(Positive) -> Local, level: Level<f64>, guess: Positive) -> Positive {
+    let (upper, target) = (level.is_upper(), level.ln_smaller());
+    let sign = if upper { -1.0 } else { 1.0 };
+    let residual = |tails: Tails<f64>| target - tails.swapped_if(upper).log_cdf;
+    let mut point = guess;
+    for _ in 0..24 {
+        let Local { tails, log_density, slope, curvature } = local(point);
+        let (miss, log_tail) = (residual(tails), tails.swapped_if(upper).log_cdf);
+        // The first three derivatives of the log tail are rate · (1, bend, twist). Far out their exact forms cancel.
+        let far = log_tail < -1e7;
+        let rate = if far { slope } else { sign * exp(log_density - log_tail) };
+        let bend = if far { curvature / slope } else { slope - rate };
+        let twist = if far { bend * bend } else { bend * (bend - rate) + curvature };
+        let newton = miss / rate;
+        let (second, third) = (bend * newton, twist * newton * newton);
+        let step = if second.abs() < 0.5 && third.abs() < 0.5 {
+            newton * (1.0 + second / 2.0) / (1.0 + second + third / 6.0)
+        } else {
+            // Exact if the log tail is linear or exponential, as it is at either end.
+            newton * ln_1p_over(second.max(-0.9))
+        };
+        if !step.is_finite() {
+            break;
+        }
+        let resolution = f64::EPSILON * if is_normal(point.value) { 1.0 } else { 4.0 * point.log.abs() };
+        let reach = if far { 1e-10 } else { 3e-4 };
+        point = point.times_exp(step);
+        if step.abs() < resolution || (newton.abs() < reach && second.abs() < reach && third.abs() < reach * reach) {
+            return point;
+        }
+        if miss.abs() < 4.0 * f64::EPSILON * target.abs() {
+            return point;
+        }
+    }
+    let passes = |point: Positive| sign * residual(local(point).tails) <= 0.0;
+    let log = first_float(f64::NEG_INFINITY, f64::INFINITY, &|log| passes(Positive::from_log(log)));
+    match Positive::from_log(log) {
+        rough if is_normal(rough.value) => Positive::new(first_float(0.0, f64::MAX, &|x| passes(Positive::new(x)))),
+        _ if log == f64::MIN => Positive::new(0.0),
+        point => point,
+    }
+}
+
+/// The end of the half-line if `level` is 0 or 1, and NaN if it is NaN.
+fn edge(level: Level<f64>) -> Option<Positive> {
+    let depth = -level.ln_smaller();
+    (!depth.is_finite()).then(|| Positive::from_log(level.signed(depth)))
+}
+
+fn gamma_guess(a: f64, level: Level<f64>) -> Positive {
+    let depth = -level.ln_smaller();
+    let ordinary = a > 1.0 && depth < a;
+    if !ordinary {
+        // The first terms of the power series.
+        let first = Positive::from_log((level.log_cdf() + ln_gamma_1p(a)) / a);
+        if first.value < 0.4 * (a + 1.0) {
+            return first.times_exp(first.value / (a + 1.0 - first.value));
+        }
+        if a < 0.5 || (level.is_upper() && depth > 4.0 * (a + 1.0)) {
+            // The first convergent of the continued fraction.
+            let rest = -level.log_sf() - ln_gamma_positive(a);
+            let improve = |x: f64| (rest + a * ln(x) - ln(x + 1.0 - a)).max(0.3);
+            return Positive::new(improve(improve(if a < 1.0 { rest.max(0.5) } else { depth + 2.0 * a })));
+        }
+    }
+    // Wilson and Hilferty (1931).
+    let root = (1.0 - 1.0 / (9.0 * a) + normal_quantile(level) / (3.0 * a.sqrt())).max(0.1);
+    Positive::new(a * (root * root * root))
+}
+
+/// The quantile x of the gamma distribution with shape `a` > 0 and rate 1, and ln x, which survives underflow.
+///
+/// Householder's iteration on the log of the smaller tail, with bisection in reserve. The tail at the result is within
+/// 1e-12 relative of the level, plus 8 roundings of x.
+pub(crate) fn gamma_quantile(a: f64, level: Level<f64>) -> (f64, f64) {
+    let local = |Positive { value: x, log }| Local {
+        tails: incomplete_gamma::tails(a, x, log),
+        log_density: incomplete_gamma::log_density(a, x, log),
+        slope: a - x,
+        curvature: -x,
+    };
+    let point = edge(level).unwrap_or_else(|| solve(&local, level, gamma_guess(a, level)));
+    (point.value, point.log)
+}
+
+/// A guess at the odds, for a ≤ b.
+fn beta_guess(a: f64, b: f64, level: Level<f64>) -> Positive {
+    if b < 1.0 {
+        // Each tail is nearly a power of the distance to its end.
+        let scale = ln_beta(a, b);
+        let (log_x, log_y) = ((level.log_cdf() + ln(a) + scale) / a, (level.log_sf() + ln(b) + scale) / b);
+        let logit = |log: f64| log.min(-LN_2) - ln_1m_exp(log.min(-LN_2));
+        return Positive::from_log(if log_x < log_y { logit(log_x) } else { -logit(log_y) });
+    }
+    if a > 1.0 && -level.ln_smaller() < 2.0 * a {
+        // Abramowitz and Stegun, 26.5.22.
+        let (z, u, v) = (normal_quantile(level), 0.5 / (a - 0.5), 0.5 / (b - 0.5));
+        let (h, shift) = (2.0 / (u + v), (z * z - 3.0) / 6.0);
+        let w = z * ((1.0 + shift / h) / h).sqrt() + (v - u) * (shift + 5.0 / 6.0 - 2.0 / (3.0 * h));
+        let centre = if is_normal(a / b) { Positive::new(a / b) } else { Positive::from_log(ln(a) - ln(b)) };
+        return centre.times_exp(2.0 * w);
+    }
+    // −ln(1 − x) is nearly a gamma variable with this rate.
+    let (gamma, rate) = (gamma_guess(a, level), b + (a - 1.0) / 2.0);
+    let hazard = gamma.value / rate;
+    Positive::from_log(if hazard < 1e-10 { gamma.log - ln(rate) } else { hazard + ln_1m_exp(-hazard) })
+}
+
+/// The quantile x of the beta distribution with shapes `a`, `b` > 0, as x, 1 − x and their logarithms.
+///
+/// The method and the error are those of [`gamma_quantile`].
+pub(crate) fn beta_quantile(a: f64, b: f64, level: Level<f64>) -> Tails<f64> {
+    if a > b {
+        return beta_quantile(b, a, level.swapped()).swapped();
+    }
+    if a == b && level.smaller() == 0.5 {
+        return Tails::new(0.5, 0.5);
+    }
+    let log_scale = incomplete_beta::log_scale(a, b);
+    let local = |odds: Positive| {
+        let at = odds.share();
+        Local {
+            tails: incomplete_beta::tails(a, b, at),
+            log_density: log_scale + incomplete_beta::log_density(a, b, at),
+            slope: incomplete_beta::shortfall(a, b, at),
+            curvature: -(a * at.cdf + b * at.cdf) * at.sf,
+        }
+    };
+    edge(level).unwrap_or_else(|| solve(&local, level, beta_guess(a, b, level))).share()
+}
