@@ -1,4 +1,4 @@
-"""Fits the special functions: `python scripts/special_coefficients.py > src/math/special/coefficients.rs; cargo fmt`."""
+"""Fits special functions: `python scripts/special_coefficients.py > src/math/special/coefficients.rs; cargo fmt`."""
 
 import mpmath as mp
 from minimax import Function, constant, fit
@@ -6,7 +6,9 @@ from minimax import Function, constant, fit
 Degrees = tuple[int, int]
 
 
-def emit(name: str, summary: str, function: Function, low: float, high: float, double: Degrees, single: Degrees) -> None:
+def emit(
+    name: str, summary: str, function: Function, low: float, high: float, double: Degrees, single: Degrees
+) -> None:
     print(constant(name, summary, fit(function, low, high, *double), fit(function, low, high, *single)))
 
 

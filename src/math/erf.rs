@@ -36,7 +36,7 @@ pub fn erf<R: Real>(x: R) -> R {
     x.chain(value, bell * FRAC_2_SQRT_PI)
 }
 
-/// `1 − erf x`, as `exp(−x²) erfcx x`. Within 7 ulp in a vector kernel; scalar code adds one rounding of `x`.
+/// `1 − erf x`, as `exp(−x²) erfcx x`. Within 5 ulp in a vector kernel; scalar code adds one rounding of `x`.
 #[inline(always)]
 pub fn erfc<R: Real>(x: R) -> R {
     let plain = x.plain();
@@ -45,7 +45,7 @@ pub fn erfc<R: Real>(x: R) -> R {
     x.chain(if plain < 0.0 { -small + 2.0 } else { small }, bell * -FRAC_2_SQRT_PI)
 }
 
-/// The tails of the standard normal distribution, from the scaled complementary error function. Within 8 ulp and one
+/// The tails of the standard normal distribution, from the scaled complementary error function. Within 6 ulp and one
 /// rounding of `z`.
 #[inline(always)]
 pub fn normal_tails<R: Real>(z: R) -> Tails<R> {
@@ -59,7 +59,7 @@ pub fn normal_tails<R: Real>(z: R) -> Tails<R> {
     Tails::from_smaller(upper, tail, log_tail)
 }
 
-/// The z ≥ 0 with `P(|Z| > z) = exp(−depth)`, by one rational function of √(1 + depth). Within 8 ulp.
+/// The z ≥ 0 with `P(|Z| > z) = exp(−depth)`, by one rational function of √(1 + depth). Within 6 ulp.
 ///
 /// Past the depth of the least float, scalar code iterates the asymptotic series and a lane gives NaN.
 #[inline(always)]
@@ -85,7 +85,7 @@ fn far_quantile<R: Real>(depth: R) -> R {
     })
 }
 
-/// The quantile of the standard normal distribution. Within 8 ulp.
+/// The quantile of the standard normal distribution. Within 6 ulp.
 #[inline(always)]
 pub fn normal_quantile<R: Real>(level: Level<R>) -> R {
     level.signed(half_normal_quantile(-level.ln_twice_smaller()))

@@ -61,7 +61,7 @@ pub fn ln_1p<R: Real>(x: R) -> R {
     x.chain(with_edges(sum, assemble(k, if k == 0.0 { plain } else { mantissa - 1.0 })), recip(sum))
 }
 
-/// `x − ln(1 + x)`, without cancellation near 0. Within 16 ulp.
+/// `x − ln(1 + x)`, without cancellation near 0. Within 12 ulp.
 #[inline(always)]
 pub(crate) fn ln_1p_shortfall<R: Real>(x: R) -> R {
     let (plain, sum) = (x.plain(), x.plain() + 1.0);
@@ -78,12 +78,12 @@ pub(crate) fn ln_1p_over<R: Real>(x: R) -> R {
     if abs(x) < if R::SINGLE { 0.05 } else { 0.003 } { series } else { ln_1p(x) / x }
 }
 
-/// For r = a / b: `ln r`, `r − 1 − ln r`, and whether r is a normal number, without which neither is valid.
+/// For r = a / b, given `a − b`: `ln r`, `r − 1 − ln r`, and whether r is a normal number, without which neither is valid.
 #[inline(always)]
-fn log_of_ratio<P: Plain>(a: P, b: P) -> (P, P, bool) {
+fn log_of_ratio<P: Plain>(a: P, b: P, difference: P) -> (P, P, bool) {
     // The difference of close numbers is exact, and keeps the digits that the ratio would round away.
-    let close = abs(a - b) < b * 0.5;
-    let quotient = if close { a - b } else { a } / b;
+    let close = abs(difference) < b * 0.5;
+    let quotient = if close { difference } else { a } / b;
     let (ratio, excess) = if close { (quotient + 1.0, quotient) } else { (quotient, quotient - 1.0) };
     let (k, mantissa) = split(ratio);
     let f = if k == 0.0 { excess } else { mantissa - 1.0 };
@@ -97,7 +97,7 @@ fn log_of_ratio<P: Plain>(a: P, b: P) -> (P, P, bool) {
 #[inline(always)]
 pub fn ln_ratio<R: Real>(a: R, b: R) -> R {
     let (top, bottom) = (a.plain(), b.plain());
-    let value = match log_of_ratio(top, bottom) {
+    let value = match log_of_ratio(top, bottom, top - bottom) {
         (log, _, true) => log,
         _ if R::LANE => R::Plain::of(f64::NAN),
         _ => ln(top) - ln(bottom),
@@ -105,19 +105,25 @@ pub fn ln_ratio<R: Real>(a: R, b: R) -> R {
     a.chain2(b, value, [recip(top), -recip(bottom)])
 }
 
-/// The deviance term `count · ln(count / mean) + mean − count` of Loader (2000), without cancellation. Within 20 ulp.
+/// The deviance term `count · ln(count / mean) + mean − count` of Loader (2000), without cancellation. Within 12 ulp.
 ///
 /// A vector lane gives NaN where the ratio leaves the normal range, unless `count` is 0.
 #[inline(always)]
 pub(crate) fn deviance<R: Real>(count: R, mean: R) -> R {
+    deviance_given(count, mean, mean.plain() - count.plain())
+}
+
+/// [`deviance`], given `mean − count` more accurately than their rounded values would give it.
+#[inline(always)]
+pub(crate) fn deviance_given<R: Real>(count: R, mean: R, excess: R::Plain) -> R {
     let (n, m) = (count.plain(), mean.plain());
-    let (log, value) = match log_of_ratio(m, n) {
+    let (log, value) = match log_of_ratio(m, n, excess) {
         (log, gap, true) => (log, n * gap),
         _ if R::LANE => (R::Plain::of(f64::NAN), R::Plain::of(f64::NAN)),
         _ if m == f64::INFINITY => (m, m),
         _ => (ln(m) - ln(n), m - n - n * (ln(m) - ln(n))),
     };
-    let (value, by_mean) = if n == 0.0 { (m, R::Plain::of(1.0)) } else { (value, (m - n) / m) };
+    let (value, by_mean) = if n == 0.0 { (m, R::Plain::of(1.0)) } else { (value, excess / m) };
     count.chain2(mean, value, [-log, by_mean])
 }
 

@@ -2,6 +2,8 @@
 //!
 //! These functions have no branch that stops a loop from vectorising, carry derivatives, and give the same bits on
 //! every machine. The methods of `f64` with the same names do none of that.
+//!
+//! Stated errors are measured against mpmath, in `f32` and `f64`. An ulp is the type's epsilon times the value.
 
 mod basic;
 mod coefficients;
@@ -28,10 +30,10 @@ pub(crate) use basic::{clamp, copy_sign, is_finite, is_nan, is_normal, successor
 pub(crate) use dual::Dual;
 pub(crate) use erf::{erfcx, half_normal_quantile};
 pub(crate) use exp::exp_m1_over;
-pub(crate) use log::{deviance, ln_1p_over, ln_1p_shortfall, ln_normal};
+pub(crate) use log::{deviance, deviance_given, ln_1p_over, ln_1p_shortfall, ln_normal};
 pub(crate) use polynomial::polynomial;
 pub(crate) use real::{Lane, Plain, Repr};
-pub(crate) use stirling::{count_peak, gamma_peak, ln_half_step, poisson_log_prob, stirling_remainder};
+pub(crate) use stirling::{count_peak, gamma_peak, ln_half_step, poisson_log_prob, stirling_remainder, table_deviance};
 pub(crate) use tails::Side;
 pub(crate) use trig::sin_cos_pi_small;
 

@@ -1,7 +1,7 @@
 //! Gamma functions with their large parts taken out, from which log-densities are built without cancellation.
 
 use super::coefficients::STIRLING;
-use super::{LN_SQRT_2PI, Real, deviance, ln, ln_1p, max, min, recip};
+use super::{LN_SQRT_2PI, Real, Repr, deviance, deviance_given, is_normal, ln, ln_1p, max, min, recip};
 
 /// `ln Γ(x) − (x − ½) ln x + x − ln √(2π)` for x ≥ 1, by a rational function. Absolute error under 1e-16.
 #[inline(always)]
@@ -49,4 +49,34 @@ pub(crate) fn ln_half_step<R: Real>(a: R) -> R {
     let step = ln(a * ((a + 1.0) / super::square(a + 0.5))) * 0.5;
     let main = -shifted * super::ln_1p_shortfall(recip(shifted) * 0.5);
     main + (stirling_remainder(shifted + 0.5) - stirling_remainder(shifted)) + if small { step } else { R::of(0.0) }
+}
+
+/// The deviance of the table `[[a, b], [c, d]]` from the one with the same margins and independent rows.
+///
+/// With the peaks of its cells and margins it makes the hypergeometric and beta-binomial log-probabilities.
+#[inline(always)]
+pub(crate) fn table_deviance<R: Real>([[a, b], [c, d]]: [[R; 2]; 2]) -> R {
+    let (top, bottom, left, right) = ((a + b).plain(), (c + d).plain(), (a + c).plain(), (b + d).plain());
+    let total = top + bottom;
+    // Every cell is this far from its expectation.
+    let gap = product_over(a.plain(), d.plain(), total) - product_over(b.plain(), c.plain(), total);
+    (cell_deviance(a, [top, left, total], -gap) + cell_deviance(b, [top, right, total], gap))
+        + (cell_deviance(c, [bottom, left, total], gap) + cell_deviance(d, [bottom, right, total], -gap))
+}
+
+/// `x y / total`, where neither factor exceeds the total.
+#[inline(always)]
+fn product_over<R: Real>(x: R, y: R, total: R) -> R {
+    min(x, y) * (max(x, y) / total)
+}
+
+/// The derivatives through the expectations cancel over the table, so they are left out.
+#[inline(always)]
+fn cell_deviance<R: Real>(count: R, [row, column, total]: [R::Plain; 3], excess: R::Plain) -> R {
+    let mean = product_over(row, column, total);
+    if R::LANE || count == 0.0 || is_normal(mean) {
+        return deviance_given(count, R::constant(mean), excess);
+    }
+    let log = ln(count.plain()) - ln(row) - ln(column) + ln(total);
+    count.chain(count.plain() * log + excess, log)
 }

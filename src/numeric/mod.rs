@@ -3,6 +3,8 @@
 mod quadrature;
 mod quantile;
 mod sum;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use quadrature::{expectation, gauss_legendre};
 pub(crate) use quantile::{continuous_quantile, discrete_quantile};

@@ -34,28 +34,28 @@ pub(crate) fn sum_outward(term: &dyn Fn(f64) -> f64, start: f64, end: f64, width
 /// grow geometrically.
 pub(crate) fn smooth_sum<R: Real>(term: &dyn Fn(f64) -> R, start: f64, end: f64, width: f64) -> R {
     let (direction, length) = ((end - start).signum(), (end - start).abs());
-    let at = |offset: f64| term(start + direction * offset);
     let last_terms =
         |count: f64| (0..count as u32).fold(R::of(0.0), |sum, i| sum + term(end - direction * f64::from(i)));
     if length < 2.0 * MARGIN {
         return last_terms(length + 1.0);
     }
-    let correction = |offset: f64| {
-        let [a, b, c, d] = [-1.5, -0.5, 0.5, 1.5].map(|shift| at(offset + shift));
+    let correction = |k: f64| {
+        let [a, b, c, d] = [-1.5, -0.5, 0.5, 1.5].map(|shift| term(k + direction * shift));
         (c - b) / 24.0 - (d - a - (c - b) * 3.0) * (17.0 / 5760.0)
     };
-    let stop = (length + 0.5 - MARGIN).min(f64::MAX);
-    let (mut sum, mut from, mut width) = (correction(-0.5), -0.5, width);
-    while from < stop {
+    let stop = (end - direction * (MARGIN - 0.5)).clamp(f64::MIN, f64::MAX);
+    let mut from = start - direction * 0.5;
+    let (mut sum, mut width) = (correction(from), width);
+    while from != stop {
         // A panel covers at most three quarters of the way to the end, where there may be a singularity.
-        let to = (from + width.min(0.75 * (length - from))).min(stop);
-        let to = if to > from { to } else { stop };
-        let panel = gauss_legendre(at, from, to);
-        sum = sum + panel;
-        if is_negligible(at(to) * to, sum) || !sum.get().is_finite() {
+        let step = width.min(0.75 * (end - from).abs()).max(from.abs() * f64::EPSILON);
+        let to = if step < (stop - from).abs() { from + direction * step } else { stop };
+        let travelled = (to - start).abs();
+        sum = sum + gauss_legendre(term, from, to) * direction;
+        if is_negligible(term(to) * travelled.min((end - to).abs()), sum) || !sum.get().is_finite() {
             return sum;
         }
-        (from, width) = (to, (3.0 * to).max(width));
+        (from, width) = (to, (3.0 * travelled).max(width));
     }
     if end.is_finite() { sum - correction(stop) + last_terms(MARGIN) } else { sum }
 }

@@ -6,7 +6,7 @@ use crate::math::{Real, ln, one_minus, recip};
 /// Where the fits in x² hand over to the fits in 1/x.
 const FAR: f64 = 10.0;
 
-/// `ln(I₀(x) / eˣ)` for x ≥ 0, by a polynomial in x² or in 1/x. Within 8 ulp of max(1, |value|).
+/// `ln(I₀(x) / eˣ)` for x ≥ 0, by a polynomial in x² or in 1/x. Within 3 ulp of max(1, |value|).
 #[inline(always)]
 pub(crate) fn ln_bessel_i0e<R: Real>(x: R) -> R {
     let plain = x.plain();
@@ -16,7 +16,7 @@ pub(crate) fn ln_bessel_i0e<R: Real>(x: R) -> R {
     x.chain(value, if R::DUAL { -bessel_ratio(plain).1 } else { value })
 }
 
-/// `I₁(x) / I₀(x)` and one minus it, for x ≥ 0, by a rational fit in x² or a polynomial in 1/x. Within 8 and 64 ulp.
+/// `I₁(x) / I₀(x)` and one minus it, for x ≥ 0, by a rational fit in x² or a polynomial in 1/x. Within 3 and 48 ulp.
 #[inline(always)]
 pub(crate) fn bessel_ratio<R: Real>(x: R) -> (R, R) {
     if x < FAR {

@@ -1,12 +1,11 @@
 //! The regularised incomplete beta function.
 
 use super::gamma::{ln_gamma_1p_over, ln_gamma_positive, ln_gamma_secant};
-use super::incomplete_gamma::from_reversed_hazard;
-use super::scalar::{Sloped, continued_fraction, is_negligible, through_scalar, undefined};
+use super::scalar::{Sloped, Tail, continued_fraction, is_negligible, through_scalar};
 use super::uniform::{curvature, density_series, uniform_tails};
 use crate::math::{
-    Real, Repr, Tails, abs, deviance, exp, gamma_peak, is_finite, is_nan, is_normal, ln, ln_1p, ln_1p_over,
-    ln_1p_shortfall, min, recip, sqrt,
+    Real, Repr, Tails, abs, deviance, gamma_peak, is_finite, is_nan, is_normal, ln, ln_1p, ln_1p_over, ln_1p_shortfall,
+    min, recip, sqrt,
 };
 
 /// The tails of the beta distribution with shapes `a`, `b` > 0, where `at` holds x, 1 − x and their logarithms.
@@ -18,7 +17,12 @@ use crate::math::{
 pub(crate) fn beta_tails<R: Real>(a: R, b: R, at: Tails<R>) -> Tails<R> {
     let logit = at.log_cdf - at.log_sf;
     let at = at.map(R::get);
-    through_scalar([a, b, logit], |[a, b, _]| tails(a, b, at), |[a, b, logit]| tails(a, b, varying_with(logit, at)))
+    through_scalar(
+        [a, b, logit],
+        #[inline(always)]
+        |[a, b, _]| tail(a, b, at).tails(),
+        |[a, b, logit]| tail(a, b, varying_with(logit, at)).tails(),
+    )
 }
 
 fn varying_with(logit: Sloped, at: Tails<f64>) -> Tails<Sloped> {
@@ -77,20 +81,20 @@ fn ln_1p_ratio<R: Real>(a: R, b: R) -> R {
 }
 
 #[inline(never)]
-pub(super) fn tails<R: Real>(a: R, b: R, at: Tails<R>) -> Tails<R> {
+pub(super) fn tail<R: Real>(a: R, b: R, at: Tails<R>) -> Tail<R> {
     if is_nan(a + b + at.cdf + at.sf + at.log_cdf + at.log_sf) {
-        return undefined();
+        return Tail::exactly(false, R::of(f64::NAN));
     }
     if at.cdf > at.sf { lower_half(b, a, at.swapped()).swapped() } else { lower_half(a, b, at) }
 }
 
-/// [`tails`] for x ≤ ½.
-fn lower_half<R: Real>(a: R, b: R, at: Tails<R>) -> Tails<R> {
+/// [`tail`] for x ≤ ½.
+fn lower_half<R: Real>(a: R, b: R, at: Tails<R>) -> Tail<R> {
     if at.log_cdf == f64::NEG_INFINITY {
-        return Tails::certain(false);
+        return Tail::exactly(false, R::of(0.0));
     }
     if a == b && at.cdf == at.sf && !R::DUAL {
-        return Tails::new(at.cdf, at.sf);
+        return Tail::exactly(false, R::of(0.5));
     }
     if a < 1.0 && b * at.cdf < 2.0 {
         return small_shape_tails(a, b, at);
@@ -108,11 +112,11 @@ fn lower_half<R: Real>(a: R, b: R, at: Tails<R>) -> Tails<R> {
     let upper = below < at.cdf - at.sf;
     let ratio = if upper { lower_ratio(b, a, at.swapped()) } else { lower_ratio(a, b, at) };
     let lead = log_scale(a, b) + log_density(a, b, at);
-    Tails::from_smaller(upper, exp(lead) * ratio, lead + ln(ratio))
+    Tail::new(upper, ratio, lead)
 }
 
 /// Both tails from `I = xᵃ (1 + a Σ (1 − b)ₙ xⁿ / (n! (a + n))) / (a B(a, b))`, whose logarithm is small when `a` is.
-fn small_shape_tails<R: Real>(a: R, b: R, at: Tails<R>) -> Tails<R> {
+fn small_shape_tails<R: Real>(a: R, b: R, at: Tails<R>) -> Tail<R> {
     let (mut power, mut sum) = (R::of(1.0), R::of(0.0));
     for n in (1..80).map(f64::from) {
         power = power * ((-b + n) * at.cdf * (1.0 / n));
@@ -128,9 +132,9 @@ fn small_shape_tails<R: Real>(a: R, b: R, at: Tails<R>) -> Tails<R> {
     let log = if is_normal(at.cdf) { ln(size * at.cdf) } else { ln(size) + at.log_cdf };
     let rate = ln_gamma_1p_over(a) - secant - log - sum * ln_1p_over(a * sum);
     if b < 1.0 {
-        from_reversed_hazard(a * rate + ln_1p_ratio(a, b), || ln(a) + ln(rate + recip(b)))
+        Tail::from_reversed_hazard(a * rate + ln_1p_ratio(a, b), || ln(a) + ln(rate + recip(b)))
     } else {
-        from_reversed_hazard(a * rate, || ln(a) + ln(rate))
+        Tail::from_reversed_hazard(a * rate, || ln(a) + ln(rate))
     }
 }
 

@@ -1,10 +1,10 @@
 //! The regularised incomplete gamma function.
 
 use super::gamma::{ln_gamma_1p_over, ln_gamma_positive};
-use super::scalar::{continued_fraction, is_negligible, through_scalar, undefined};
+use super::scalar::{Tail, continued_fraction, is_negligible, through_scalar};
 use super::uniform::{curvature, density_series, uniform_tails};
 use crate::math::{
-    Real, Repr, Tails, abs, deviance, exp, exp_m1, gamma_peak, is_nan, is_normal, ln, ln_1p_over, recip, sqrt,
+    Real, Repr, Tails, abs, deviance, gamma_peak, is_nan, is_normal, ln, ln_1p_over, recip, sqrt, square,
 };
 use std::sync::LazyLock;
 
@@ -21,7 +21,12 @@ static UNIFORM_SERIES: LazyLock<[f64; 22]> = LazyLock::new(|| density_series(0.0
 #[inline(always)]
 pub(crate) fn gamma_tails<R: Real>(a: R, x: R, ln_x: R) -> Tails<R> {
     let x = x.get();
-    through_scalar([a, ln_x], |[a, ln_x]| tails(a, x, ln_x), |[a, ln_x]| tails(a, ln_x.chain(x, x), ln_x))
+    through_scalar(
+        [a, ln_x],
+        #[inline(always)]
+        |[a, ln_x]| tail(a, x, ln_x).tails(),
+        |[a, ln_x]| tail(a, ln_x.chain(x, x), ln_x).tails(),
+    )
 }
 
 /// `ln(xᵃ e⁻ˣ / Γ(a))`, the log-density of ln x.
@@ -37,12 +42,12 @@ pub(super) fn log_density<R: Real>(a: R, x: R, ln_x: R) -> R {
 }
 
 #[inline(never)]
-pub(super) fn tails<R: Real>(a: R, x: R, ln_x: R) -> Tails<R> {
+pub(super) fn tail<R: Real>(a: R, x: R, ln_x: R) -> Tail<R> {
     if is_nan(a) || is_nan(x) || is_nan(ln_x) {
-        return undefined();
+        return Tail::exactly(false, R::of(f64::NAN));
     }
     if ln_x == f64::NEG_INFINITY || x == f64::INFINITY {
-        return Tails::certain(x > 1.0);
+        return Tail::exactly(x > 1.0, R::of(0.0));
     }
     if a < 1.0 && x < 2.0 {
         return small_shape_tails(a, x, ln_x);
@@ -51,13 +56,14 @@ pub(super) fn tails<R: Real>(a: R, x: R, ln_x: R) -> Tails<R> {
         let w = (x - a) / a;
         return uniform_tails(&UNIFORM_SERIES.map(R::of), a, w * sqrt(curvature(w)));
     }
-    let upper = x > a + 1.0;
-    let (lead, ratio) = (log_density(a, x, ln_x), if upper { upper_ratio(a, x) } else { lower_ratio(a, x) });
-    Tails::from_smaller(upper, exp(lead) * ratio, lead + ln(ratio))
+    // The series is the cheaper, and is kept until its complement would lose two digits.
+    let upper = x > a + 1.0 && (a < 1.0 || square(x - a - 1.0) * 0.25 > a);
+    let lead = log_density(a, x, ln_x);
+    Tail::new(upper, if upper { upper_ratio(a, x) } else { lower_ratio(a, x) }, lead)
 }
 
 /// Both tails from `P = xᵃ (1 + a Σ (−x)ⁿ / (n! (a + n))) / Γ(1 + a)`, whose logarithm has `a` as a factor.
-fn small_shape_tails<R: Real>(a: R, x: R, ln_x: R) -> Tails<R> {
+fn small_shape_tails<R: Real>(a: R, x: R, ln_x: R) -> Tail<R> {
     let (mut power, mut sum) = (R::of(1.0), R::of(0.0));
     for n in (1..40).map(f64::from) {
         power = power * (x * (-1.0 / n));
@@ -67,17 +73,7 @@ fn small_shape_tails<R: Real>(a: R, x: R, ln_x: R) -> Tails<R> {
         }
     }
     let rate = ln_gamma_1p_over(a) - ln_x - sum * ln_1p_over(a * sum);
-    from_reversed_hazard(a * rate, || ln(a) + ln(rate))
-}
-
-/// The tails where `−log_cdf` is `hazard`. Its logarithm is asked for only if it is close to underflow.
-#[inline(always)]
-pub(super) fn from_reversed_hazard<R: Real>(hazard: R, log_hazard: impl FnOnce() -> R) -> Tails<R> {
-    if hazard > std::f64::consts::LN_2 {
-        return Tails::from_smaller(false, exp(-hazard), -hazard);
-    }
-    let sf = -exp_m1(-hazard) + 0.0;
-    Tails { cdf: -sf + 1.0, sf, log_cdf: -hazard, log_sf: if hazard < 1e-290 { log_hazard() } else { ln(sf) } }
+    Tail::from_reversed_hazard(a * rate, || ln(a) + ln(rate))
 }
 
 /// The lower tail over the density of ln x: `Σ xⁿ / (a (a + 1) … (a + n))`.

@@ -4,9 +4,12 @@
 //! log-concave. The density's own derivatives are simple there, which makes a step of the fourth order nearly free.
 
 use super::gamma::{ln_beta, ln_gamma_1p, ln_gamma_positive};
-use super::scalar::first_float;
+use super::scalar::{Tail, first_float};
 use super::{incomplete_beta, incomplete_gamma};
-use crate::math::{Level, Tails, exp, exp_m1, is_normal, ln, ln_1m_exp, ln_1p, ln_1p_over, normal_quantile};
+use crate::math::{
+    Level, Tails, exp, exp_m1, half_normal_quantile, is_normal, ln, ln_1m_exp, ln_1p, ln_1p_over, normal_quantile,
+    square,
+};
 use std::f64::consts::LN_2;
 
 /// A positive number with its logarithm, which takes over where the number leaves the normal range.
@@ -47,7 +50,7 @@ impl Positive {
 
 /// The tails at a point, with the log-density of its logarithm and the first two derivatives of that.
 struct Local {
-    tails: Tails<f64>,
+    tail: Tail<f64>,
     log_density: f64,
     slope: f64,
     curvature: f64,
@@ -57,11 +60,11 @@ struct Local {
 fn solve(local: &dyn Fn(Positive) -> Local, level: Level<f64>, guess: Positive) -> Positive {
     let (upper, target) = (level.is_upper(), level.ln_smaller());
     let sign = if upper { -1.0 } else { 1.0 };
-    let residual = |tails: Tails<f64>| target - tails.swapped_if(upper).log_cdf;
     let mut point = guess;
     for _ in 0..24 {
-        let Local { tails, log_density, slope, curvature } = local(point);
-        let (miss, log_tail) = (residual(tails), tails.swapped_if(upper).log_cdf);
+        let Local { tail, log_density, slope, curvature } = local(point);
+        let log_tail = tail.log(upper);
+        let miss = target - log_tail;
         // The first three derivatives of the log tail are rate · (1, bend, twist). Far out their exact forms cancel.
         let far = log_tail < -1e7;
         let rate = if far { slope } else { sign * exp(log_density - log_tail) };
@@ -78,17 +81,15 @@ fn solve(local: &dyn Fn(Positive) -> Local, level: Level<f64>, guess: Positive) 
         if !step.is_finite() {
             break;
         }
-        let resolution = f64::EPSILON * if is_normal(point.value) { 1.0 } else { 4.0 * point.log.abs() };
+        let resolution = f64::EPSILON * if is_normal(point.value) { 1.0 } else { point.log.abs() };
         let reach = if far { 1e-10 } else { 3e-4 };
         point = point.times_exp(step);
-        if step.abs() < resolution || (newton.abs() < reach && second.abs() < reach && third.abs() < reach * reach) {
-            return point;
-        }
-        if miss.abs() < 4.0 * f64::EPSILON * target.abs() {
+        let close = miss.abs() < 0.1 && newton.abs().max(second.abs()) < reach && third.abs() < reach * reach;
+        if close || step.abs() < resolution || miss.abs() < 4.0 * f64::EPSILON * target.abs() {
             return point;
         }
     }
-    let passes = |point: Positive| sign * residual(local(point).tails) <= 0.0;
+    let passes = |point: Positive| sign * (target - local(point).tail.log(upper)) <= 0.0;
     let log = first_float(f64::NEG_INFINITY, f64::INFINITY, &|log| passes(Positive::from_log(log)));
     match Positive::from_log(log) {
         rough if is_normal(rough.value) => Positive::new(first_float(0.0, f64::MAX, &|x| passes(Positive::new(x)))),
@@ -105,6 +106,10 @@ fn edge(level: Level<f64>) -> Option<Positive> {
 
 fn gamma_guess(a: f64, level: Level<f64>) -> Positive {
     let depth = -level.ln_smaller();
+    if a == 0.5 && depth < 300.0 {
+        // Half the square of a normal variable. Student's t comes this way.
+        return Positive::new(square(half_normal_quantile(-level.log_sf())) / 2.0);
+    }
     let ordinary = a > 1.0 && depth < a;
     if !ordinary {
         // The first terms of the power series.
@@ -130,7 +135,7 @@ fn gamma_guess(a: f64, level: Level<f64>) -> Positive {
 /// 1e-12 relative of the level, plus 8 roundings of x.
 pub(crate) fn gamma_quantile(a: f64, level: Level<f64>) -> (f64, f64) {
     let local = |Positive { value: x, log }| Local {
-        tails: incomplete_gamma::tails(a, x, log),
+        tail: incomplete_gamma::tail(a, x, log),
         log_density: incomplete_gamma::log_density(a, x, log),
         slope: a - x,
         curvature: -x,
@@ -176,7 +181,7 @@ pub(crate) fn beta_quantile(a: f64, b: f64, level: Level<f64>) -> Tails<f64> {
     let local = |odds: Positive| {
         let at = odds.share();
         Local {
-            tails: incomplete_beta::tails(a, b, at),
+            tail: incomplete_beta::tail(a, b, at),
             log_density: log_scale + incomplete_beta::log_density(a, b, at),
             slope: incomplete_beta::shortfall(a, b, at),
             curvature: -(a * at.cdf + b * at.cdf) * at.sf,

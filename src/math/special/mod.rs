@@ -10,6 +10,8 @@ mod incomplete_gamma;
 mod inverse;
 mod owen;
 mod scalar;
+#[cfg(test)]
+mod tests;
 mod uniform;
 
 pub(crate) use bessel::{bessel_ratio, ln_bessel_i0e};

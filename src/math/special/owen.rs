@@ -1,14 +1,14 @@
 //! The tails of the skew-normal distribution, from Owen's T function and its complement.
 
 use super::coefficients::{LAGUERRE, LEGENDRE};
-use super::scalar::{through_scalar, undefined};
+use super::scalar::through_scalar;
 use crate::math::{Real, Tails, erf, erfcx, exp, is_nan, ln, recip, sqrt, square};
 use std::f64::consts::{FRAC_1_PI, FRAC_1_SQRT_2};
 
 /// The tails at `z` of the standard skew-normal distribution with shape `slant`.
 ///
 /// The lower tail is `Φ(z) − 2 T(z, slant)`. Where that cancels, the rest of Owen's (1956) integral is taken directly.
-/// Both are fixed Gaussian rules. Each form is within 2e-13 relative, plus 4 roundings of `z`.
+/// Both are fixed Gaussian rules. Each form is within 1e-13 relative, plus 4 roundings of `z`.
 #[inline(always)]
 pub(crate) fn skew_normal_tails<R: Real>(z: R, slant: R) -> Tails<R> {
     through_scalar([z, slant], |[z, slant]| tails(z, slant), |[z, slant]| tails(z, slant))
@@ -17,7 +17,7 @@ pub(crate) fn skew_normal_tails<R: Real>(z: R, slant: R) -> Tails<R> {
 #[inline(never)]
 fn tails<R: Real>(z: R, slant: R) -> Tails<R> {
     if is_nan(z) || is_nan(slant) {
-        return undefined();
+        return Tails::from_smaller(false, z + slant, z + slant);
     }
     if slant < 0.0 {
         return tails(-z, -slant).swapped();

@@ -1,6 +1,7 @@
 //! The door from generic code to the iterative functions, which are compiled for two types of number only.
 
-use crate::math::{Dual, Real, Repr, Tails};
+use crate::math::{Dual, Real, Repr, Tails, exp, exp_m1, ln, ln_1p};
+use std::f64::consts::LN_2;
 
 /// The one dual number that iterative functions are compiled for.
 pub(crate) type Sloped = Dual<f64, 3>;
@@ -29,9 +30,52 @@ pub(crate) fn is_negligible<R: Real>(term: R, sum: R) -> bool {
         && (!R::DUAL || small(Repr::steepest(term), sum.steepest() + sum.get().abs()))
 }
 
-/// The tails where nothing is known.
-pub(super) fn undefined<R: Real>() -> Tails<R> {
-    Tails::from_smaller(false, R::of(f64::NAN), R::of(f64::NAN))
+/// A tail that is not close to 1. It is `factor · exp(exponent)`, so that only a caller who wants its logarithm pays.
+#[derive(Clone, Copy)]
+pub(super) struct Tail<R> {
+    upper: bool,
+    value: R,
+    factor: R,
+    exponent: R,
+}
+
+impl<R: Real> Tail<R> {
+    #[inline(always)]
+    pub fn new(upper: bool, factor: R, exponent: R) -> Self {
+        Self { upper, value: factor * exp(exponent), factor, exponent }
+    }
+
+    #[inline(always)]
+    pub fn exactly(upper: bool, value: R) -> Self {
+        Self { upper, value, factor: value, exponent: R::of(0.0) }
+    }
+
+    /// From `hazard` = −log_cdf. Its logarithm is asked for only if it is close to underflow.
+    #[inline(always)]
+    pub fn from_reversed_hazard(hazard: R, log_hazard: impl FnOnce() -> R) -> Self {
+        if hazard > LN_2 {
+            Self::new(false, R::of(1.0), -hazard)
+        } else if hazard < 1e-290 {
+            Self::new(true, R::of(1.0), log_hazard())
+        } else {
+            Self::exactly(true, -exp_m1(-hazard))
+        }
+    }
+
+    pub fn swapped(self) -> Self {
+        Self { upper: !self.upper, ..self }
+    }
+
+    #[inline(always)]
+    pub fn tails(self) -> Tails<R> {
+        Tails::from_smaller(self.upper, self.value, self.log(self.upper))
+    }
+
+    /// The logarithm of the upper or the lower tail.
+    #[inline(always)]
+    pub fn log(self, upper: bool) -> R {
+        if upper == self.upper { self.exponent + ln(self.factor) } else { ln_1p(-self.value) }
+    }
 }
 
 /// The continued fraction `1 / (first + a₁ / (b₁ + a₂ / (b₂ + …)))`, where `terms(n)` gives aₙ and bₙ.

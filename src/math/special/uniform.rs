@@ -4,8 +4,9 @@
 //! to m η² / 2. Then `w dw = η (1 + q w)(1 − p w) dη`, and the density of η is a Gaussian times η / w. The gamma
 //! distribution is the limit p = 0. Integrating by parts gives the recurrence of Gil, Segura and Temme (2012).
 
-use crate::math::{Real, Tails, abs, erfcx, exp, ln, ln_1p_shortfall, polynomial, recip, sqrt};
-use std::f64::consts::FRAC_1_SQRT_2;
+use super::scalar::Tail;
+use crate::math::{Real, abs, erfcx, ln_1p_shortfall, polynomial, recip, sqrt};
+use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI};
 
 /// The first `N` Taylor coefficients of `(η / w − 1) / η`.
 pub(super) fn density_series<R: Real, const N: usize>(p: R, q: R) -> [R; N] {
@@ -40,7 +41,7 @@ pub(super) fn curvature<R: Real>(t: R) -> R {
 
 /// The tails at `eta`, given [`density_series`].
 #[inline(always)]
-pub(super) fn uniform_tails<R: Real, const N: usize>(series: &[R; N], m: R, eta: R) -> Tails<R> {
+pub(super) fn uniform_tails<R: Real, const N: usize>(series: &[R; N], m: R, eta: R) -> Tail<R> {
     let inverse = recip(m);
     let (mut sum, mut next, mut after) = (R::of(0.0), R::of(0.0), R::of(0.0));
     for n in (0..N).rev() {
@@ -49,11 +50,10 @@ pub(super) fn uniform_tails<R: Real, const N: usize>(series: &[R; N], m: R, eta:
     }
     // The same recurrence gives the normalising constant.
     let root = sqrt(m);
-    let correction = sum / (root * (after * inverse + 1.0)) * (std::f64::consts::FRAC_2_SQRT_PI * FRAC_1_SQRT_2);
+    let correction = sum / (root * (after * inverse + 1.0)) * (FRAC_2_SQRT_PI * FRAC_1_SQRT_2);
     let upper = eta > 0.0;
     let (z, correction) = if upper { (eta * root, correction) } else { (-eta * root, -correction) };
     let gaussian = erfcx(z * FRAC_1_SQRT_2);
     let gaussian = if z == 0.0 { gaussian.chain(Real::of(1.0), Real::of(1.0)) } else { gaussian };
-    let (scaled, exponent) = ((gaussian + correction) * 0.5, z * (z * -0.5));
-    Tails::from_smaller(upper, scaled * exp(exponent), ln(scaled) + exponent)
+    Tail::new(upper, (gaussian + correction) * 0.5, z * (z * -0.5))
 }

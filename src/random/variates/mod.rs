@@ -4,12 +4,16 @@
 
 mod counts;
 mod gamma;
+mod hypergeometric;
 mod noise;
 mod rejection;
+mod von_mises;
 
 pub(crate) use counts::{Binomial, Poisson};
 pub(crate) use gamma::{Gamma, GammaDraw};
+pub(crate) use hypergeometric::Hypergeometric;
 pub(crate) use noise::{Exponential, Noise, Normal, SignedTail, Uniform, noise, words};
+pub(crate) use von_mises::VonMises;
 
 use super::Key;
 use crate::Float;

@@ -1,0 +1,113 @@
+//! The hypergeometric variate: inversion for a mean under 10, and Stadlober's (1989) ratio of uniforms above.
+
+use super::noise::Uniform;
+use super::rejection::{in_f64, redo, until_accepted};
+use super::{ARGUMENTS, Variate};
+use crate::Float;
+use crate::math::{Lane, Real, count_peak, exp, floor, ln, max, min, one_minus, sqrt, table_deviance};
+use crate::random::Key;
+use crate::simd::{Blank, Buffers, Filled, TILE, positions};
+
+type L = Lane<f64>;
+
+/// The successes drawn, given the population, the successes in it and the number of draws.
+pub(crate) struct Hypergeometric;
+
+impl Variate for Hypergeometric {
+    const ARITY: usize = 3;
+
+    fn fill<'t, T: Float>(key: Key, arguments: [&[T]; ARGUMENTS], out: Blank<'t, T>) -> Filled<'t, T> {
+        in_f64(arguments, out, |arguments, out| hypergeometric(key, arguments, out))
+    }
+}
+
+/// Counts the rarer kind in the smaller of the sample and the rest, and works back from that.
+fn hypergeometric<'t>(key: Key, [total, good, draws]: [&[f64]; 3], out: Blank<'t, f64>) -> Filled<'t, f64> {
+    let (len, Buffers([rarer, fewer, anchors, counts])) = (out.len(), &mut Buffers::new());
+    let rarer = rarer.blank(len).fill_with(|i| min(good[i], total[i] - good[i]));
+    let fewer = fewer.blank(len).fill_with(|i| min(draws[i], total[i] - draws[i]));
+    let anchors = anchors.blank(len).compute(
+        [total, &rarer, &fewer],
+        #[inline(always)]
+        |[total, good, draws]| anchor(Lane(total), Lane(good), Lane(draws)).0,
+    );
+    let arguments = [total, &rarer, &fewer, &anchors];
+    let counts = until_accepted::<Uniform, Uniform, _, 4>(key, arguments, counts.blank(len), attempt);
+    out.fill_with(|i| match (rarer[i] < good[i], fewer[i] < draws[i]) {
+        (false, false) => counts[i],
+        (true, false) => draws[i] - counts[i],
+        (false, true) => good[i] - counts[i],
+        (true, true) => draws[i] - rarer[i] + counts[i],
+    })
+}
+
+#[inline(always)]
+fn mean<R: Real>(total: R, good: R, draws: R) -> R {
+    draws * (good / max(total, R::of(1.0)))
+}
+
+#[inline(always)]
+fn is_small<R: Real>(mean: R) -> bool {
+    mean < 10.0
+}
+
+/// The log-probability of `k`, less terms that do not depend on it.
+#[inline(always)]
+fn log_shape(k: L, total: L, good: L, draws: L) -> L {
+    let rest = total - good - draws + k;
+    count_peak(k) + count_peak(good - k) + count_peak(draws - k) + count_peak(rest)
+        - table_deviance([[k, good - k], [draws - k, rest]])
+}
+
+/// What the tries share: the probability of 0 for inversion, and otherwise [`log_shape`] at the mode.
+#[inline(always)]
+fn anchor(total: L, good: L, draws: L) -> L {
+    let small = is_small(mean(total, good, draws));
+    let k = if small { L::of(0.0) } else { floor((draws + 1.0) * ((good + 1.0) / (total + 2.0))) };
+    let shape = log_shape(k, total, good, draws);
+    let margins = count_peak(good) + count_peak(total - good) + count_peak(draws) + count_peak(total - draws);
+    if small { exp(shape + count_peak(total) - margins) } else { shape }
+}
+
+fn attempt<'t>([total, good, draws, anchor]: [&[f64]; 4], [u, v]: [&[f64]; 2], out: Blank<'t, f64>) -> Filled<'t, f64> {
+    let (len, Buffers([means]), [small, large]) = (out.len(), &mut Buffers::new(), &mut [[0; TILE]; 2]);
+    let means = means.blank(len).fill_with(|i| mean(total[i], good[i], draws[i]));
+    let mut tile = out.splat(0.0);
+    for i in positions(&means, small, is_small).iter().map(|&place| usize::from(place)) {
+        tile[i] = invert([total[i], good[i], draws[i]], anchor[i], u[i]);
+    }
+    redo(
+        &mut tile,
+        positions(&means, large, |mean| !is_small(mean)),
+        [total, good, draws, anchor, u, v],
+        |inputs, out| {
+            out.compute(
+                inputs,
+                #[inline(always)]
+                |[total, good, draws, anchor, u, v]| {
+                    let (total, good, draws, u) = (Lane(total), Lane(good), Lane(draws), Lane(u));
+                    let mean = mean(total, good, draws);
+                    let variance = mean * one_minus(good / total) * ((total - draws) / (total - 1.0));
+                    // 2 √(2/e) and 3 − 2 √(3/e).
+                    let width = sqrt(variance + 0.5) * 1.715_527_769_921_413_5 + 0.898_916_162_058_898_8;
+                    let k = floor(mean) + floor(width * (v - 0.5) / u + (mean - floor(mean) + 0.5));
+                    let under = ln(u) * 2.0 <= log_shape(k, total, good, draws) - anchor;
+                    if (k >= 0.0) & (k <= min(good, draws)) & under { k.0 } else { f64::NAN }
+                },
+            )
+        },
+    );
+    tile
+}
+
+/// Sequential search from 0, whose probability is `mass`.
+fn invert([total, good, draws]: [f64; 3], mut mass: f64, mut left: f64) -> f64 {
+    let (last, rest, mut k) = (min(good, draws), total - good - draws, 0.0);
+    // Rounding can leave a sliver of the uniform when the mass has run out.
+    while left > mass && k < last && mass > 1e-18 {
+        left -= mass;
+        mass *= (good - k) / (rest + k + 1.0) * ((draws - k) / (k + 1.0));
+        k += 1.0;
+    }
+    k
+}
