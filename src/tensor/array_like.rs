@@ -2,6 +2,7 @@
 
 use super::Element;
 use super::sealed::Sealed;
+use crate::{engine, simd};
 use ndarray::{ArrayBase, ArrayRef, ArrayView1, ArrayViewD, Data, Dimension, aview0, aview1};
 
 /// A scalar, an ndarray array or view, a slice, a `Vec` or `[A; N]`, with elements of type `A`. It is sealed.
@@ -46,4 +47,17 @@ containers! { view_of_slice:
     [] &Vec<A>;
     [const N: usize] [A; N];
     [const N: usize] &[A; N];
+}
+
+/// The first element that `is_wrong`, described for a message as `[1, 0] is 7`.
+pub(super) fn find<A: Element>(view: ArrayViewD<'_, A>, is_wrong: impl Fn(A) -> bool) -> Option<String> {
+    let fault = |tile: &[A]| match simd::all(
+        tile,
+        #[inline(always)]
+        |x| !is_wrong(x),
+    ) {
+        true => None,
+        false => tile.iter().position(|&x| is_wrong(x)),
+    };
+    engine::find(engine::Input::new(&view), &fault).map(|(index, x)| format!("{index:?} is {x:?}"))
 }

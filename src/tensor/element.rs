@@ -10,7 +10,14 @@ pub trait Element: Copy + Default + PartialOrd + Debug + Send + Sync + 'static +
 /// An integer of up to 64 bits, `f32` or `f64`. It is sealed.
 ///
 /// Integers behave as in NumPy: they wrap on overflow, division rounds down, and division by zero gives 0.
-pub trait Number: Element + Arithmetic {}
+pub trait Number: Element + Arithmetic {
+    /// The type of sums and products. As in NumPy, narrow integers widen to 64 bits; other types stay as they are.
+    type Sum: Number;
+
+    /// Rounds a running total.
+    #[doc(hidden)]
+    fn to_sum(total: Self::Total) -> Self::Sum;
+}
 
 /// Any element's value, exactly.
 #[derive(Clone, Copy, Debug)]
@@ -26,6 +33,14 @@ impl Value {
         match self {
             Self::Whole(whole) => whole as f64,
             Self::Real(real) => real,
+        }
+    }
+
+    /// `self − other`, rounded once.
+    pub(super) fn beyond(self, other: Self) -> f64 {
+        match (self, other) {
+            (Self::Whole(a), Self::Whole(b)) => (a - b) as f64,
+            _ => self.real() - other.real(),
         }
     }
 
@@ -55,6 +70,9 @@ impl std::fmt::Display for Value {
 pub trait Convert: Sized {
     /// The type's name, for messages.
     const TYPE: &'static str;
+
+    /// The least and the greatest value.
+    fn bounds() -> [Self; 2];
 
     /// The exact value.
     fn value(self) -> Value;
@@ -93,6 +111,7 @@ pub trait Arithmetic: Copy {
     fn over(self, other: Self) -> Self;
     /// An integer exponent must not be negative.
     fn raised(self, exponent: Self) -> Self;
+    fn negated(self) -> Self;
     fn magnitude(self) -> Self;
     fn to_total(self) -> Self::Total;
     fn from_total(total: Self::Total) -> Self;
@@ -105,10 +124,22 @@ pub trait Arithmetic: Copy {
 
 // One blanket impl serves both floats, so that a literal's type can stay open.
 impl<T: Float> Element for T {}
-impl<T: Float> Number for T {}
+
+impl<T: Float> Number for T {
+    type Sum = T;
+
+    #[inline(always)]
+    fn to_sum(total: f64) -> T {
+        T::narrow(total)
+    }
+}
 
 impl<T: Float> Convert for T {
     const TYPE: &'static str = T::NAME;
+
+    fn bounds() -> [T; 2] {
+        [T::neg_infinity(), T::infinity()]
+    }
 
     #[inline(always)]
     fn value(self) -> Value {
@@ -151,7 +182,8 @@ impl<T: Float> Arithmetic for T {
         fn minus(self, other: Self) -> Self = self - other;
         fn times(self, other: Self) -> Self = self * other;
         fn over(self, other: Self) -> Self = self / other;
-        fn raised(self, exponent: Self) -> Self = self.powf(exponent);
+        fn raised(self, exponent: Self) -> Self = if exponent == T::narrow(2.0) { self * self } else { self.powf(exponent) };
+        fn negated(self) -> Self = -self;
         fn magnitude(self) -> Self = self.abs();
         fn to_total(self) -> f64 = self.widen();
         fn from_total(total: f64) -> Self = T::narrow(total);
@@ -174,18 +206,31 @@ impl Convert for bool {
     const TYPE: &'static str = "bool";
 
     inline! {
+        fn bounds() -> [bool; 2] = [false, true];
         fn value(self) -> Value = Value::Whole(self.into());
         fn from_value(value: Value) -> Option<Self> = Some(value.real() != 0.0);
     }
 }
 
 macro_rules! integers {
-    ($($integer:ident)+) => {$(
+    ($($integer:ident => $sum:ident),+) => {$(
         impl Element for $integer {}
-        impl Number for $integer {}
+
+        impl Number for $integer {
+            type Sum = $sum;
+
+            #[inline(always)]
+            fn to_sum(total: $sum) -> $sum {
+                total
+            }
+        }
 
         impl Convert for $integer {
             const TYPE: &'static str = stringify!($integer);
+
+            fn bounds() -> [Self; 2] {
+                [Self::MIN, Self::MAX]
+            }
 
             #[inline(always)]
             fn value(self) -> Value {
@@ -202,7 +247,7 @@ macro_rules! integers {
         }
 
         impl Arithmetic for $integer {
-            type Total = Self;
+            type Total = $sum;
             const WHOLE: bool = true;
 
             inline! {
@@ -212,9 +257,10 @@ macro_rules! integers {
                 fn minus(self, other: Self) -> Self = self.wrapping_sub(other);
                 fn times(self, other: Self) -> Self = self.wrapping_mul(other);
                 fn raised(self, exponent: Self) -> Self = wrapping_power(self as u64, exponent as u64) as Self;
+                fn negated(self) -> Self = self.wrapping_neg();
                 fn magnitude(self) -> Self = if self > 0 { self } else { self.wrapping_neg() };
-                fn to_total(self) -> Self = self;
-                fn from_total(total: Self) -> Self = total;
+                fn to_total(self) -> $sum = self.into();
+                fn from_total(total: $sum) -> Self = total as Self;
             }
 
             #[inline(always)]
@@ -229,10 +275,23 @@ macro_rules! integers {
     )+};
 }
 
-integers!(i8 i16 i32 i64 isize u8 u16 u32 u64 usize);
+integers!(i8 => i64, i16 => i64, i32 => i64, i64 => i64, isize => isize);
+integers!(u8 => u64, u16 => u64, u32 => u64, u64 => u64, usize => usize);
 
 /// `base^exponent` modulo 2^64. The standard library's version takes only 32-bit exponents.
 fn wrapping_power(base: u64, exponent: u64) -> u64 {
     let high = base.wrapping_pow((exponent >> 32) as u32).wrapping_pow(1 << 16).wrapping_pow(1 << 16);
     high.wrapping_mul(base.wrapping_pow(exponent as u32))
+}
+
+/// The greater of the two, or NaN if either is.
+#[inline(always)]
+pub(super) fn greater_of<A: Element>(a: A, b: A) -> A {
+    if (b > a) | b.is_unordered() { b } else { a }
+}
+
+/// The lesser of the two, or NaN if either is.
+#[inline(always)]
+pub(super) fn lesser_of<A: Element>(a: A, b: A) -> A {
+    if (b < a) | b.is_unordered() { b } else { a }
 }

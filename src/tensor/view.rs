@@ -151,7 +151,7 @@ impl<A, D: Dimension> Views<A, D> for ArrayRef<A, D> {
 
     fn expand(&self, shape: &[usize]) -> Result<ArrayViewD<'_, A>> {
         check_stretch(self.shape(), shape)?;
-        self.broadcast(shape).ok_or_else(|| error!(Shape, "shape {:?} does not broadcast to {shape:?}", self.shape()))
+        Ok(self.broadcast(shape).expect("the shape was checked"))
     }
 
     fn split(&self, axis: Axis, size: usize) -> Result<Vec<ArrayView<'_, A, D>>> {
