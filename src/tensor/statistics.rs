@@ -103,14 +103,17 @@ fn normalise<T: Float>(reduction: Reduction<'_, T>, x: ndarray::ArrayViewD<'_, T
     if x.is_empty() {
         return storage::shaped(x.shape(), Vec::new());
     }
+    // Room comes first, so that a stretched input too large to write out fails before it is read.
+    drop(storage::reserve::<T>(x.len())?);
     let summary = |(peak, rest): (T, f64)| match (peak.is_finite(), in_logs) {
         (false, _) => [peak, T::nan()],
         (true, true) => [peak, T::narrow(math::ln_1p(rest))],
         (true, false) => [peak, T::narrow(1.0 / (1.0 + rest))],
     };
     let summaries = reduction.keeping_axes().each(|block| block.exponential_sums(), summary)?;
-    let part = |which| summaries.mapv(|summary: [T; 2]| summary[which]);
-    let (peaks, scales) = (part(0), part(1));
+    let part =
+        |which: usize| crate::engine::map([crate::engine::Input::new(&summaries)], 1, move |[summary]| summary[which]);
+    let (peaks, scales) = (part(0)?, part(1)?);
     if in_logs {
         map::map3(
             x,
