@@ -10,7 +10,10 @@ pub const N: usize = 1 << 20;
 
 /// Whether the command line's filter, if there is one, keeps `workload`.
 pub fn is_selected(workload: &str) -> bool {
-    std::env::args().skip(1).find(|argument| !argument.starts_with("--")).is_none_or(|filter| workload.contains(&filter))
+    std::env::args()
+        .skip(1)
+        .find(|argument| !argument.starts_with("--"))
+        .is_none_or(|filter| workload.contains(&filter))
 }
 
 /// The shortest of repeated calls, in nanoseconds. The least time is the one that other processes disturbed least.

@@ -4,7 +4,7 @@ use super::indexing::{along, check_indices, check_ranks};
 use super::{ArrayLike, Element, Views, storage};
 use crate::engine::{Input, Reader, Scratch, collect};
 use crate::shape::{PerAxis, axis_length, with_length};
-use crate::simd::{self, TILE};
+use crate::simd::{self, Blank, Filled, TILE};
 use crate::{Result, broadcast_shapes};
 use ndarray::{ArrayD, ArrayViewD, Axis};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -36,6 +36,8 @@ pub(super) fn gather<A: Element>(
     let (length, stride) = (array.len_of(axis), array.stride_of(axis));
     let moving = array.axes().map(|own| if own.axis == axis || own.len == 1 { 0 } else { own.stride });
     let lanes: PerAxis<(usize, isize)> = shape.iter().copied().zip(moving).filter(|&(length, _)| length > 1).collect();
+    let (row_length, step) = lanes.last().copied().unwrap_or((1, 0));
+    let one_index_a_row = shape.iter().rposition(|&length| length > 1).is_none_or(|last| indices.shape()[last] == 1);
     let outside = AtomicBool::new(false);
     let result = collect(|target| {
         target.fill(&shape, COST, TILE, &|range, writer| {
@@ -52,12 +54,15 @@ pub(super) fn gather<A: Element>(
                     writer.write(tile.len(), |out| out.splat(A::default()));
                     continue;
                 }
-                let (mut lane, origin) = (LaneStarts::at(start, &lanes), array.as_ptr());
                 writer.write(tile.len(), |out| {
-                    out.fill_with(move |i| {
-                        // SAFETY: `lane` gives position 0 of a lane of the array, and the index is below its length.
-                        unsafe { *origin.offset(lane.advance() + tile[i] as isize * stride) }
-                    })
+                    out.fill_in_pieces(
+                        |done| row_length - (start + done) % row_length,
+                        |done, piece| {
+                            let (first, picks) = (lane_offset(start + done, &lanes), &tile[done..][..piece.len()]);
+                            // SAFETY: along a row, lanes begin `step` apart from `first`, and each index is below `length`.
+                            unsafe { take(array.as_ptr().offset(first), [step, stride], picks, one_index_a_row, piece) }
+                        },
+                    )
                 });
             }
         })
@@ -68,40 +73,33 @@ pub(super) fn gather<A: Element>(
     Ok(result)
 }
 
-/// For each position of the result in turn, the offset of the lane that it takes from.
-struct LaneStarts<'a> {
-    /// The length of each axis of the result, and the array's stride along it.
-    axes: &'a [(usize, isize)],
-    /// Where the next row begins.
-    position: usize,
-    offset: isize,
-    step: isize,
-    left_in_row: usize,
-}
-
-impl<'a> LaneStarts<'a> {
-    fn at(position: usize, axes: &'a [(usize, isize)]) -> Self {
-        Self { axes, position, offset: 0, step: axes.last().map_or(0, |&(_, stride)| stride), left_in_row: 0 }
-    }
-
-    #[inline(always)]
-    fn advance(&mut self) -> isize {
-        if self.left_in_row == 0 {
-            (self.offset, self.left_in_row) = locate(self.position, self.axes);
-            self.position += self.left_in_row;
-        }
-        let offset = self.offset;
-        (self.offset, self.left_in_row) = (offset.wrapping_add(self.step), self.left_in_row - 1);
-        offset
-    }
-}
-
-/// The offset of a row-major position, and how many positions its row has from there on.
-#[inline(always)]
-fn locate(position: usize, axes: &[(usize, isize)]) -> (isize, usize) {
-    let (mut rest, mut offset) = (position, 0);
+/// The offset of the lane that a row-major position of the result takes from. `axes` has the result's lengths, and the
+/// array's strides along them.
+fn lane_offset(mut position: usize, axes: &[(usize, isize)]) -> isize {
+    let mut offset = 0;
     for &(length, stride) in axes.iter().rev() {
-        (rest, offset) = (rest / length, offset + (rest % length) as isize * stride);
+        (position, offset) = (position / length, offset + (position % length) as isize * stride);
     }
-    (offset, axes.last().map_or(1, |&(length, _)| length - position % length))
+    offset
+}
+
+/// Fills `out` with the elements `i·step + picks[i]·stride` from `origin`. `same` says that the picks are all equal.
+///
+/// # Safety
+/// Each of those must be an element, and `picks` must be as long as `out`, which is not empty.
+#[inline(always)]
+unsafe fn take<'t, A: Copy>(
+    origin: *const A,
+    [step, stride]: [isize; 2],
+    picks: &[usize],
+    same: bool,
+    out: Blank<'t, A>,
+) -> Filled<'t, A> {
+    // SAFETY: the caller's promise.
+    unsafe {
+        if same && step == 1 {
+            return out.copy(std::slice::from_raw_parts(origin.offset(picks[0] as isize * stride), picks.len()));
+        }
+        out.fill_with(move |i| *origin.offset(i as isize * step + *picks.get_unchecked(i) as isize * stride))
+    }
 }

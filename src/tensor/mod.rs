@@ -5,6 +5,7 @@
 
 mod array_like;
 mod binary;
+mod block;
 mod cast;
 mod close;
 mod construct;

@@ -1,7 +1,8 @@
 //! Sums, extremes and folds along axes.
 
+use super::block::Block;
 use super::element::{Arithmetic, greater_of, lesser_of};
-use super::reduction::{Along, Block, Reduction};
+use super::reduction::{Along, Reduction};
 use super::sealed::Sealed;
 use super::{ArrayLike, Element, Number, order, storage};
 use crate::Result;

@@ -4,22 +4,20 @@
 //! result. A few columns of a slab make a [`Block`], which an operation may fold several times while it is in cache. Every
 //! cut follows from the shape and strides alone, so threads do not change a bit.
 
-use super::parallel::{self, GRAIN};
+use super::block::{Block, Combine, Source};
+use super::parallel;
 use super::sealed::Sealed;
 use super::{Element, storage};
-use crate::engine::{Input, Reader, Scratch};
+use crate::engine::Input;
 use crate::error::ensure;
 use crate::shape::{PerAxis, axis_mask};
-use crate::simd::TILE;
-use crate::{Result, Shape, broadcast_arrays, simd};
+use crate::{Result, Shape, broadcast_arrays};
 use ndarray::{ArrayD, ArrayRef, ArrayViewD, Axis, Dimension};
 use std::mem::MaybeUninit;
-use std::ops::{Range, RangeFull};
+use std::ops::RangeFull;
 
-/// A narrow block folds several rows side by side, in about this many lanes, so that its loop vectorises.
-const LANES: usize = 64;
-/// The most rows that one lane adds up in order. Longer runs are halved.
-const RUN: usize = 512;
+/// A slab with fewer elements than this is not worth a block of its own.
+const SMALL_SLAB: usize = 128;
 
 /// The axes to reduce: an `Axis`, an array or slice of distinct ones, or `..` for all. It is sealed.
 pub trait Along: Sealed {
@@ -62,9 +60,6 @@ pub(super) fn arranged<'a, A>(array: ArrayViewD<'a, A>, reduced: &[bool], split:
     array.permuted_axes(&order[..])
 }
 
-/// Sets each element of a tile from itself and that of another tile.
-pub(super) type Combine<A> = fn(&mut [A], &[A]);
-
 /// An array, or two that are combined as they are read, with the axes to reduce.
 pub(super) struct Reduction<'a, A> {
     first: ArrayViewD<'a, A>,
@@ -90,9 +85,9 @@ impl<'a, A: Element> Reduction<'a, A> {
         Ok(Self { reduced: axes.mask(first.shape())?, first, second: Some((second, combine)), keeps_axes: false })
     }
 
-    /// Leaves the reduced axes in the result, with length 1.
-    pub fn keeping_axes(self) -> Self {
-        Self { keeps_axes: true, ..self }
+    /// A reduction that leaves the `reduced` axes in the result, with length 1.
+    pub fn keeping_axes(array: ArrayViewD<'a, A>, reduced: &[bool]) -> Self {
+        Self { first: array, second: None, reduced: reduced.into(), keeps_axes: true }
     }
 
     /// Refuses to reduce no elements.
@@ -122,7 +117,7 @@ impl<'a, A: Element> Reduction<'a, A> {
         };
         // Small slabs would be all overhead, so they are laid side by side as one.
         let (split, columns): (usize, usize) = from(split);
-        if self.rows() * columns < LANES { from(0) } else { (split, columns) }
+        if self.rows() * columns < SMALL_SLAB { from(0) } else { (split, columns) }
     }
 
     /// [`run`](Self::run), with `finish` applied to each result.
@@ -144,14 +139,15 @@ impl<'a, A: Element> Reduction<'a, A> {
         let (first, second) =
             (arrange(&self.first), self.second.as_ref().map(|(view, combine)| (arrange(view), *combine)));
         let source = Source {
+            contiguous: first.as_slice().filter(|_| second.is_none()),
             first: Input::new(&first),
             second: second.as_ref().map(|(view, combine)| (Input::new(view), *combine)),
             rows,
             columns,
         };
-        let mut result = storage::reserve(size)?;
+        let (mut result, width) = (storage::reserve(size)?, source.block_width());
         let blocks = |start: usize, first_column: usize, out: &mut [MaybeUninit<B>]| {
-            for (column, out) in (first_column..).step_by(TILE).zip(out.chunks_mut(TILE)) {
+            for (column, out) in (first_column..).step_by(width).zip(out.chunks_mut(width)) {
                 let values = work(&Block { source: &source, start: start + column, width: out.len() });
                 assert_eq!(values.len(), out.len(), "a block gives one result per column");
                 out.iter_mut().zip(values).for_each(|(out, value)| _ = out.write(value));
@@ -160,153 +156,11 @@ impl<'a, A: Element> Reduction<'a, A> {
         };
         parallel::try_chunks(&mut result.spare_capacity_mut()[..size], columns, rows, |first, slabs| {
             (first..).zip(slabs.chunks_mut(columns)).try_for_each(|(slab, out)| {
-                parallel::try_chunks(out, TILE, rows, |block, out| blocks(slab * rows * columns, block * TILE, out))
+                parallel::try_chunks(out, width, rows, |block, out| blocks(slab * rows * columns, block * width, out))
             })
         })?;
         // SAFETY: the chunks cover the first `size` elements, and each was written whole.
         unsafe { result.set_len(size) };
         storage::shaped(&shape, result)
-    }
-}
-
-struct Source<'a, A> {
-    first: Input<'a, A>,
-    second: Option<(Input<'a, A>, Combine<A>)>,
-    rows: usize,
-    columns: usize,
-}
-
-/// All the rows of some neighbouring columns.
-pub(super) struct Block<'a, A> {
-    source: &'a Source<'a, A>,
-    /// The position of its first element in the source.
-    start: usize,
-    width: usize,
-}
-
-impl<A: Element> Block<'_, A> {
-    /// How many elements go into each result.
-    pub fn rows(&self) -> usize {
-        self.source.rows
-    }
-
-    /// Shows `visit` these rows in order, a multiple of `group` at a time but for the last, with the position in the
-    /// block of the first element shown.
-    fn read(&self, rows: Range<usize>, group: usize, visit: &mut dyn FnMut(usize, &[A])) {
-        let Source { first, second, columns, .. } = self.source;
-        if rows.is_empty() {
-            return;
-        }
-        let (shape, end) = (first.shape(), self.start + (rows.end - 1) * columns + self.width);
-        let (mut scratch, mut more_scratch) = (Scratch::new(), Scratch::new());
-        let mut first = Reader::new(*first, shape, end, &mut scratch);
-        let mut second = second.map(|(input, combine)| (Reader::new(input, shape, end, &mut more_scratch), combine));
-        let together = if self.width == *columns { TILE / (group * self.width) * group } else { 1 };
-        let mut combined = Vec::new();
-        for row in rows.clone().step_by(together) {
-            let (start, count) = (self.start + row * columns, together.min(rows.end - row) * self.width);
-            let mut tile = first.read(start, count);
-            if let Some((second, combine)) = &mut second {
-                tile.clone_into(&mut combined);
-                combine(&mut combined, second.read(start, count));
-                tile = &combined;
-            }
-            visit(row * self.width, tile);
-        }
-    }
-
-    /// Folds each column strictly from its first row to its last.
-    pub fn fold_in_order<S: Copy>(&self, start: S, step: impl Fn(S, A) -> S) -> Vec<S> {
-        let mut states = vec![start; self.width];
-        self.read(0..self.rows(), 1, &mut |_, tile| match &mut states[..] {
-            [state] => *state = tile.iter().fold(*state, |state, &x| step(state, x)),
-            states => tile.chunks(self.width).for_each(|row| {
-                states.iter_mut().zip(row).for_each(|(state, &x)| *state = step(*state, x));
-            }),
-        });
-        states
-    }
-
-    /// Merges `term(x)` over each column, in a fixed tree. Both closures are compiled as vector code.
-    pub fn fold<S: Copy + Send + Sync>(
-        &self,
-        identity: S,
-        term: impl Fn(A) -> S + Sync,
-        merge: impl Fn(S, S) -> S + Sync,
-    ) -> Vec<S> {
-        self.fold_with(
-            &[(); TILE][..self.width],
-            identity,
-            #[inline(always)]
-            |x, (), _| term(x),
-            merge,
-        )
-    }
-
-    /// [`fold`](Self::fold) of `term(x, its column's context, its row-major position in the block)`.
-    pub fn fold_with<C: Copy + Sync, S: Copy + Send + Sync>(
-        &self,
-        contexts: &[C],
-        identity: S,
-        term: impl Fn(A, C, usize) -> S + Sync,
-        merge: impl Fn(S, S) -> S + Sync,
-    ) -> Vec<S> {
-        let group = if self.width == self.source.columns { 1 << (LANES / self.width).max(1).ilog2() } else { 1 };
-        let contexts = contexts.repeat(group);
-        let add_tile = |lanes: &mut [S], start: usize, tile: &[A]| {
-            simd::dispatch(
-                lanes,
-                #[inline(always)]
-                |lanes| {
-                    for (number, piece) in tile.chunks(lanes.len()).enumerate() {
-                        let (start, count) = (start + number * lanes.len(), piece.len());
-                        let (lanes, contexts) = (&mut lanes[..count], &contexts[..count]);
-                        for lane in 0..count {
-                            lanes[lane] = merge(lanes[lane], term(piece[lane], contexts[lane], start + lane));
-                        }
-                    }
-                },
-            );
-        };
-        let add_lanes = |lanes: &mut [S], more: &[S]| lanes.iter_mut().zip(more).for_each(|(a, &b)| *a = merge(*a, b));
-        let mut lanes =
-            Tree { block: self, group, identity, add_tile: &add_tile, add_lanes: &add_lanes }.over(0..self.rows());
-        while lanes.len() > self.width {
-            let half = lanes.len() / 2;
-            let (low, high) = lanes.split_at_mut(half);
-            add_lanes(low, high);
-            lanes.truncate(half);
-        }
-        lanes
-    }
-}
-
-/// Adds a tile, whose first element has the given position, to the lanes.
-type AddTile<'a, A, S> = &'a (dyn Fn(&mut [S], usize, &[A]) + Sync);
-
-/// One fold of a block, with its operation erased.
-struct Tree<'a, A, S> {
-    block: &'a Block<'a, A>,
-    /// How many rows lie side by side in the lanes.
-    group: usize,
-    identity: S,
-    add_tile: AddTile<'a, A, S>,
-    add_lanes: &'a (dyn Fn(&mut [S], &[S]) + Sync),
-}
-
-impl<A: Element, S: Copy + Send + Sync> Tree<'_, A, S> {
-    fn over(&self, rows: Range<usize>) -> Vec<S> {
-        let run = RUN * self.group;
-        if rows.len() <= run {
-            let mut lanes = vec![self.identity; self.group * self.block.width];
-            self.block.read(rows, self.group, &mut |start, tile| (self.add_tile)(&mut lanes, start, tile));
-            return lanes;
-        }
-        let middle = rows.start + rows.len().div_ceil(2 * run) * run;
-        let (low, high) = (|| self.over(rows.start..middle), || self.over(middle..rows.end));
-        let (mut lanes, more) =
-            if rows.len() * self.block.width > GRAIN { rayon::join(low, high) } else { (low(), high()) };
-        (self.add_lanes)(&mut lanes, &more);
-        lanes
     }
 }

@@ -1,13 +1,15 @@
 //! Moments, norms and the softmax family along axes.
 
+use super::block::Block;
 use super::element::{greater_of, lesser_of};
-use super::reduction::{Along, Block, Reduction};
+use super::reduction::{Along, Reduction};
 use super::sealed::Sealed;
-use super::{ArrayLike, binary, map, order, storage};
+use super::{ArrayLike, InPlace, binary, map, order, storage};
+use crate::engine::{self, Input};
 use crate::error::ensure;
 use crate::math::{self, Lane};
 use crate::{Float, Result};
-use ndarray::{Array, ArrayD, ArrayRef, Dimension};
+use ndarray::{Array, ArrayD, ArrayRef, ArrayViewD, Dimension};
 
 /// Reductions of floats, on the terms of [`Reductions`](super::Reductions).
 ///
@@ -70,21 +72,21 @@ impl<T: Float, D: Dimension> Statistics<T, D> for ArrayRef<T, D> {
     }
 
     fn logsumexp(&self, axes: impl Along) -> Result<ArrayD<T>> {
+        // Far from 0 the peak hides the rounding of a small rest.
         Reduction::new(self, axes)?.each(
-            |block| block.exponential_sums(),
-            |(peak, rest)| match peak.is_finite() {
-                true => T::narrow(peak.widen() + math::ln_1p(rest)),
-                false => peak,
+            |block| block.log_sums(T::one()),
+            |(peak, log_sum)| {
+                if peak.is_finite() { T::narrow(peak.widen() + log_sum) } else { peak }
             },
         )
     }
 
     fn softmax(&self, axes: impl Along) -> Result<Array<T, D>> {
-        normalise(Reduction::new(self, axes)?, self.as_dyn_view(), false).map(storage::ranked)
+        softmax(self.as_dyn_view(), &axes.mask(self.shape())?).map(storage::ranked)
     }
 
     fn log_softmax(&self, axes: impl Along) -> Result<Array<T, D>> {
-        normalise(Reduction::new(self, axes)?, self.as_dyn_view(), true).map(storage::ranked)
+        log_softmax(self.as_dyn_view(), &axes.mask(self.shape())?).map(storage::ranked)
     }
 }
 
@@ -99,38 +101,44 @@ fn norms<T: Float>(reduction: Reduction<'_, T>, p: f64) -> Result<ArrayD<T>> {
     reduction.each(|block| block.norms(p), T::narrow)
 }
 
-fn normalise<T: Float>(reduction: Reduction<'_, T>, x: ndarray::ArrayViewD<'_, T>, in_logs: bool) -> Result<ArrayD<T>> {
-    if x.is_empty() {
+fn softmax<T: Float>(x: ArrayViewD<'_, T>, reduced: &[bool]) -> Result<ArrayD<T>> {
+    if !has_work(&x)? {
         return storage::shaped(x.shape(), Vec::new());
     }
-    // Room comes first, so that a stretched input too large to write out fails before it is read.
-    drop(storage::reserve::<T>(x.len())?);
-    let summary = |(peak, rest): (T, f64)| match (peak.is_finite(), in_logs) {
-        (false, _) => [peak, T::nan()],
-        (true, true) => [peak, T::narrow(math::ln_1p(rest))],
-        (true, false) => [peak, T::narrow(1.0 / (1.0 + rest))],
-    };
-    let summaries = reduction.keeping_axes().each(|block| block.exponential_sums(), summary)?;
-    let part =
-        |which: usize| crate::engine::map([crate::engine::Input::new(&summaries)], 1, move |[summary]| summary[which]);
-    let (peaks, scales) = (part(0)?, part(1)?);
-    if in_logs {
-        map::map3(
-            x,
-            peaks,
-            scales,
-            #[inline(always)]
-            |x: T, peak: T, log_sum: T| (x - peak) - log_sum,
-        )
-    } else {
-        map::map3(
-            x,
-            peaks,
-            scales,
-            #[inline(always)]
-            |x: T, peak: T, scale: T| math::exp(Lane(x - peak)).0 * scale,
-        )
+    let peaks = Reduction::keeping_axes(x.view(), reduced).run(&|block| block.maxima())?;
+    let mut terms = map::map2(
+        x,
+        peaks,
+        #[inline(always)]
+        |x: T, peak: T| math::exp(Lane(x - peak)).0,
+    )?;
+    let scales =
+        Reduction::keeping_axes(terms.view(), reduced).each(|block| block.sums(), |sum| T::narrow(1.0 / sum))?;
+    terms.mul_inplace(scales)?;
+    Ok(terms)
+}
+
+fn log_softmax<T: Float>(x: ArrayViewD<'_, T>, reduced: &[bool]) -> Result<ArrayD<T>> {
+    if !has_work(&x)? {
+        return storage::shaped(x.shape(), Vec::new());
     }
+    let shifts = Reduction::keeping_axes(x.view(), reduced).each(
+        |block| block.log_sums(T::infinity()),
+        |(peak, log_sum)| [peak, if peak.is_finite() { T::narrow(log_sum) } else { T::nan() }],
+    )?;
+    let part = |which: usize| engine::map([Input::new(&shifts)], 1, move |[shift]| shift[which]);
+    map::map3(
+        x,
+        part(0)?,
+        part(1)?,
+        #[inline(always)]
+        |x: T, peak: T, log_sum: T| (x - peak) - log_sum,
+    )
+}
+
+/// Whether `x` has elements. A stretched array that is too large to write out fails here, before it is read.
+fn has_work<T>(x: &ArrayViewD<'_, T>) -> Result<bool> {
+    storage::reserve::<T>(x.len()).map(|_| !x.is_empty())
 }
 
 #[inline(always)]
@@ -193,18 +201,28 @@ impl<T: Float> Block<'_, T> {
         units.into_iter().zip(sums).map(norm).collect()
     }
 
-    /// `(peak, rest)` with `Σ exp x = exp(peak) · (1 + rest)`. Keeping the 1 apart keeps a tiny rest.
-    fn exponential_sums(&self) -> Vec<(T, f64)> {
+    /// The peak of each column, and `ln Σ exp(x − peak)`. Where the peak's size is below `limit`, that keeps its relative
+    /// accuracy near 0.
+    fn log_sums(&self, limit: T) -> Vec<(T, f64)> {
         let peaks = self.maxima();
-        let sums = self.fold_with(
-            &peaks,
-            [0.0; 2],
-            #[inline(always)]
-            |x, peak, _| if x == peak { [1.0, 0.0] } else { [0.0, math::exp(Lane(x - peak)).0.widen()] },
-            #[inline(always)]
-            |a, b| [a[0] + b[0], a[1] + b[1]],
-        );
-        peaks.into_iter().zip(sums).map(|(peak, [ties, below])| (peak, (ties - 1.0) + below)).collect()
+        let sums_with = |at_peak: T| {
+            self.fold_with(
+                &peaks,
+                0.0,
+                #[inline(always)]
+                move |x, peak, _| {
+                    let term = math::exp(Lane(x - peak)).0;
+                    if x == peak { at_peak } else { term }.widen()
+                },
+                add,
+            )
+        };
+        let sums = sums_with(T::one());
+        // A lone peak's term of 1 rounds away the digits of a small rest, so that is summed again without it.
+        let is_lone = |column: usize| sums[column] < 1.125 && peaks[column].abs() < limit;
+        let rests = if (0..sums.len()).any(is_lone) { sums_with(T::zero()) } else { Vec::new() };
+        let rest = |column| if is_lone(column) { rests[column] } else { sums[column] - 1.0 };
+        (0..sums.len()).map(|column| (peaks[column], math::ln_1p(rest(column)))).collect()
     }
 }
 

@@ -16,8 +16,19 @@ fn first_best(group: &[f64], better: fn(f64, f64) -> bool) -> usize {
 
 #[test]
 fn reductions_agree_with_a_naive_model_on_every_choice_of_axes() -> Result<()> {
-    let shapes: [&[usize]; 9] =
-        [&[], &[5], &[40_001], &[700, 3], &[3, 1100], &[530, 70], &[4, 33, 1, 5], &[2, 0, 3], &[0, 0]];
+    let shapes: [&[usize]; 11] = [
+        &[],
+        &[5],
+        &[40_001],
+        &[700, 3],
+        &[3, 1100],
+        &[530, 70],
+        &[3, 2081],
+        &[150, 17],
+        &[4, 33, 1, 5],
+        &[2, 0, 3],
+        &[0, 0],
+    ];
     for (shape, choice) in shapes.iter().flat_map(|shape| (0..1 << shape.len()).map(move |choice| (shape, choice))) {
         let axes: Vec<Axis> = (0..shape.len()).filter(|axis| choice >> axis & 1 == 1).map(Axis).collect();
         // Rare extremes, so that the first one is not always near the start.
