@@ -1,10 +1,8 @@
 //! Folding the columns of one block of a [reduction](super::reduction), as vector code and in a fixed order.
 
-use super::Element;
-use super::parallel::GRAIN;
-use crate::engine::{Input, Reader, Scratch};
-use crate::simd::{self, TILE};
-use smallvec::SmallVec;
+use super::{Element, stream};
+use crate::engine::{Input, Reader, Scratch, is_parallel};
+use crate::simd::TILE;
 use std::ops::Range;
 
 /// How many lanes are kept in registers.
@@ -125,22 +123,31 @@ impl<A: Element> Block<'_, A> {
         term: impl Fn(A, C, usize) -> S + Sync + Copy,
         merge: impl Fn(S, S) -> S + Sync + Copy,
     ) -> Vec<S> {
-        // A narrow block lays several rows side by side, to fill whole strips.
-        let fill = STRIP >> self.width.trailing_zeros().min(STRIP.ilog2());
-        let group =
-            if self.width == self.source.columns { fill.min(1 << (TILE / self.width).max(1).ilog2()) } else { 1 };
-        let contexts: SmallVec<[C; STRIP]> = match contexts {
-            &[only] => SmallVec::from_elem(only, group),
-            _ => contexts.repeat(group).into(),
-        };
-        let contexts = &contexts[..];
-        let add_lines = |lanes: &mut [S], lines: Lines<'_, A>| {
-            simd::dispatch(
+        let add_with = |lanes: &mut [S], contexts: &[C], lines: Lines<'_, A>| {
+            // Without a context or a widening, a term is next to no work.
+            let light = const { size_of::<C>() == 0 && size_of::<A>() == size_of::<S>() };
+            stream::dispatch(
+                light,
                 lanes,
                 #[inline(always)]
                 move |lanes| add_terms(lanes, contexts, lines, term, merge),
             );
         };
+        if let (Some(values), 1, ..=RUN) = (self.source.contiguous, self.source.columns, self.rows().div_ceil(STRIP)) {
+            // The steps below for one short run of memory, without their overhead.
+            let (mut lanes, values) = ([identity; STRIP], &values[self.start..][..self.rows()]);
+            add_with(&mut lanes, &[contexts[0]; STRIP], Lines { values, pitch: STRIP, position: 0 });
+            for half in [16, 8, 4, 2, 1] {
+                (0..half).for_each(|k| lanes[k] = merge(lanes[k], lanes[k + half]));
+            }
+            return vec![lanes[0]];
+        }
+        // A narrow block lays several rows side by side, to fill whole strips.
+        let fill = STRIP >> self.width.trailing_zeros().min(STRIP.ilog2());
+        let group =
+            if self.width == self.source.columns { fill.min(1 << (TILE / self.width).max(1).ilog2()) } else { 1 };
+        let contexts = contexts.repeat(group);
+        let add_lines = |lanes: &mut [S], lines: Lines<'_, A>| add_with(lanes, &contexts, lines);
         let add_lanes = |lanes: &mut [S], more: &[S]| lanes.iter_mut().zip(more).for_each(|(a, &b)| *a = merge(*a, b));
         let tree = Tree { block: self, group, identity, add_lines: &add_lines, add_lanes: &add_lanes };
         let mut lanes = tree.over(0..self.rows());
@@ -164,14 +171,19 @@ fn add_terms<A: Copy, C: Copy, S: Copy>(
     merge: impl Fn(S, S) -> S,
 ) {
     let width = lanes.len();
-    let (whole_lines, in_strips) = ((values.len() + pitch - width) / pitch, width / STRIP * STRIP);
+    // A short row cannot hide the time of a division.
+    let per_pitch = |count: usize| if pitch.is_power_of_two() { count >> pitch.ilog2() } else { count / pitch };
+    let (whole_lines, in_strips) = (per_pitch(values.len() + pitch - width), width / STRIP * STRIP);
     let turn = if width == STRIP { RUN } else { STREAMS };
-    for first in (0..whole_lines).step_by(turn) {
+    for first in (0..).map(|turns| turns * turn).take_while(|&first| first < whole_lines) {
         let strips = lanes.as_chunks_mut::<STRIP>().0.iter_mut().zip(contexts.as_chunks::<STRIP>().0);
         for (column, (strip, contexts)) in (0..).step_by(STRIP).zip(strips) {
             let mut held = *strip;
             for line in first..whole_lines.min(first + turn) {
                 let (piece, start) = (&values[line * pitch + column..][..STRIP], position + line * width + column);
+                if width == STRIP {
+                    stream::prefetch_beyond(piece);
+                }
                 for k in 0..STRIP {
                     held[k] = merge(held[k], term(piece[k], contexts[k], start + k));
                 }
@@ -180,7 +192,7 @@ fn add_terms<A: Copy, C: Copy, S: Copy>(
         }
     }
     // What is left: the lanes past the last strip, and a short last line.
-    for line in if in_strips < width { 0 } else { whole_lines }..values.len().div_ceil(pitch) {
+    for line in if in_strips < width { 0 } else { whole_lines }..per_pitch(values.len() + pitch - 1) {
         let (from, to) = (if line < whole_lines { in_strips } else { 0 }, width.min(values.len() - line * pitch));
         let (lanes, contexts, piece) = (&mut lanes[from..to], &contexts[from..to], &values[line * pitch..][from..to]);
         for k in 0..piece.len() {
@@ -210,7 +222,7 @@ impl<A: Element, S: Copy + Send + Sync> Tree<'_, A, S> {
         let middle = rows.start + rows.len().div_ceil(2 * run) * run;
         let (low, high) = (|| self.over(rows.start..middle), || self.over(middle..rows.end));
         let (mut lanes, more) =
-            if rows.len() * self.block.width > GRAIN { rayon::join(low, high) } else { (low(), high()) };
+            if is_parallel(rows.len() * self.block.width, 1) { rayon::join(low, high) } else { (low(), high()) };
         (self.add_lanes)(&mut lanes, &more);
         lanes
     }

@@ -1,7 +1,7 @@
 //! Parallel maps over operands that may differ in type.
 
-use super::{ArrayLike, Element};
-use crate::engine::{Input, Reader, Scratch, collect, is_parallel};
+use super::{ArrayLike, Element, parallel, storage, stream};
+use crate::engine::{Input, Reader, Scratch, is_parallel};
 use crate::shape::{check_stretch, checked_size};
 use crate::simd::{TILE, dispatch};
 use crate::{Result, Shape, broadcast_shapes};
@@ -9,6 +9,8 @@ use ndarray::{ArrayD, ArrayViewD, ArrayViewMutD, Axis};
 
 /// The engine's estimate of an element's time, in nanoseconds.
 const COST: usize = 1;
+/// How many elements are mapped between requests for more memory.
+const STRIP: usize = 64;
 /// The most elements of a strided array that are copied out at once to be updated.
 const PIECE: usize = 1 << 14;
 
@@ -33,19 +35,35 @@ macro_rules! maps {
                 f: impl Fn($($type),+) -> R + Sync,
             ) -> Result<ArrayD<R>> {
                 let shape = broadcast_shapes(&[$($operand.shape()),+])?;
-                collect(|target| target.fill(&shape, COST, TILE, &|range, writer| {
-                    readers!(&shape, range.end; $($operand)+);
-                    for start in range.clone().step_by(TILE) {
-                        let len = TILE.min(range.end - start);
-                        $(let $operand = $operand.read(start, len);)+
+                let size = shape.size()?;
+                let mut values = storage::reserve(size)?;
+                parallel::try_chunks(&mut values.spare_capacity_mut()[..size], 1, COST, |first, run| {
+                    readers!(&shape, first + run.len(); $($operand)+);
+                    for (start, tile) in (first..).step_by(TILE).zip(run.chunks_mut(TILE)) {
+                        $(let $operand = $operand.read(start, tile.len());)+
                         let f = &f;
-                        writer.write(len, |out| dispatch(&mut (), #[inline(always)] move |()| {
-                            $(let $operand = &$operand[..out.len()];)+
-                            // SAFETY: `fill_with` gives positions below `out.len()`, the length of each tile.
-                            out.fill_with(#[inline(always)] |i| f($(unsafe { *$operand.get_unchecked(i) }),+))
-                        }));
+                        dispatch(tile, #[inline(always)] move |tile| {
+                            let (strips, rest) = tile.as_chunks_mut::<STRIP>();
+                            let done = strips.len() * STRIP;
+                            for (number, strip) in strips.iter_mut().enumerate() {
+                                $(let $operand = &$operand[number * STRIP..][..STRIP];)+
+                                $(stream::prefetch_beyond($operand);)+
+                                stream::prefetch_beyond(strip);
+                                for i in 0..STRIP {
+                                    strip[i].write(f($($operand[i]),+));
+                                }
+                            }
+                            $(let $operand = &$operand[done..][..rest.len()];)+
+                            for i in 0..rest.len() {
+                                rest[i].write(f($($operand[i]),+));
+                            }
+                        });
                     }
-                }))
+                    Ok(())
+                })?;
+                // SAFETY: the runs cover the first `size` elements, and the loops wrote each of those.
+                unsafe { values.set_len(size) };
+                storage::shaped(&shape, values)
             }
             run($($operand.as_dyn_view(),)+ f)
         }

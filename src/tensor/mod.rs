@@ -25,6 +25,7 @@ mod reduce;
 mod reduction;
 mod statistics;
 mod storage;
+mod stream;
 mod unary;
 mod view;
 

@@ -1,10 +1,11 @@
 //! Threads for work that comes in whole rows or lanes.
 
 use crate::Result;
+use crate::engine::is_parallel;
 use rayon::prelude::*;
 
 /// About how many simple steps make a task worth a thread.
-pub(super) const GRAIN: usize = 1 << 16;
+const GRAIN: usize = 1 << 16;
 
 /// Calls `work(first, run)` on runs of whole items, which cover `out`. An item is `length` elements, `first` is the
 /// number of a run's first item, and one element takes `cost` steps. A small job does not touch rayon.
@@ -20,11 +21,11 @@ pub(super) fn try_chunks<B: Send>(
         items: usize,
         work: &(dyn Fn(usize, &mut [B]) -> Result<()> + Sync),
     ) -> Result<()> {
-        match out.len() {
-            0 => Ok(()),
-            size if size <= items * length => work(0, out),
-            _ => out.par_chunks_mut(items * length).enumerate().try_for_each(|(task, run)| work(task * items, run)),
-        }
+        out.par_chunks_mut(items * length).enumerate().try_for_each(|(task, run)| work(task * items, run))
     }
-    share(out, length, GRAIN.div_ceil(length.saturating_mul(cost).max(1)), &work)
+    match out.len() {
+        0 => Ok(()),
+        size if size <= length || !is_parallel(size, cost) => work(0, out),
+        _ => share(out, length, GRAIN.div_ceil(length.saturating_mul(cost)), &work),
+    }
 }

@@ -147,10 +147,12 @@ impl<'a, A: Element> Reduction<'a, A> {
         };
         let (mut result, width) = (storage::reserve(size)?, source.block_width());
         let blocks = |start: usize, first_column: usize, out: &mut [MaybeUninit<B>]| {
-            for (column, out) in (first_column..).step_by(width).zip(out.chunks_mut(width)) {
+            let mut column = first_column;
+            for out in out.chunks_mut(width) {
                 let values = work(&Block { source: &source, start: start + column, width: out.len() });
                 assert_eq!(values.len(), out.len(), "a block gives one result per column");
                 out.iter_mut().zip(values).for_each(|(out, value)| _ = out.write(value));
+                column += width;
             }
             Ok(())
         };

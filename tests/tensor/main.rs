@@ -5,6 +5,7 @@ mod elementwise;
 #[cfg(feature = "npy")]
 mod files;
 mod indexing;
+mod memory;
 #[cfg(feature = "npy")]
 mod numpy;
 mod products;

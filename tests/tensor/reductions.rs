@@ -175,3 +175,14 @@ fn bad_arguments_are_named() {
     assert_fails(x.norm_over(.., f64::NAN), ErrorKind::InvalidValue, "NaN");
     assert_fails(tensor::dot(&x, [1.0, 2.0], ..), ErrorKind::Shape, "[2]");
 }
+
+#[test]
+fn methods_work_before_the_float_type_is_known() -> Result<()> {
+    fn repeated<T: ndprob::Float>(value: T) -> ArrayD<T> {
+        ArrayD::from_elem(&[1, 1][..], value)
+    }
+    let evidence = repeated(1.5).logsumexp(Axis(0))?;
+    let single: f32 = tensor::mul(&evidence, 2.0)?.sum_over(..)?.item()?;
+    assert_eq!((single, repeated(0.5).softmax(..)?.item()?), (3.0, 1.0));
+    Ok(())
+}
