@@ -44,7 +44,8 @@ def reductions() -> Cases:
     x = RNG.normal(size=(3, 4, 5)) * 3
     edges = np.array([[1, np.nan, 2], [np.inf, 0, 1], [-np.inf] * 3, [-np.inf, 0, 0], [1e3, 1e3, -1e3], [0, -50, -60]])
     yield from [("cube", x), ("edges", edges)]
-    for label, axes in {"0": 0, "1": 1, "2": 2, "02": (0, 2), "012": (0, 1, 2)}.items():
+    for label in ["0", "1", "2", "02", "012"]:
+        axes = tuple(map(int, label))
         yield f"var {label}", np.var(x, axis=axes, ddof=1)
         yield f"quantile {label}", np.quantile(x, [0.9, 0, 0.5, 0.123, 1], axis=axes)
         yield f"logsumexp {label}", special.logsumexp(x, axis=axes)
