@@ -1,8 +1,10 @@
-//! Probability distributions on ndarray.
+#![doc = include_str!("../README.md")]
 
 mod broadcast;
+mod distribution;
 mod engine;
 mod error;
+mod family;
 mod float;
 pub mod math;
 mod numeric;
@@ -10,12 +12,38 @@ mod random;
 mod shape;
 mod simd;
 pub mod tensor;
+pub mod transform;
 
 pub use broadcast::{Broadcast, atleast_1d, broadcast_all, broadcast_arrays, broadcast_to, expand_n, sum_to_shape};
+pub use distribution::{Distribution, DynDistribution, Gradient, Lifted, Reparameterized, ScalarSampler, lift};
 pub use engine::{IntoOperand, Operand};
 pub use error::{Error, ErrorKind, Result};
+pub use family::{closed::*, iterative::*, multivariate::*};
 pub use float::Float;
 pub use random::{Generator, Key, rng};
 pub use shape::{Shape, broadcast_shapes};
 pub use simd::{InstructionSet, instruction_set};
 pub use {ndarray, rand};
+
+/// The common types and functions by name, and the traits' methods.
+///
+/// It can be glob-imported beside the preludes of ndarray and rand.
+pub mod prelude {
+    pub use crate::family::{closed::*, iterative::*, multivariate::*};
+    pub use crate::tensor::prelude::*;
+    pub use crate::transform::Constraint;
+    pub use crate::{Distribution as _, DynDistribution, Key, broadcast_all, broadcast_shapes};
+}
+
+/// What a family of your own implements. See [`family!`].
+pub mod custom {
+    pub use crate::family::{Domain, Family, Moments, Source, Summary};
+}
+
+/// For the expansion of [`family!`] only. It may change in any release.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::distribution::Rebatch;
+    pub use crate::family::elementwise::{Batch, Elementwise, Form, MAX_PARAMETERS, Pick, Spec};
+    pub use crate::math::{Dual, Plain};
+}

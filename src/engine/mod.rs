@@ -25,4 +25,5 @@ pub(crate) use alloc::{filled, filled_vec, reserve};
 pub(crate) use read::{Input, Reader, Scratch, find, for_tiles};
 pub(crate) use reduce::{Adder, Sink, accumulate, sum_into, sum_to};
 pub(crate) use threads::{for_ranges, is_parallel};
+pub(crate) use walk::row_major;
 pub(crate) use write::{Target, Writer, collect, map, map_tiles, to_owned};

@@ -90,6 +90,13 @@ impl<'a, A: Copy> Input<'a, A> {
         unsafe { Self::from_parts(array.as_ptr().cast(), array.shape(), array.strides(), None) }
     }
 
+    /// `values` in row-major order, where `strides` is `row_major(shape)`.
+    pub(crate) fn from_slice(values: &'a [A], shape: &'a [usize], strides: &'a [isize]) -> Self {
+        assert!(values.len() == shape.iter().product() && *strides == *super::row_major(shape));
+        // SAFETY: row-major strides reach exactly the elements of the slice.
+        unsafe { Self::from_parts(values.as_ptr().cast(), shape, strides, None) }
+    }
+
     pub(crate) fn scalar(value: &'a A) -> Self {
         // SAFETY: rank 0 has one element, at the origin.
         unsafe { Self::from_parts(std::ptr::from_ref(value).cast(), &[], &[], None) }

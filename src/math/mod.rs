@@ -27,15 +27,16 @@ pub use tails::{Level, Tails};
 pub use trig::{atan, sin_cos_pi};
 
 pub(crate) use basic::{clamp, copy_sign, is_finite, is_nan, is_normal, successor};
-pub(crate) use dual::Dual;
 pub(crate) use erf::{erfcx, half_normal_quantile};
 pub(crate) use exp::exp_m1_over;
 pub(crate) use log::{deviance, deviance_given, ln_1p_over, ln_1p_shortfall, ln_normal};
 pub(crate) use polynomial::polynomial;
-pub(crate) use real::{Lane, Plain, Repr};
+pub(crate) use real::{Lane, Repr};
 pub(crate) use stirling::{count_peak, gamma_peak, ln_half_step, poisson_log_prob, stirling_remainder, table_deviance};
 pub(crate) use tails::Side;
 pub(crate) use trig::sin_cos_pi_small;
+#[doc(hidden)]
+pub use {dual::Dual, real::Plain};
 
 /// ln √(2π).
 pub(crate) const LN_SQRT_2PI: f64 = 0.918_938_533_204_672_8;

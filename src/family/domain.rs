@@ -1,0 +1,92 @@
+//! The values that a parameter may take.
+
+use crate::engine::{Operand, find};
+use crate::{Error, ErrorKind, Float, Result, simd};
+
+/// The values that a parameter may take, for [`family!`](crate::family!). None includes NaN.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Domain {
+    /// Finite numbers.
+    Finite,
+    /// Finite numbers above 0.
+    Positive,
+    /// Finite numbers from 0 up.
+    NonNegative,
+    /// From 0 to 1, both included.
+    Probability,
+    /// Any number, and both infinities: a logit.
+    Extended,
+    /// Finite numbers and −∞: the logarithm of a rate or a weight.
+    Logarithm,
+    /// Whole numbers from 0 up. Such a parameter has no gradient.
+    Count,
+    /// Whole numbers. Such a parameter has no gradient.
+    Integer,
+}
+
+impl Domain {
+    pub(crate) const fn is_whole(self) -> bool {
+        matches!(self, Self::Count | Self::Integer)
+    }
+
+    /// The least and greatest values, and the rule in words.
+    #[inline]
+    fn limits<T: Float>(self) -> (T, T, &'static str) {
+        let (zero, huge) = (T::zero(), T::max_value());
+        match self {
+            Self::Finite => (-huge, huge, "finite"),
+            Self::Positive => (zero.successor(), huge, "positive and finite"),
+            Self::NonNegative => (zero, huge, "finite and not negative"),
+            Self::Probability => (zero, T::one(), "between 0 and 1"),
+            Self::Extended => (T::neg_infinity(), T::infinity(), "a number"),
+            Self::Logarithm => (T::neg_infinity(), huge, "finite or -inf"),
+            Self::Count => (zero, huge, "a whole number that is not negative"),
+            Self::Integer => (-huge, huge, "a whole number"),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn contains<T: Float>(self, value: T) -> bool {
+        let (low, high, _) = self.limits();
+        (value >= low) & (value <= high) && (!self.is_whole() || value.floor() == value)
+    }
+
+    /// Checks every element of the parameter `names.1` of the family `names.0`.
+    #[inline]
+    pub(crate) fn check<T: Float>(self, names: (&'static str, &'static str), operand: &Operand<'_, T>) -> Result<()> {
+        if operand.as_scalar().is_some_and(|value| self.contains(value)) { Ok(()) } else { self.scan(names, operand) }
+    }
+
+    fn scan<T: Float>(self, names: (&'static str, &'static str), operand: &Operand<'_, T>) -> Result<()> {
+        let (low, high, rule) = self.limits();
+        let fault = |tile: &[T]| {
+            let in_range = simd::all(
+                tile,
+                #[inline(always)]
+                move |value: T| (value >= low) & (value <= high),
+            );
+            let whole = || {
+                simd::all(
+                    tile,
+                    #[inline(always)]
+                    |value: T| value.floor() == value,
+                )
+            };
+            if in_range && (!self.is_whole() || whole()) {
+                None
+            } else {
+                tile.iter().position(|&value| !self.contains(value))
+            }
+        };
+        match find(operand.input(), &fault) {
+            Some((index, value)) => Err(Error::element(ErrorKind::InvalidParameter, names, &index, shown(value), rule)),
+            None => Ok(()),
+        }
+    }
+}
+
+/// The `f64` that prints as `value` does, so that a message shows an `f32` as -0.1 and not as -0.10000000149.
+pub(crate) fn shown<T: Float>(value: T) -> f64 {
+    if T::SINGLE { format!("{value:e}").parse().unwrap_or(f64::NAN) } else { value.widen() }
+}

@@ -1,0 +1,147 @@
+//! A family's parameters, checked and unbroadcast.
+
+use super::{Form, MAX_PARAMETERS, Row, row};
+use crate::distribution::Rebatch;
+use crate::distribution::raw::Axes;
+use crate::engine::{Input, Operand, for_tiles};
+use crate::family::Domain;
+use crate::family::domain::shown;
+use crate::shape::{Shape, unravel};
+use crate::{Error, ErrorKind, Float, Result, broadcast_shapes};
+use smallvec::SmallVec;
+use std::fmt;
+
+/// What one constructor takes.
+pub struct Spec {
+    pub family: &'static str,
+    pub constructor: usize,
+    pub parameters: &'static [(&'static str, Domain)],
+    /// For each rule that relates parameters, the one to blame and the rule in words.
+    pub rules: &'static [(&'static str, &'static str)],
+}
+
+impl Spec {
+    /// A bit for each parameter that is among `names`.
+    pub(super) const fn mask(&self, names: &[&str]) -> u8 {
+        let (mut mask, mut pair) = (0, 0);
+        while pair < self.parameters.len() * names.len() {
+            let (index, name) = (pair / names.len(), names[pair % names.len()]);
+            if self.parameters[index].0.as_bytes().eq_ignore_ascii_case(name.as_bytes()) {
+                mask |= 1 << index;
+            }
+            pair += 1;
+        }
+        mask
+    }
+}
+
+/// The parameters of a batch of distributions. `P` is an array of operands, or a slice of them.
+#[derive(Clone)]
+pub struct Batch<P: ?Sized> {
+    pub(super) spec: &'static Spec,
+    pub(super) shape: Shape,
+    pub(super) operands: P,
+}
+
+impl<'a, T: Float, const N: usize> Batch<[Operand<'a, T>; N]> {
+    #[inline]
+    pub fn new<F: Form>(operands: [Operand<'a, T>; N]) -> Result<Self> {
+        const { assert!(N <= MAX_PARAMETERS, "a family has at most five parameters") };
+        let spec = F::SPEC;
+        for (&(name, domain), operand) in spec.parameters.iter().zip(&operands) {
+            domain.check((spec.family, name), operand)?;
+        }
+        let shape = if operands.iter().all(|operand| operand.shape().is_empty()) {
+            Shape::default()
+        } else {
+            joint_shape(spec, &operands)?
+        };
+        let batch = Self { spec, shape, operands };
+        if !spec.rules.is_empty() {
+            Batch::<[_]>::check_rules(&batch, first_broken::<F, T>)?;
+        }
+        Ok(batch)
+    }
+
+    pub fn rebatch(&self, change: &Rebatch) -> Self {
+        let operands = self.operands.each_ref().map(|operand| change.operand(operand, 0));
+        Self { spec: self.spec, shape: change.shape(&self.shape), operands }
+    }
+
+    #[inline]
+    pub fn constructor(&self) -> usize {
+        self.spec.constructor
+    }
+}
+
+fn joint_shape<T: Float>(spec: &Spec, operands: &[Operand<'_, T>]) -> Result<Shape> {
+    let shapes: SmallVec<[_; MAX_PARAMETERS]> = operands.iter().map(Operand::shape).collect();
+    broadcast_shapes(&shapes).map_err(|error| error.within(spec.family))
+}
+
+/// The place in the tiles, and the number, of the first broken rule.
+type FirstBroken<T> = fn(&Row<&[T]>) -> Option<(usize, usize)>;
+
+fn first_broken<F: Form, T: Float>(tiles: &Row<&[T]>) -> Option<(usize, usize)> {
+    (0..tiles[0].len()).find_map(|i| F::broken_rule(row(tiles, i)).map(|rule| (i, rule)))
+}
+
+impl<T: Float> Batch<[Operand<'_, T>]> {
+    pub(super) fn axes(&self) -> Axes<'_> {
+        Axes { name: self.spec.family, batch: &self.shape, event: &[] }
+    }
+
+    pub(super) fn inputs(&self) -> Row<Option<Input<'_, T>>> {
+        std::array::from_fn(|index| self.operands.get(index).map(Operand::input))
+    }
+
+    /// The least shape over which the parameters in `mask` vary.
+    pub(super) fn varying_shape(&self, mask: u8) -> Result<Shape> {
+        let chosen = self.operands.iter().enumerate().filter(|(index, _)| mask >> index & 1 == 1);
+        chosen.filter(|(_, operand)| !operand.shape().is_empty()).try_fold(Shape::default(), |shape, (_, operand)| {
+            broadcast_shapes(&[&shape, &operand.input().distinct_shape()])
+        })
+    }
+
+    /// Runs `job` on the parameters in `mask` with their stretched axes cut back. The others are absent.
+    pub(super) fn with_distinct<R>(&self, mask: u8, job: impl FnOnce(Row<Option<Input<'_, T>>>) -> R) -> R {
+        let mut shapes: Row<Shape> = Default::default();
+        let mut places = self.inputs().into_iter().enumerate();
+        job(shapes.each_mut().map(|room| {
+            let (index, input) = places.next()?;
+            input.filter(|_| mask >> index & 1 == 1).map(|input| input.distinct(room))
+        }))
+    }
+
+    fn check_rules(&self, first_broken: FirstBroken<T>) -> Result<()> {
+        let (shape, mut found) = (self.varying_shape(u8::MAX)?, None);
+        self.with_distinct(u8::MAX, |inputs| {
+            for_tiles(inputs, &shape, 0..shape.iter().product(), 0, &mut |positions, tiles| {
+                found = found.or_else(|| first_broken(&tiles).map(|(i, rule)| (positions.start + i, rule)));
+            });
+        });
+        let Some((position, rule)) = found else { return Ok(()) };
+        let (name, rule) = self.spec.rules[rule];
+        let blamed = &self.operands[self.spec.mask(&[name]).trailing_zeros() as usize];
+        let index = unravel(position, &shape);
+        let own = index[index.len() - blamed.shape().len()..].iter().zip(blamed.shape());
+        let own: Shape = own.map(|(&at, &len)| at.min(len - 1)).collect();
+        Err(Error::element(
+            ErrorKind::InvalidParameter,
+            (self.spec.family, name),
+            &own,
+            shown(blamed.input().get(&own)),
+            rule,
+        ))
+    }
+}
+
+impl<T: Float> fmt::Debug for Batch<[Operand<'_, T>]> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct(self.spec.family);
+        for ((name, _), operand) in self.spec.parameters.iter().zip(&self.operands) {
+            fields.field(name, operand);
+        }
+        fields.field("batch_shape", &self.shape).finish()
+    }
+}

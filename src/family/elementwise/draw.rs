@@ -1,0 +1,221 @@
+//! Draws.
+//!
+//! A family's `draw` is straight-line code that asks for variates. It is run in passes over a tile: one to learn the
+//! arguments of each variate that takes any, and a last one for the result. Inlining strips each pass to what it needs.
+
+use super::{Batch, Elementwise, Form, MAX_PARAMETERS, Pick, Row, columns, lanes, redo_unfinished, row};
+use crate::distribution::draw_shape;
+use crate::engine::{Operand, Target, collect, for_tiles};
+use crate::error::ensure;
+use crate::family::{Family, Variates};
+use crate::math::{Lane, Plain, Real, is_finite, max, min, successor};
+use crate::random::variates::{ARGUMENTS, Variate};
+use crate::simd::{Blank, Buffers, Filled, TILE};
+use crate::{Float, Key, Result};
+use ndarray::ArrayD;
+use smallvec::SmallVec;
+
+/// The most variates in one draw.
+const VARIATES: usize = 4;
+
+type Fill<T> = for<'t> fn(Key, [&[T]; ARGUMENTS], Blank<'t, T>) -> Filled<'t, T>;
+type Inputs<'t, T> = (&'t Row<&'t [T]>, [&'t [T]; VARIATES]);
+
+/// Notes which variates a draw asks for, and how many arguments each takes.
+struct Survey<T>(SmallVec<[(Fill<T>, usize); VARIATES]>);
+
+impl<T: Float> Variates<Lane<T>> for Survey<T> {
+    #[inline(always)]
+    fn variate<V: Variate>(&mut self, _: [Lane<T>; ARGUMENTS]) -> Lane<T> {
+        self.0.push((V::fill::<T>, V::ARITY));
+        Lane::of(0.5)
+    }
+}
+
+/// Hands back variates that were drawn already, and keeps the arguments of variate number `watched`.
+struct Replay<R> {
+    variates: [R; VARIATES],
+    next: usize,
+    watched: usize,
+    arguments: [R; ARGUMENTS],
+}
+
+impl<R: Real> Replay<R> {
+    #[inline(always)]
+    fn new(variates: [R; VARIATES], watched: usize) -> Self {
+        Self { variates, next: 0, watched, arguments: [R::of(0.0); ARGUMENTS] }
+    }
+}
+
+impl<R: Real> Variates<R> for Replay<R> {
+    #[inline(always)]
+    fn variate<V: Variate>(&mut self, arguments: [R; ARGUMENTS]) -> R {
+        if V::ARITY > 0 && self.next == self.watched {
+            self.arguments = arguments;
+        }
+        self.next += 1;
+        self.variates[(self.next - 1) % VARIATES]
+    }
+}
+
+/// With `LOG`, the kernels for the logarithms of draws.
+pub(super) struct Kernels<T, const LOG: bool> {
+    survey: Survey<T>,
+    arguments: for<'t> fn(Inputs<'_, T>, usize, &'t mut Buffers<T, ARGUMENTS>) -> [&'t mut [T]; ARGUMENTS],
+    finish: for<'t> fn(Inputs<'_, T>, Blank<'t, T>) -> Filled<'t, T>,
+    /// The draw, and the arguments of the given variate.
+    careful: fn(Row<f64>, [f64; VARIATES], usize) -> (T, [f64; ARGUMENTS]),
+}
+
+impl<T: Float, const LOG: bool> Pick for Kernels<T, LOG> {
+    fn of<F: Form>() -> Self {
+        let mut survey = Survey(SmallVec::new());
+        draw::<_, LOG>(F::at([Lane::of(0.5); MAX_PARAMETERS]), &mut survey);
+        Self { survey, arguments: arguments::<F, T, LOG>, finish: finish::<F, T, LOG>, careful: careful::<F, T, LOG> }
+    }
+}
+
+#[inline(always)]
+fn draw<R: Real, const LOG: bool>(at: impl Family<R>, source: &mut impl Variates<R>) -> R {
+    if LOG { at.draw_log(source) } else { at.draw(source) }
+}
+
+/// Moves a draw that rounded onto an edge of the support, or overflowed, to the nearest float inside.
+#[inline(always)]
+fn keep_inside<P: Plain>(x: P, (low, high): (P, P), discrete: bool) -> P {
+    if discrete {
+        min(max(x, max(low, P::of(-P::HUGE))), min(high, P::of(P::HUGE)))
+    } else {
+        min(max(x, successor(low)), -successor(-high))
+    }
+}
+
+#[inline(always)]
+fn bounds<R: Real, const LOG: bool>(at: impl Family<R>) -> (R, R) {
+    if LOG { (R::of(f64::NEG_INFINITY), R::of(f64::INFINITY)) } else { at.support() }
+}
+
+const fn is_discrete<F: Form>() -> bool {
+    <F::At<f64> as Family<f64>>::DISCRETE
+}
+
+#[inline(always)]
+fn all_columns<'t, F: Form, T>((tiles, [u, v, w, z]): Inputs<'t, T>) -> [&'t [T]; MAX_PARAMETERS + VARIATES] {
+    let [a, b, c, d, e] = columns::<F, T>(tiles, tiles[0]);
+    [a, b, c, d, e, u, v, w, z]
+}
+
+fn arguments<'t, F: Form, T: Float, const LOG: bool>(
+    inputs: Inputs<'_, T>,
+    watched: usize,
+    room: &'t mut Buffers<T, ARGUMENTS>,
+) -> [&'t mut [T]; ARGUMENTS] {
+    room.compute(
+        inputs.0[0].len(),
+        || ARGUMENTS,
+        all_columns::<F, T>(inputs),
+        #[inline(always)]
+        move |[parameters @ .., u, v, w, z]| {
+            let mut source = Replay::new([Lane(u), Lane(v), Lane(w), Lane(z)], watched);
+            draw::<_, LOG>(F::at(lanes(parameters)), &mut source);
+            let [first, second, third] = source.arguments;
+            [first.0, second.0, third.0]
+        },
+    )
+}
+
+fn finish<'t, F: Form, T: Float, const LOG: bool>(inputs: Inputs<'_, T>, out: Blank<'t, T>) -> Filled<'t, T> {
+    out.compute(
+        all_columns::<F, T>(inputs),
+        #[inline(always)]
+        |[parameters @ .., u, v, w, z]| {
+            let at = F::at(lanes(parameters));
+            let x = draw::<_, LOG>(at, &mut Replay::new([Lane(u), Lane(v), Lane(w), Lane(z)], VARIATES));
+            let inside = keep_inside(x, bounds::<_, LOG>(at), const { is_discrete::<F>() });
+            if is_finite(x) { inside.0 } else { T::nan() }
+        },
+    )
+}
+
+fn careful<F: Form, T: Float, const LOG: bool>(
+    parameters: Row<f64>,
+    variates: [f64; VARIATES],
+    watched: usize,
+) -> (T, [f64; ARGUMENTS]) {
+    let (at, mut source) = (F::at(parameters), Replay::new(variates, watched));
+    let (x, (low, high)) = (draw::<_, LOG>(at, &mut source), bounds::<_, LOG>(at));
+    (keep_inside(Lane::of(x), (Lane::of(low), Lane::of(high)), is_discrete::<F>()).0, source.arguments)
+}
+
+impl<T: Float, const LOG: bool> Kernels<T, LOG> {
+    pub fn draw(
+        &self,
+        batch: &Batch<[Operand<'_, T>]>,
+        shape: &[usize],
+        key: Key,
+        target: &mut Target<'_, T>,
+    ) -> Result<()> {
+        let (name, count) = (batch.spec.family, self.survey.0.len());
+        ensure!(
+            count <= VARIATES,
+            Unsupported,
+            "{name}: a draw asks for {count} variates, but the limit is {VARIATES}"
+        );
+        let keys: SmallVec<[Key; VARIATES]> = (0..count as u64).map(|number| key.stream(number)).collect();
+        let cost = self.survey.0.iter().map(|&(_, arity)| if arity > 0 { 8 } else { 1 }).sum::<usize>().max(1);
+        let (inputs, phase) = (batch.inputs(), (key.offset() % TILE as u64) as usize);
+        target.fill(shape, cost, TILE, &|range, writer| {
+            for_tiles(inputs, shape, range, phase, &mut |positions, tiles| {
+                writer.write(positions.len(), |out| self.tile(&tiles, &keys, positions.start as u64, out));
+            });
+        })
+    }
+
+    fn tile<'t>(&self, tiles: &Row<&[T]>, keys: &[Key], start: u64, out: Blank<'t, T>) -> Filled<'t, T> {
+        let (mut drawn, mut room) = (Buffers::<T, VARIATES>::new(), Buffers::new());
+        // Until a variate is drawn any tile stands in for it, since no earlier argument reads it.
+        let mut variates = [tiles[0]; VARIATES];
+        for (number, (&(fill, arity), buffer)) in self.survey.0.iter().zip(&mut drawn.0).enumerate() {
+            let mut arguments = [&[][..]; ARGUMENTS];
+            if arity > 0 {
+                let computed = (self.arguments)((tiles, variates), number, &mut room);
+                for (which, (slot, tile)) in arguments.iter_mut().zip(computed).enumerate().take(arity) {
+                    let careful = |i: usize| (self.careful)(row(tiles, i), row(&variates, i), number).1[which];
+                    redo_unfinished(tile, &|i| T::narrow(careful(i)).min(T::max_value()));
+                    *slot = tile;
+                }
+            }
+            variates[number] = fill(keys[number].skip(start), arguments, buffer.blank(out.len())).into_slice();
+        }
+        let mut tile = (self.finish)((tiles, variates), out);
+        redo_unfinished(&mut tile, &|i| (self.careful)(row(tiles, i), row(&variates, i), VARIATES).0);
+        tile
+    }
+}
+
+pub(crate) fn draw_log<D: Elementwise>(d: &D, sample: &[usize], key: Key) -> Result<ArrayD<D::Float>> {
+    let shape = draw_shape(sample, &d.batch().shape, key)?;
+    collect(|target| d.pick::<Kernels<D::Float, true>>().draw(d.batch(), &shape, key, target))
+}
+
+/// Gives a family `sample_log` and its keyed form.
+macro_rules! sample_log_methods {
+    ($name:ident) => {
+        impl<T: $crate::Float> $name<'_, T> {
+            /// The logarithms of what `sample` draws. They stay accurate at tiny concentrations, where draws underflow.
+            pub fn sample_log(
+                &self,
+                shape: &[usize],
+                rng: &mut (impl rand::Rng + ?Sized),
+            ) -> $crate::Result<ndarray::ArrayD<T>> {
+                self.sample_log_keyed(shape, $crate::Key::from_rng(rng))
+            }
+
+            /// [`sample_log`](Self::sample_log) from a key.
+            pub fn sample_log_keyed(&self, shape: &[usize], key: $crate::Key) -> $crate::Result<ndarray::ArrayD<T>> {
+                $crate::family::elementwise::draw_log(self, shape, key)
+            }
+        }
+    };
+}
+pub(crate) use sample_log_methods;

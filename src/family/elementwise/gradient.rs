@@ -1,0 +1,288 @@
+//! Gradients, from the family's own formulas run on dual numbers.
+
+use super::density::normalizer_mask;
+use super::hoist::Hoisted;
+use super::{Batch, Form, MAX_PARAMETERS, Pick, Row, Slopes, columns, lanes, row};
+use crate::distribution::raw::{Request, unsupported, weigh};
+use crate::engine::{Adder, Operand, Sink, accumulate, for_tiles};
+use crate::family::Family;
+use crate::family::scalar::{log_prob_anywhere, tails_anywhere};
+use crate::math::{Lane, Plain, Real, Repr};
+use crate::simd::{Buffer, Buffers, all_finite};
+use crate::{Float, Result};
+
+/// A function's value, its slope in the distribution's value, and its slope in each parameter.
+const TERMS: usize = 2 + MAX_PARAMETERS;
+type Terms<A> = [A; TERMS];
+type Scalar = fn(Row<f64>, f64) -> Terms<f64>;
+
+pub(super) struct Kernels<T> {
+    scalar: Scalar,
+    vector: Option<Vector<T>>,
+}
+
+type Room<T> = Buffers<T, TERMS>;
+
+struct Vector<T> {
+    /// The parameters whose normaliser is a stage of its own.
+    mask: u8,
+    /// The normaliser alone and with its slopes.
+    normalizer: [for<'t> fn(&Row<&[T]>, usize, &'t mut Room<T>) -> Terms<&'t mut [T]>; 2],
+    rest: for<'t> fn(&Row<&[T]>, &[T], Terms<&[T]>, &'t mut Room<T>) -> Terms<&'t mut [T]>,
+}
+
+/// The family with each real parameter as a variable, and the value as one too unless it is discrete.
+#[inline(always)]
+fn variables<F: Form, P: Plain>([a, b, c, d, e]: Row<P>, x: P) -> (F::At<F::Dual<P>>, F::Dual<P>) {
+    #[inline(always)]
+    fn variable<F: Form, P: Plain, const INDEX: usize>(value: P) -> F::Dual<P> {
+        let constant = F::Dual::<P>::constant(value);
+        let real = const { INDEX < F::SPEC.parameters.len() && !F::SPEC.parameters[INDEX].1.is_whole() };
+        if real { constant.seeded(1 + INDEX, P::of(1.0)) } else { constant }
+    }
+    let at = F::at([
+        variable::<F, P, 0>(a),
+        variable::<F, P, 1>(b),
+        variable::<F, P, 2>(c),
+        variable::<F, P, 3>(d),
+        variable::<F, P, 4>(e),
+    ]);
+    let x = F::Dual::<P>::constant(x);
+    (at, if <F::At<f64> as Family<f64>>::DISCRETE { x } else { x.seeded(0, P::of(1.0)) })
+}
+
+#[inline(always)]
+fn terms<D: Slopes>(dual: D) -> Terms<<D::Plain as Plain>::Float> {
+    let slope = |index| dual.slope(index).float();
+    [dual.plain().float(), slope(0), slope(1), slope(2), slope(3), slope(4), slope(5)]
+}
+
+/// The terms of a logarithm. Where it is −∞ its slopes are 0, and where it is NaN they are NaN.
+fn log_terms<D: Slopes<Plain = f64>>(dual: D) -> Terms<f64> {
+    match dual.get() {
+        f64::NEG_INFINITY => terms(D::of(f64::NEG_INFINITY)),
+        nan if nan.is_nan() => [nan; TERMS],
+        _ => terms(dual),
+    }
+}
+
+pub(super) struct OfDensity<T>(pub Kernels<T>);
+
+impl<T: Float> Pick for OfDensity<T> {
+    fn of<F: Form>() -> Self {
+        let scalar = |parameters, x| {
+            let (at, x) = variables::<F, f64>(parameters, x);
+            log_terms(log_prob_anywhere(at, x))
+        };
+        let normalizer = [normalizer::<F, T, false>, normalizer::<F, T, true>];
+        Self(Kernels {
+            scalar,
+            vector: Some(Vector { mask: const { normalizer_mask::<F>() }, normalizer, rest: rest::<F, T> }),
+        })
+    }
+}
+
+fn normalizer<'t, F: Form, T: Float, const SLOPES: bool>(
+    tiles: &Row<&[T]>,
+    len: usize,
+    room: &'t mut Room<T>,
+) -> Terms<&'t mut [T]> {
+    room.compute(
+        len,
+        || if SLOPES { 2 + F::SPEC.parameters.len() } else { 1 },
+        columns::<F, T>(tiles, tiles[0]),
+        #[inline(always)]
+        |parameters| {
+            if const { SLOPES && normalizer_mask::<F>() != 0 } {
+                terms(variables::<F, _>(lanes(parameters), Lane::of(0.0)).0.log_normalizer())
+            } else {
+                [F::at(lanes(parameters)).log_normalizer().0; TERMS]
+            }
+        },
+    )
+}
+
+/// The log-density's terms, given the normaliser's. An absent slope of the normaliser leaves that slope meaningless.
+fn rest<'t, F: Form, T: Float>(
+    tiles: &Row<&[T]>,
+    x: &[T],
+    normalizer: Terms<&[T]>,
+    room: &'t mut Room<T>,
+) -> Terms<&'t mut [T]> {
+    let [a, b, c, d, e] = columns::<F, T>(tiles, x);
+    let [n, _, na, nb, nc, nd, ne] = normalizer.map(|tile| if tile.is_empty() { x } else { tile });
+    room.compute(
+        x.len(),
+        || 2 + F::SPEC.parameters.len(),
+        [a, b, c, d, e, x, n, na, nb, nc, nd, ne],
+        #[inline(always)]
+        |[a, b, c, d, e, x, n, slopes @ ..]| {
+            let (at, x) = variables::<F, _>(lanes([a, b, c, d, e]), Lane(x));
+            let mask = const { normalizer_mask::<F>() };
+            let mut normalizer = if mask == 0 { at.log_normalizer() } else { F::Dual::constant(Lane(n)) };
+            for (index, slope) in slopes.into_iter().enumerate() {
+                if mask >> index & 1 == 1 {
+                    normalizer = normalizer.seeded(1 + index, Lane(slope));
+                }
+            }
+            let mut terms = terms(at.log_kernel(x) + normalizer);
+            terms[0] = if at.contains(x) { terms[0] } else { T::nan() };
+            terms
+        },
+    )
+}
+
+pub(super) struct OfTail([Scalar; 2]);
+
+impl Pick for OfTail {
+    fn of<F: Form>() -> Self {
+        #[inline(never)]
+        fn log_tail<F: Form>(parameters: Row<f64>, x: f64, upper: bool) -> Terms<f64> {
+            let (at, dual) = variables::<F, f64>(parameters, x);
+            if x.is_nan() { [x; TERMS] } else { log_terms(tails_anywhere(at, dual).swapped_if(upper).log_cdf) }
+        }
+        Self([|parameters, x| log_tail::<F>(parameters, x, false), |parameters, x| log_tail::<F>(parameters, x, true)])
+    }
+}
+
+impl OfTail {
+    pub fn kernels<T>(self, upper: bool) -> Kernels<T> {
+        Kernels { scalar: self.0[usize::from(upper)], vector: None }
+    }
+}
+
+pub(super) struct OfDraw(Scalar);
+
+impl Pick for OfDraw {
+    fn of<F: Form>() -> Self {
+        Self(|parameters, x| {
+            if const { <F::At<f64> as Family<f64>>::DISCRETE } {
+                return [f64::NAN; TERMS];
+            }
+            let (at, x) = variables::<F, f64>(parameters, x);
+            let pivot = terms(at.pivot(x));
+            // Implicit differentiation of pivot(x, parameters) = constant.
+            pivot.map(|slope| if slope == 0.0 || pivot[1].is_infinite() { 0.0 } else { -slope / pivot[1] })
+        })
+    }
+}
+
+impl OfDraw {
+    pub fn kernels<T>(self) -> Kernels<T> {
+        Kernels { scalar: self.0, vector: None }
+    }
+}
+
+pub(super) struct OfEntropy(Scalar);
+
+impl Pick for OfEntropy {
+    fn of<F: Form>() -> Self {
+        Self(|parameters, x| terms(variables::<F, f64>(parameters, x).0.entropy()))
+    }
+}
+
+impl OfEntropy {
+    pub fn run<T: Float>(self, batch: &Batch<[Operand<'_, T>]>, request: Request<'_, '_, T>) -> Result<T> {
+        let total = Kernels { scalar: self.0, vector: None }.run(batch, request)?;
+        // A numerical entropy marks itself with NaN.
+        if total.is_nan() {
+            Err(unsupported(batch.spec.family, "gradient of its entropy, which has no closed form"))
+        } else {
+            Ok(total)
+        }
+    }
+}
+
+impl<T: Float> Kernels<T> {
+    pub fn run(&self, batch: &Batch<[Operand<'_, T>]>, request: Request<'_, '_, T>) -> Result<T> {
+        let Request { value, weights, parameters, mut by_value } = request;
+        let job = batch.axes().job(value, weights)?;
+        let mut total = T::zero();
+        let mut sinks: Terms<_> = [const { None }; TERMS];
+        (sinks[0], sinks[1]) = (Some(Sink::scalar(&mut total)), by_value.as_mut().map(Sink::reborrow));
+        sinks[2..].iter_mut().zip(parameters).for_each(|(slot, sink)| *slot = sink.as_mut().map(Sink::reborrow));
+        let wanted = sinks.each_ref().map(Option::is_some);
+
+        // The normaliser's slopes, digamma and the like, are computed only for a parameter that is asked for.
+        let staged = self.vector.as_ref().filter(|vector| vector.mask != 0).map(|vector| {
+            let slopes = (0..MAX_PARAMETERS).any(|index| wanted[2 + index] && vector.mask >> index & 1 == 1);
+            (vector.mask, if slopes { 2 + batch.operands.len() } else { 1 }, vector.normalizer[usize::from(slopes)])
+        });
+        let hoisted = match staged {
+            None => None,
+            Some((mask, count, normalizer)) => {
+                Hoisted::new(batch, mask, count, job.iter().product(), &|tiles, len, take| {
+                    normalizer(tiles, len, &mut Buffers::new())
+                        .iter()
+                        .take(count)
+                        .enumerate()
+                        .for_each(|(number, tile)| take(number, tile));
+                })?
+            }
+        };
+        let term = |number: usize| {
+            let used = number == 0 || staged.is_some_and(|(mask, ..)| mask >> (number - 2) & 1 == 1);
+            hoisted.as_ref().filter(|_| used).and_then(|hoisted| hoisted.input(number))
+        };
+        let [a, b, c, d, e] = batch.inputs();
+        let (x, weights) = (Some(value.input()), weights.map(Operand::input));
+        let inputs = [a, b, c, d, e, x, weights, term(0), term(2), term(3), term(4), term(5), term(6)];
+
+        accumulate(&job, if self.vector.is_some() { 4 } else { 100 }, &mut sinks, &|range, adder| {
+            let (mut staging, mut room) = (Buffers::new(), Buffers::new());
+            for_tiles(inputs, &job, range, 0, &mut |positions, [a, b, c, d, e, x, weights, n, na, nb, nc, nd, ne]| {
+                let tiles = [a, b, c, d, e];
+                let normalizer = match staged {
+                    Some((.., normalizer)) if n.is_empty() => {
+                        normalizer(&tiles, x.len(), &mut staging).map(|tile| &*tile)
+                    }
+                    _ => [n, &[], na, nb, nc, nd, ne],
+                };
+                let mut terms = match &self.vector {
+                    Some(vector) => (vector.rest)(&tiles, x, normalizer, &mut room),
+                    None => room.0.each_mut().map(|buffer| buffer.blank(x.len()).splat(T::nan()).into_slice()),
+                };
+                self.redo_unfinished(&mut terms, wanted, (&tiles, x, weights));
+                add_terms(&terms, wanted, weights, positions.start, adder);
+            });
+        })?;
+        Ok(total)
+    }
+
+    fn redo_unfinished(
+        &self,
+        terms: &mut Terms<&mut [T]>,
+        wanted: Terms<bool>,
+        (tiles, x, weights): (&Row<&[T]>, &[T], &[T]),
+    ) {
+        if terms.iter().zip(wanted).all(|(tile, wanted)| !wanted || all_finite(tile)) {
+            return;
+        }
+        for i in (0..x.len()).filter(|&i| weights.get(i) != Some(&T::zero())) {
+            if terms.iter().zip(wanted).any(|(tile, wanted)| wanted && !tile[i].is_finite()) {
+                let careful = (self.scalar)(row(tiles, i), x[i].widen());
+                terms
+                    .iter_mut()
+                    .zip(careful)
+                    .filter(|(tile, _)| !tile.is_empty())
+                    .for_each(|(tile, term)| tile[i] = T::narrow(term));
+            }
+        }
+    }
+}
+
+fn add_terms<T: Float>(
+    terms: &Terms<&mut [T]>,
+    wanted: Terms<bool>,
+    weights: &[T],
+    start: usize,
+    adder: &mut Adder<'_, '_, T>,
+) {
+    let mut room = Buffer::new();
+    for (sink, tile) in terms.iter().enumerate().filter(|&(sink, _)| wanted[sink]) {
+        match weights {
+            [] => adder.add(sink, start, tile),
+            _ => adder.add(sink, start, &weigh(tile, weights, room.blank(tile.len()))),
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! Terms that depend on few parameters, computed at the size of those parameters.
+
+use super::{Batch, Row};
+use crate::engine::{Input, Operand, filled_vec, for_tiles, row_major};
+use crate::shape::{PerAxis, Shape};
+use crate::simd::Buffer;
+use crate::{Float, Result};
+use smallvec::SmallVec;
+
+const INLINE: usize = 128;
+
+/// Several arrays of one shape, one after another.
+pub(super) struct Hoisted<T> {
+    shape: Shape,
+    strides: PerAxis<isize>,
+    values: SmallVec<[T; INLINE]>,
+}
+
+/// Computes a tile's terms, and passes each to the callback with its number.
+pub(super) type Terms<'f, T> = dyn Fn(&Row<&[T]>, usize, &mut dyn FnMut(usize, &[T])) + 'f;
+
+impl<T: Float> Hoisted<T> {
+    /// `count` terms of the parameters in `mask`, unless a job of `job_len` elements would gain too little. The
+    /// other parameters read as NaN, so a term that does use one is redone with the rest of the density.
+    pub fn new(
+        batch: &Batch<[Operand<'_, T>]>,
+        mask: u8,
+        count: usize,
+        job_len: usize,
+        terms: &Terms<'_, T>,
+    ) -> Result<Option<Self>> {
+        if mask == 0 || job_len == 0 {
+            return Ok(None);
+        }
+        let shape = batch.varying_shape(mask)?;
+        let len: usize = shape.iter().product();
+        // Small jobs must not allocate, and a table that outgrows the cache is slower to read than to recompute.
+        let affordable = count * len <= INLINE || (job_len >= 1 << 16 && len <= 1 << 16);
+        if !affordable || 4 * len > job_len {
+            return Ok(None);
+        }
+        let mut values = match count * len {
+            all @ ..=INLINE => SmallVec::from_elem(T::zero(), all),
+            all => filled_vec(all, T::zero())?.into(),
+        };
+        let mut room = Buffer::new();
+        let unknown = room.blank(len.min(crate::simd::TILE)).splat(T::nan());
+        batch.with_distinct(mask, |inputs| {
+            for_tiles(inputs, &shape, 0..len, 0, &mut |positions, tiles| {
+                let tiles = tiles.map(|tile| if tile.is_empty() { &unknown[..positions.len()] } else { tile });
+                terms(&tiles, positions.len(), &mut |number, tile| {
+                    values[number * len..][positions.clone()].copy_from_slice(tile)
+                });
+            });
+        });
+        Ok(Some(Self { strides: row_major(&shape), shape, values }))
+    }
+
+    /// Term number `number`, if there is one.
+    pub fn input(&self, number: usize) -> Option<Input<'_, T>> {
+        let values = self.values.chunks(self.shape.iter().product()).nth(number)?;
+        Some(Input::from_slice(values, &self.shape, &self.strides))
+    }
+}

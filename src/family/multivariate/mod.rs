@@ -1,0 +1,1 @@
+//! Families whose draw is a vector or a matrix, or whose parameters are.
