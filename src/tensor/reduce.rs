@@ -18,7 +18,7 @@ use ndarray::{Array, ArrayD, ArrayRef, ArrayViewD, Axis, Dimension};
 /// use ndprob::ndarray::{Axis, array};
 /// use ndprob::tensor::{Reductions, Views};
 ///
-/// let x = array![[1, 5], [3, 2]];
+/// let x = array![[1_i32, 5], [3, 2]];
 /// assert_eq!(x.sum_over(..)?.item()?, 11_i64);
 /// assert_eq!(x.argmax_over(Axis(1))?, array![1, 0].into_dyn());
 /// # Ok::<(), ndprob::Error>(())
