@@ -11,11 +11,16 @@ pub(crate) fn erfcx<R: Real>(x: R) -> R {
     let plain = x.plain();
     let inverse = recip(plain + 3.0);
     let value = inverse * ERFCX.at(inverse.times_plus(R::Plain::of(-6.0), R::Plain::of(1.0)));
+    x.chain(value, erfcx_slope(plain, value))
+}
+
+/// The derivative of [`erfcx`] at `x`, given its value there.
+#[inline(always)]
+pub(crate) fn erfcx_slope<R: Real>(x: R, value: R) -> R {
     // The exact slope cancels for large x, where its asymptotic series does not.
-    let y = recip(plain * plain * 2.0);
-    let series = y * super::polynomial(y, &[-1.0, 3.0, -15.0, 105.0, -945.0]) * FRAC_2_SQRT_PI;
-    let far = plain > if R::SINGLE { 6.0 } else { 30.0 };
-    x.chain(value, if far { series } else { plain * value * 2.0 - FRAC_2_SQRT_PI })
+    let y = recip(x * x * 2.0);
+    let series = y * super::polynomial(y, &[-1.0, 3.0, -15.0, 105.0, -945.0, 10_395.0, -135_135.0]) * FRAC_2_SQRT_PI;
+    if x > if R::SINGLE { 6.0 } else { 15.0 } { series } else { x * value * 2.0 - FRAC_2_SQRT_PI }
 }
 
 /// `exp(−factor · x²)` for a power of two `factor`. A lane adds back the rounding error of the square.

@@ -142,3 +142,8 @@ pub fn ln_add_exp<R: Real>(a: R, b: R) -> R {
     let (high, low) = if a < b { (b, a) } else { (a, b) };
     if abs(high) == f64::INFINITY { high + super::max(low, R::of(0.0)) } else { high + ln_1p(exp(low - high)) }
 }
+
+/// `ln(1 + a / b)` for numbers that are not negative, even if the ratio overflows. For scalar code.
+pub(crate) fn ln_1p_ratio<R: Real>(a: R, b: R) -> R {
+    if super::is_finite(a / b) { ln_1p(a / b) } else { ln(a) - ln(b) }
+}

@@ -27,12 +27,15 @@ pub use tails::{Level, Tails};
 pub use trig::{atan, sin_cos_pi};
 
 pub(crate) use basic::{clamp, copy_sign, is_finite, is_nan, is_normal, successor};
-pub(crate) use erf::{erfcx, half_normal_quantile};
+pub(crate) use erf::{erfcx, erfcx_slope, half_normal_quantile};
 pub(crate) use exp::exp_m1_over;
-pub(crate) use log::{deviance, deviance_given, ln_1p_over, ln_1p_shortfall, ln_normal};
+pub(crate) use log::{deviance, deviance_given, ln_1p_over, ln_1p_ratio, ln_1p_shortfall, ln_normal};
 pub(crate) use polynomial::polynomial;
 pub(crate) use real::{Lane, Repr};
-pub(crate) use stirling::{count_peak, gamma_peak, ln_half_step, poisson_log_prob, stirling_remainder, table_deviance};
+pub(crate) use stirling::{
+    beta_peak, count_peak, gamma_peak, ln_half_step, poisson_log_prob, share_deviance, stirling_remainder,
+    table_deviance,
+};
 pub(crate) use tails::Side;
 pub(crate) use trig::sin_cos_pi_small;
 #[doc(hidden)]

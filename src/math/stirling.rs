@@ -1,7 +1,8 @@
 //! Gamma functions with their large parts taken out, from which log-densities are built without cancellation.
 
 use super::coefficients::STIRLING;
-use super::{LN_SQRT_2PI, Real, Repr, deviance, deviance_given, is_normal, ln, ln_1p, max, min, recip};
+use super::{LN_SQRT_2PI, Real, deviance, deviance_given, is_finite, is_normal, ln, ln_1p, max, min, recip};
+use std::f64::consts::LN_2;
 
 /// `ln Γ(x) − (x − ½) ln x + x − ln √(2π)` for x ≥ 1, by a rational function. Absolute error under 1e-16.
 #[inline(always)]
@@ -49,6 +50,20 @@ pub(crate) fn ln_half_step<R: Real>(a: R) -> R {
     let step = ln(a * ((a + 1.0) / super::square(a + 0.5))) * 0.5;
     let main = -shifted * super::ln_1p_shortfall(recip(shifted) * 0.5);
     main + (stirling_remainder(shifted + 0.5) - stirling_remainder(shifted)) + if small { step } else { R::of(0.0) }
+}
+
+/// The log-density of the logit of a beta variable at its mode. Elsewhere it is less by [`share_deviance`].
+#[inline(always)]
+pub(crate) fn beta_peak<R: Real>(a: R, b: R) -> R {
+    let (total, excess) = if R::LANE || is_finite(a + b) { (a + b, 0.0) } else { (a * 0.5 + b * 0.5, LN_2 / 2.0) };
+    gamma_peak(a) + gamma_peak(b) - gamma_peak(total) - excess
+}
+
+/// The deviance of `a` and `b` from the shares `x` and `y` = 1 − x of their sum.
+#[inline(always)]
+pub(crate) fn share_deviance<R: Real>([a, b]: [R; 2], [x, y]: [R; 2]) -> R {
+    let (total, gap) = (a + b, (a * y - b * x).plain());
+    deviance_given(a, total * x, -gap) + deviance_given(b, total * y, gap)
 }
 
 /// The deviance of the table `[[a, b], [c, d]]` from the one with the same margins and independent rows.

@@ -82,9 +82,10 @@ pub(crate) fn continuous_quantile(
         if step != 0.0 && (next == x || (miss.abs() < 1e-9 && step.abs() < 1e-6 * (x - edge).abs())) {
             return if low <= next && next <= high { next } else { x };
         }
-        if sign * (next - edge) <= 0.0 {
-            // A tail is often a power of the distance to its edge.
-            next = edge + (x - edge) * exp(step / (x - edge));
+        if next <= support.0 || next >= support.1 {
+            // A tail is often a power of the distance to an end.
+            let end = if step < 0.0 { support.0 } else { support.1 };
+            next = end + (x - end) * exp(step / (x - end));
         }
         (x, last_miss, newton_steps) = (next, miss.abs(), newton_steps + 1);
     }

@@ -2,9 +2,10 @@
 
 use crate::family::elementwise::sample_log_methods;
 use crate::family::{Chance, Family, Moments, Source, Summary, rescue};
-use crate::math::special::{beta_quantile, beta_tails, ln_beta, ln_minus_digamma};
+use crate::math::special::{beta_log_density, beta_quantile, beta_tails, ln_beta, ln_minus_digamma};
 use crate::math::{
-    Level, Real, Tails, deviance, gamma_peak, ln, ln_1p, ln_ratio, one_minus, sigmoid, softplus, sqrt, weighted,
+    Level, Real, Tails, beta_peak, clamp, ln, ln_1p_ratio, min, one_minus, share_deviance, sigmoid, softplus, sqrt,
+    weighted,
 };
 
 crate::family! {
@@ -38,31 +39,60 @@ pub(super) struct BetaAt<R> {
     pub b: R,
 }
 
+impl<R: Real> BetaAt<R> {
+    /// A draw and its complement, each to full relative accuracy.
+    #[inline(always)]
+    pub fn draw_shares(self, source: &mut impl Source<R>) -> (R, R) {
+        let (first, second) = (source.gamma_draw(self.a), source.gamma_draw(self.b));
+        let (x, y) = (first.value_or_nan() * 0.5, second.value_or_nan() * 0.5);
+        let logit = || first.ln() - second.ln();
+        (rescue(x / (x + y), || sigmoid(logit())), rescue(y / (x + y), || sigmoid(-logit())))
+    }
+
+    /// The mean and its complement.
+    pub fn mean_shares(self) -> (R, R) {
+        let larger = if self.a < self.b { self.b } else { self.a };
+        let (a, b) = (self.a / larger, self.b / larger);
+        (a / (a + b), b / (a + b))
+    }
+
+    /// The terms that the entropies of the beta and F distributions share.
+    pub fn entropy_base(self) -> R {
+        let scaled_gap = |shape: R| {
+            // The product has reached its limits long before these bounds.
+            let shape = clamp(shape, 1e-100, 1e100);
+            shape * ln_minus_digamma(shape)
+        };
+        scaled_gap(self.a) + scaled_gap(self.b) - scaled_gap(self.a + self.b) - beta_peak(self.a, self.b)
+    }
+}
+
 impl<R: Real> Family<R> for BetaAt<R> {
     const ITERATIVE: bool = true;
     const NORMALIZER_USES: &[&str] = &["concentration1", "concentration0", "mean", "concentration"];
 
     #[inline(always)]
-
     fn support(self) -> (R, R) {
         (R::of(0.0), R::of(1.0))
     }
 
     #[inline(always)]
-
     fn log_normalizer(self) -> R {
-        gamma_peak(self.a) + gamma_peak(self.b) - gamma_peak(self.a + self.b)
+        beta_peak(self.a, self.b)
     }
 
     #[inline(always)]
-
     fn log_kernel(self, x: R) -> R {
-        let (total, rest) = (self.a + self.b, one_minus(x));
-        -deviance(self.a, total * x) - deviance(self.b, total * rest) - ln(x * rest)
+        -share_deviance([self.a, self.b], [x, one_minus(x)]) - ln(x * one_minus(x))
     }
 
     fn careful_log_prob(self, x: R) -> R {
-        weighted(self.a - 1.0, ln(x)) + weighted(self.b - 1.0, ln_1p(-x)) - ln_beta(self.a, self.b)
+        let (Self { a, b }, at) = (self, Chance::from_probs(x));
+        if x == 0.0 || x == 1.0 {
+            weighted(a - 1.0, at.ln_p) + weighted(b - 1.0, at.ln_q) - ln_beta(a, b)
+        } else {
+            beta_log_density(a, b, at.as_tails()) - at.ln_p - at.ln_q
+        }
     }
 
     fn tails(self, x: R) -> Tails<R> {
@@ -74,33 +104,27 @@ impl<R: Real> Family<R> for BetaAt<R> {
     }
 
     #[inline(always)]
-
     fn draw(self, source: &mut impl Source<R>) -> R {
-        let (first, second) = (source.gamma_draw(self.a), source.gamma_draw(self.b));
-        let (x, y) = (first.value_or_nan() * 0.5, second.value_or_nan() * 0.5);
-        rescue(x / (x + y), || sigmoid(first.ln() - second.ln()))
+        self.draw_shares(source).0
     }
 
     #[inline(always)]
-
     fn draw_log(self, source: &mut impl Source<R>) -> R {
         let first = source.log_gamma(self.a);
         -softplus(source.log_gamma(self.b) - first)
     }
 
     fn entropy(self) -> R {
-        let (a, b, total) = (self.a, self.b, self.a + self.b);
-        let gaps =
-            (a - 1.0) * ln_minus_digamma(a) + (b - 1.0) * ln_minus_digamma(b) - (total - 2.0) * ln_minus_digamma(total);
-        ln_ratio(a, total) + ln_ratio(b, total) + gaps - self.log_normalizer()
+        let Self { a, b } = self;
+        let gaps = ln_minus_digamma(a + b) * 2.0 - ln_minus_digamma(a) - ln_minus_digamma(b);
+        self.entropy_base() - ln_1p_ratio(a, b) - ln_1p_ratio(b, a) + rescue(gaps, || R::of(f64::NEG_INFINITY))
     }
 }
 
 impl Summary for BetaAt<f64> {
     fn moments(self) -> Moments {
-        let total = self.a + self.b;
-        let (p, q) = (1.0 / (1.0 + self.b / self.a), 1.0 / (1.0 + self.a / self.b));
-        let (tilt, shrink) = ((self.b - self.a) / total / sqrt(p * q), (total + 1.0) / (total + 2.0));
+        let (total, (p, q)) = (min(self.a + self.b, f64::MAX), self.mean_shares());
+        let (tilt, shrink) = ((self.b - self.a) / sqrt(self.a) / sqrt(self.b), (total + 1.0) / (total + 2.0));
         Moments::new(
             p,
             p * q / (total + 1.0),

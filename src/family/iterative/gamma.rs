@@ -30,6 +30,12 @@ crate::family! {
 
 sample_log_methods!(Gamma);
 
+/// The concentration that goes with `df` degrees of freedom. It stays positive when the half underflows.
+#[inline(always)]
+pub(super) fn half_of<R: Real>(df: R) -> R {
+    if df * 0.5 > 0.0 { df * 0.5 } else { df }
+}
+
 /// One of `rate` and `scale` is 1, so that neither is inverted and rounded.
 #[derive(Clone, Copy)]
 pub(super) struct GammaAt<R> {
@@ -45,7 +51,6 @@ impl<R: Real> GammaAt<R> {
     }
 
     #[inline(always)]
-
     fn ln_rate(self) -> R {
         ln(self.rate) - ln(self.scale)
     }
@@ -56,19 +61,16 @@ impl<R: Real> Family<R> for GammaAt<R> {
     const NORMALIZER_USES: &[&str] = &["concentration", "df"];
 
     #[inline(always)]
-
     fn support(self) -> (R, R) {
         (R::of(0.0), R::of(f64::INFINITY))
     }
 
     #[inline(always)]
-
     fn log_normalizer(self) -> R {
         gamma_peak(self.concentration)
     }
 
     #[inline(always)]
-
     fn log_kernel(self, x: R) -> R {
         -deviance(self.concentration, self.standardize(x)) - ln(x)
     }
@@ -93,14 +95,12 @@ impl<R: Real> Family<R> for GammaAt<R> {
     }
 
     #[inline(always)]
-
     fn draw(self, source: &mut impl Source<R>) -> R {
         let draw = source.gamma_draw(self.concentration);
         rescue(draw.value_or_nan() * self.scale / self.rate, || exp(draw.ln() - self.ln_rate()))
     }
 
     #[inline(always)]
-
     fn draw_log(self, source: &mut impl Source<R>) -> R {
         source.log_gamma(self.concentration) - self.ln_rate()
     }
@@ -114,7 +114,8 @@ impl<R: Real> Family<R> for GammaAt<R> {
 impl Summary for GammaAt<f64> {
     fn moments(self) -> Moments {
         let a = self.concentration;
-        Moments::new(a, a, 2.0 / sqrt(a), 6.0 / a).affine(0.0, self.scale / self.rate)
+        let stretch = |x: f64| x * self.scale / self.rate;
+        Moments { stddev: stretch(sqrt(a)), ..Moments::new(stretch(a), stretch(stretch(a)), 2.0 / sqrt(a), 6.0 / a) }
     }
 
     fn mode(self) -> f64 {

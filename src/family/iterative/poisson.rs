@@ -1,9 +1,9 @@
 //! The Poisson distribution.
 
+use super::counts::Outline;
 use crate::family::{Family, Moments, Source, Summary};
 use crate::math::special::{gamma_tails, ln_gamma};
-use crate::math::{Level, Real, Tails, exp, floor, ln, normal_quantile, poisson_log_prob, sqrt, weighted};
-use crate::numeric::discrete_entropy;
+use crate::math::{LN_SQRT_2PI, Level, Real, Tails, exp, floor, ln, poisson_log_prob, sqrt, weighted};
 
 crate::family! {
     /// The Poisson distribution, with probability rate^k exp(−rate) / k! for k = 0, 1, ….
@@ -31,18 +31,23 @@ pub(super) struct PoissonAt<R> {
     pub ln_rate: R,
 }
 
+impl<R: Real> PoissonAt<R> {
+    fn outline(self) -> Outline {
+        let (mean, stddev) = (self.rate.get(), sqrt(self.rate.get()));
+        Outline { mean, stddev, skewness: 1.0 / stddev }
+    }
+}
+
 impl<R: Real> Family<R> for PoissonAt<R> {
     const DISCRETE: bool = true;
     const ITERATIVE: bool = true;
 
     #[inline(always)]
-
     fn support(self) -> (R, R) {
         (R::of(0.0), R::of(f64::INFINITY))
     }
 
     #[inline(always)]
-
     fn log_kernel(self, k: R) -> R {
         poisson_log_prob(k, self.rate)
     }
@@ -56,20 +61,16 @@ impl<R: Real> Family<R> for PoissonAt<R> {
     }
 
     fn quantile(self, level: Level<R>) -> R {
-        let z = normal_quantile(level.cast::<f64>());
-        self.search_quantile(level, self.rate.get() + z * sqrt(self.rate.get()) + (z * z - 1.0) / 6.0)
+        self.outline().quantile(self, level)
     }
 
     #[inline(always)]
-
     fn draw(self, source: &mut impl Source<R>) -> R {
         source.poisson(self.rate)
     }
 
     fn entropy(self) -> R {
-        let rate = self.rate.get();
-        let log_prob = |k: f64| self.careful_log_prob(R::of(k)).get();
-        R::of(if R::DUAL { f64::NAN } else { discrete_entropy(&log_prob, (0.0, f64::INFINITY), rate, sqrt(rate)) })
+        if self.rate == f64::INFINITY { self.ln_rate * 0.5 + LN_SQRT_2PI + 0.5 } else { self.outline().entropy(self) }
     }
 }
 

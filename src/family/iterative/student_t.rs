@@ -1,9 +1,11 @@
 //! Student's t distribution.
 
+use super::gamma::half_of;
 use crate::family::{Family, Moments, Placement, Source, Summary, rescue};
 use crate::math::special::{beta_quantile, beta_tails, ln_minus_digamma};
 use crate::math::{
-    LN_SQRT_2PI, Level, Real, Tails, exp, is_normal, ln, ln_1p, ln_half_step, recip, softplus, sqrt, square,
+    LN_SQRT_2PI, Level, Real, Side, Tails, exp, is_normal, ln, ln_1p, ln_1p_ratio, ln_half_step, one_minus, recip,
+    softplus, sqrt, square,
 };
 use std::f64::consts::LN_2;
 
@@ -42,13 +44,11 @@ impl<R: Real> Family<R> for StudentTAt<R> {
     const NORMALIZER_USES: &[&str] = &["df"];
 
     #[inline(always)]
-
     fn log_normalizer(self) -> R {
-        ln_half_step(self.df * 0.5) - LN_SQRT_2PI
+        ln_half_step(half_of(self.df)) - LN_SQRT_2PI
     }
 
     #[inline(always)]
-
     fn log_kernel(self, x: R) -> R {
         let stretch = rescue(ln_1p(square(self.placement.standardize(x)) / self.df), || softplus(self.ln_odds(x)));
         (self.df + 1.0) * -0.5 * stretch - ln(self.placement.scale)
@@ -57,38 +57,40 @@ impl<R: Real> Family<R> for StudentTAt<R> {
     fn tails(self, x: R) -> Tails<R> {
         let z = self.placement.standardize(x);
         let odds = z * z / self.df;
+        if odds < 1e-17 && z * z < 1e-17 {
+            // The density is flat here, and the square would lose the derivative at 0.
+            let cdf = z * exp(self.log_normalizer()) + 0.5;
+            return Tails::new(cdf, one_minus(cdf));
+        }
         let share = match is_normal(odds) {
             true => Tails::new(recip(odds + 1.0), odds / (odds + 1.0)),
             false => Tails::from_logit(-self.ln_odds(x)),
         };
-        let beyond = beta_tails(self.df * 0.5, R::of(0.5), share);
+        let beyond = beta_tails(half_of(self.df), R::of(0.5), share);
         Tails::from_smaller(z > 0.0, beyond.cdf * 0.5, beyond.log_cdf - LN_2)
     }
 
     fn quantile(self, level: Level<R>) -> R {
         let df = self.df.get();
-        let share =
-            beta_quantile(df * 0.5, 0.5, Level::new(level.ln_twice_smaller().get(), crate::math::Side::LOG_CDF));
-        let size = if is_normal(share.cdf) {
-            sqrt(df * share.sf) / sqrt(share.cdf)
-        } else {
-            exp((ln(df) - share.log_cdf) * 0.5)
-        };
-        self.placement.place(level.signed(R::of(size)))
+        let share = beta_quantile(half_of(df), 0.5, Level::new(level.ln_twice_smaller().get(), Side::LOG_CDF));
+        if is_normal(share.cdf) && is_normal(share.sf) {
+            return self.placement.place(level.signed(R::of(sqrt(df) * sqrt(share.sf / share.cdf))));
+        }
+        let Placement { loc, scale } = self.placement;
+        loc + level.signed(exp(ln(scale) + (ln(df) + share.log_sf - share.log_cdf) * 0.5))
     }
 
     #[inline(always)]
-
     fn draw(self, source: &mut impl Source<R>) -> R {
-        let (normal, half_df) = (source.normal(), self.df * 0.5);
+        let (normal, half_df) = (source.normal(), half_of(self.df));
         let gamma = source.gamma_draw(half_df);
         self.placement
             .place(normal * rescue(sqrt(half_df / gamma.value_or_nan()), || exp((ln(half_df) - gamma.ln()) * 0.5)))
     }
 
     fn entropy(self) -> R {
-        let half = self.df * 0.5;
-        let digamma_step = ln_1p(recip(self.df)) + ln_minus_digamma(half) - ln_minus_digamma(half + 0.5);
+        let half = half_of(self.df);
+        let digamma_step = ln_1p_ratio(R::of(1.0), self.df) + ln_minus_digamma(half) - ln_minus_digamma(half + 0.5);
         (half + 0.5) * digamma_step - self.log_normalizer() + ln(self.placement.scale)
     }
 }

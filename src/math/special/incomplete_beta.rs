@@ -4,8 +4,8 @@ use super::gamma::{ln_gamma_1p_over, ln_gamma_positive, ln_gamma_secant};
 use super::scalar::{Sloped, Tail, continued_fraction, is_negligible, through_scalar};
 use super::uniform::{curvature, density_series, uniform_tails};
 use crate::math::{
-    Real, Repr, Tails, abs, deviance, gamma_peak, is_finite, is_nan, is_normal, ln, ln_1p, ln_1p_over, ln_1p_shortfall,
-    min, recip, sqrt,
+    Real, Repr, Tails, abs, beta_peak, deviance, is_nan, is_normal, ln, ln_1p_over, ln_1p_ratio, ln_1p_shortfall,
+    recip, sqrt,
 };
 
 /// The tails of the beta distribution with shapes `a`, `b` > 0, where `at` holds x, 1 − x and their logarithms.
@@ -46,7 +46,7 @@ pub(super) fn log_scale<R: Real>(a: R, b: R) -> R {
     if a + b < MODERATE {
         ln_gamma_positive(a + b) - ln_gamma_positive(a) - ln_gamma_positive(b)
     } else {
-        gamma_peak(a) + gamma_peak(b) - gamma_peak(min(a + b, R::of(f64::MAX)))
+        beta_peak(a, b)
     }
 }
 
@@ -59,12 +59,12 @@ pub(super) fn log_density<R: Real>(a: R, b: R, at: Tails<R>) -> R {
     if a + b < MODERATE {
         a * at.log_cdf + b * at.log_sf
     } else {
-        -share_deviance(a, b, at) - share_deviance(b, a, at.swapped())
+        -one_deviance(a, b, at) - one_deviance(b, a, at.swapped())
     }
 }
 
 /// The deviance of `a` from `(a + b) x`.
-fn share_deviance<R: Real>(a: R, b: R, at: Tails<R>) -> R {
+fn one_deviance<R: Real>(a: R, b: R, at: Tails<R>) -> R {
     let (excess, mean) = (-shortfall(a, b, at), a * at.cdf + b * at.cdf);
     if abs(excess) < a * 0.5 {
         a * ln_1p_shortfall(excess / a)
@@ -75,9 +75,9 @@ fn share_deviance<R: Real>(a: R, b: R, at: Tails<R>) -> R {
     }
 }
 
-/// `ln(1 + a / b)`, even if the ratio overflows.
-fn ln_1p_ratio<R: Real>(a: R, b: R) -> R {
-    if is_finite(a / b) { ln_1p(a / b) } else { ln(a) - ln(b) }
+/// `ln(xᵃ (1 − x)ᵇ / B(a, b))` as scalar code, right even where x or 1 − x has underflowed.
+pub(crate) fn beta_log_density<R: Real>(a: R, b: R, at: Tails<R>) -> R {
+    log_scale(a, b) + log_density(a, b, at)
 }
 
 #[inline(never)]
@@ -111,7 +111,7 @@ fn lower_half<R: Real>(a: R, b: R, at: Tails<R>) -> Tail<R> {
     }
     let upper = below < at.cdf - at.sf;
     let ratio = if upper { lower_ratio(b, a, at.swapped()) } else { lower_ratio(a, b, at) };
-    let lead = log_scale(a, b) + log_density(a, b, at);
+    let lead = beta_log_density(a, b, at);
     Tail::new(upper, ratio, lead)
 }
 

@@ -20,7 +20,7 @@ pub(crate) use gamma::{
     digamma, digamma_positive, ln_beta, ln_gamma, ln_gamma_1p, ln_gamma_positive, ln_minus_digamma, trigamma,
     trigamma_positive,
 };
-pub(crate) use incomplete_beta::beta_tails;
+pub(crate) use incomplete_beta::{beta_log_density, beta_tails};
 pub(crate) use incomplete_gamma::gamma_tails;
 pub(crate) use inverse::{beta_quantile, gamma_quantile};
 pub(crate) use owen::skew_normal_tails;
