@@ -21,11 +21,28 @@ pub struct Moments {
     pub kurtosis: f64,
 }
 
+type Expectation<'e> = dyn Fn(&dyn Fn(f64) -> f64) -> f64 + 'e;
+
 impl Moments {
     /// The moments with this mean, variance, skewness and excess kurtosis.
     #[inline]
     pub fn new(mean: f64, variance: f64, skewness: f64, kurtosis: f64) -> Self {
         Self { mean, variance, stddev: variance.sqrt(), skewness, kurtosis }
+    }
+
+    /// [`new`](Self::new) with the standard deviation in place of the variance.
+    #[inline]
+    pub fn from_stddev(mean: f64, stddev: f64, skewness: f64, kurtosis: f64) -> Self {
+        Self { mean, variance: stddev * stddev, stddev, skewness, kurtosis }
+    }
+
+    /// The moments under an expectation operator.
+    pub(crate) fn numeric(expect: &Expectation<'_>) -> Self {
+        let mean = expect(&|x| x);
+        let variance = expect(&|x| square(x - mean));
+        let standard = |x: f64| (x - mean) / variance.sqrt();
+        let skewness = expect(&|x| standard(x) * square(standard(x)));
+        Self::new(mean, variance, skewness, expect(&|x| square(square(standard(x)))) - 3.0)
     }
 
     /// The moments of `loc + scale · X`, for a positive scale.
@@ -42,7 +59,7 @@ impl Moments {
 
     /// Marks the standardised moments as undefined if the variance is 0, as it is at a degenerate parameter.
     pub(crate) fn unless_constant(self) -> Self {
-        if self.variance == 0.0 { Self { skewness: f64::NAN, kurtosis: f64::NAN, ..self } } else { self }
+        if self.stddev == 0.0 { Self { skewness: f64::NAN, kurtosis: f64::NAN, ..self } } else { self }
     }
 
     /// For a heavy upper tail whose moments exist only below order `limit`: a mean or variance that diverges is ∞, and
@@ -66,11 +83,7 @@ impl Moments {
 pub trait Summary: Family<f64> {
     /// The moments. The default integrates over quantiles, and cannot tell when a moment diverges.
     fn moments(self) -> Moments {
-        let mean = expect(self, &|x| x);
-        let variance = expect(self, &|x| square(x - mean));
-        let standard = |x: f64| (x - mean) / variance.sqrt();
-        let skewness = expect(self, &|x| standard(x) * square(standard(x)));
-        Moments::new(mean, variance, skewness, expect(self, &|x| square(square(standard(x)))) - 3.0)
+        Moments::numeric(&|f| expect(self, f))
     }
 
     /// A point where the density is greatest. The default searches for it, and assumes a single peak.

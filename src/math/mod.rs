@@ -45,3 +45,5 @@ pub use {dual::Dual, real::Plain};
 pub(crate) const LN_SQRT_2PI: f64 = 0.918_938_533_204_672_8;
 /// The Euler–Mascheroni constant.
 pub(crate) const EULER_GAMMA: f64 = 0.577_215_664_901_532_9;
+/// ln π.
+pub(crate) const LN_PI: f64 = 1.144_729_885_849_400_2;

@@ -1,5 +1,6 @@
 //! The exponential distribution.
 
+use super::range::unless_tiny;
 use crate::family::{Family, Moments, Source, Summary, rescue};
 use crate::math::{Level, Real, Tails, exp, ln, one_minus};
 
@@ -55,7 +56,7 @@ impl<R: Real> Family<R> for ExponentialAt<R> {
     #[inline(always)]
 
     fn quantile(self, level: Level<R>) -> R {
-        rescue(super::hazard(level) / self.rate, || exp(level.log_hazard() - ln(self.rate)))
+        rescue(unless_tiny(-level.log_sf()) / self.rate, || exp(level.log_hazard() - ln(self.rate)))
     }
 
     #[inline(always)]

@@ -1,21 +1,55 @@
 //! Univariate families whose tails and quantiles have closed forms, and so run on the vector kernels.
 
 mod bernoulli;
+mod cauchy;
+mod continuous_bernoulli;
+mod discrete_uniform;
 mod exponential;
+mod extreme;
+mod generalized_extreme_value;
+mod generalized_pareto;
+mod geometric;
+mod gumbel;
+mod half_cauchy;
+mod half_normal;
+mod kumaraswamy;
+mod laplace;
+mod log_logistic;
+mod log_normal;
+mod log_uniform;
+mod logistic;
 mod normal;
+mod pareto;
+mod power;
+mod range;
+mod rayleigh;
+mod relaxed_bernoulli;
 mod span;
+mod triangular;
 mod uniform;
+mod weibull;
 
 pub use bernoulli::Bernoulli;
+pub use cauchy::Cauchy;
+pub use continuous_bernoulli::ContinuousBernoulli;
+pub use discrete_uniform::DiscreteUniform;
 pub use exponential::Exponential;
+pub use generalized_extreme_value::GeneralizedExtremeValue;
+pub use generalized_pareto::GeneralizedPareto;
+pub use geometric::Geometric;
+pub use gumbel::Gumbel;
+pub use half_cauchy::HalfCauchy;
+pub use half_normal::HalfNormal;
+pub use kumaraswamy::Kumaraswamy;
+pub use laplace::Laplace;
+pub use log_logistic::LogLogistic;
+pub use log_normal::LogNormal;
+pub use log_uniform::LogUniform;
+pub use logistic::Logistic;
 pub use normal::Normal;
+pub use pareto::Pareto;
+pub use rayleigh::Rayleigh;
+pub use relaxed_bernoulli::RelaxedBernoulli;
+pub use triangular::Triangular;
 pub use uniform::Uniform;
-
-use crate::math::{Level, Real};
-
-/// The cumulative hazard `−ln sf` at a level, or NaN where it underflows and `log_hazard` must serve.
-#[inline(always)]
-fn hazard<R: Real>(level: Level<R>) -> R {
-    let hazard = -level.log_sf();
-    if hazard < R::TINY { R::of(f64::NAN) } else { hazard }
-}
+pub use weibull::Weibull;

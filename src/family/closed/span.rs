@@ -1,5 +1,6 @@
 //! An interval whose width may overflow, and whose shares may underflow.
 
+use super::range::unless_tiny;
 use crate::family::rescue;
 use crate::math::{Real, Tails, exp, is_finite, ln};
 use std::f64::consts::LN_2;
@@ -29,9 +30,7 @@ impl<R: Real> Span<R> {
     #[inline(always)]
     pub fn ln_share(self, low: R, high: R) -> R {
         let share = self.share(low, high);
-        rescue(if share < R::TINY { R::of(f64::NAN) } else { ln(share) }, || {
-            Self { low, high }.ln_width() - self.ln_width()
-        })
+        rescue(ln(unless_tiny(share)), || Self { low, high }.ln_width() - self.ln_width())
     }
 
     /// The shares below and above `x`.
@@ -45,7 +44,7 @@ impl<R: Real> Span<R> {
     /// The point that is `share` of the width from one end.
     #[inline(always)]
     pub fn inward(self, from_high: bool, share: R, ln_share: impl FnOnce() -> R) -> R {
-        let quick = if share < R::TINY { R::of(f64::NAN) } else { (self.high - self.low) * share };
+        let quick = (self.high - self.low) * unless_tiny(share);
         let distance = rescue(quick, || match share < R::TINY {
             true => exp(ln_share() + self.ln_width()),
             false => self.high * share - self.low * share,

@@ -2,6 +2,7 @@
 //!
 //! Element i of a result depends only on the key, on `key.offset() + i`, and on element i of the arguments.
 
+mod between;
 mod counts;
 mod gamma;
 mod hypergeometric;
@@ -9,6 +10,7 @@ mod noise;
 mod rejection;
 mod von_mises;
 
+pub(crate) use between::Between;
 pub(crate) use counts::{Binomial, Poisson};
 pub(crate) use gamma::{Gamma, GammaDraw};
 pub(crate) use hypergeometric::Hypergeometric;
