@@ -7,6 +7,9 @@ use crate::math::{LN_SQRT_2PI, Real, exp, floor, ln, weighted};
 /// How many terms beside an end of the support are added one by one, since the terms may be singular just past it.
 const MARGIN: f64 = 128.0;
 
+/// The widest ratio between the ends of a panel over which the terms follow a power of k.
+const LEAP: f64 = 1e13;
+
 /// The sum of `term(k)` over the whole numbers from `start` to `end`, either way, in bounded time.
 ///
 /// The terms must be positive, have one peak and accept any real k. `width` is a distance within which they change
@@ -50,14 +53,26 @@ pub(crate) fn smooth_sum<R: Real>(term: &dyn Fn(f64) -> R, start: f64, end: f64,
         // A panel covers at most three quarters of the way to the end, where there may be a singularity.
         let step = width.min(0.75 * (end - from).abs()).max(from.abs() * f64::EPSILON);
         let to = if step < (stop - from).abs() { from + direction * step } else { stop };
+        let leap = if direction < 0.0 { (from / LEAP).max(stop).max(4.0 * end) } else { (from * LEAP).min(stop / 4.0) };
+        let shortcut = if (leap - to) * direction > 0.0 { power_law_integral(term, from, leap) } else { None };
+        let (to, panel) = shortcut.map_or_else(|| (to, gauss_legendre(term, from, to)), |panel| (leap, panel));
         let travelled = (to - start).abs();
-        sum = sum + gauss_legendre(term, from, to) * direction;
+        sum = sum + panel * direction;
         if is_negligible(term(to) * travelled.min((end - to).abs()), sum) || !sum.get().is_finite() {
             return sum;
         }
         (from, width) = (to, (3.0 * travelled).max(width));
     }
     if end.is_finite() { sum - correction(stop) + last_terms(MARGIN) } else { sum }
+}
+
+/// The integral of `term`, taken over ln k, if it is so close to a mild power of k that one panel is enough.
+fn power_law_integral<R: Real>(term: &dyn Fn(f64) -> R, from: f64, to: f64) -> Option<R> {
+    let span = ln(to / from);
+    let by_log = |u: f64| term(from * exp(u)) * (from * exp(u));
+    let [first, middle, last] = [0.0, span / 2.0, span].map(|u| ln(by_log(u).get()));
+    let is_power = (first + last - 2.0 * middle).abs() < 1e-6 && (first - last).abs() < 32.0;
+    is_power.then(|| gauss_legendre(by_log, 0.0, span))
 }
 
 /// The entropy of a distribution on the whole numbers with one peak, in bounded time whatever its spread.

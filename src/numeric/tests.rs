@@ -71,6 +71,9 @@ fn long_sums_match_closed_forms() {
     let harmonic = 1e12_f64.ln() + crate::math::EULER_GAMMA + 0.5e-12;
     assert_close(sum_outward(&|k| 1.0 / k, 1e12, 1.0, 1e11), harmonic, 1e-14);
     assert_close(sum_outward(&|k| 1.0 / k, 1.0, 1e12, 0.0), harmonic, 1e-14);
+    let harmonic = 1e300_f64.ln() + crate::math::EULER_GAMMA;
+    assert_close(sum_outward(&|k| 1.0 / k, 1e300, 1.0, 1e299), harmonic, 1e-14);
+    assert_close(sum_outward(&|k| 1.0 / k, 1.0, 1e300, 0.0), harmonic, 1e-14);
     let poisson = |k: f64| poisson_log_prob(k, 1e6).exp();
     assert_close(sum_outward(&poisson, 999_000.0, 0.0, 1e3), gamma_tails(999_001.0, 1e6, ln(1e6)).sf, 1e-13);
 }

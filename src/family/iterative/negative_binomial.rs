@@ -3,9 +3,10 @@
 use super::counts::Outline;
 use super::gamma::GammaAt;
 use crate::family::{Chance, Family, Moments, Source, Summary, rescue};
-use crate::math::special::{beta_log_density, beta_tails};
+use crate::math::special::{beta_log_density, beta_tails, digamma, ln_gamma};
 use crate::math::{
-    Level, Real, Tails, count_peak, exp, floor, gamma_peak, is_finite, is_normal, ln, ln_1p_ratio, share_deviance, sqrt,
+    Level, Real, Tails, count_peak, exp, exp_m1, exp_m1_over, floor, gamma_peak, is_finite, is_normal, ln, ln_1p_ratio,
+    one_minus, share_deviance, sqrt,
 };
 
 crate::family! {
@@ -117,12 +118,21 @@ impl<R: Real> Family<R> for NegativeBinomialAt<R> {
     }
 
     fn entropy(self) -> R {
-        if self.chance.q < 1e-17 && self.failures * self.chance.ln_q < -40.0 {
-            // The counts are so large that the Poisson noise adds nothing to the gamma's spread.
-            return GammaAt { concentration: self.failures, rate: R::of(1.0), scale: R::of(1.0) }.entropy()
-                + self.logit();
+        // Past these log-odds, the counts differ from a gamma variable only near 0, where the mass is about q^r.
+        const WIDE: f64 = 45.0;
+        let (r, excess) = (self.failures, self.logit() - WIDE);
+        if excess <= 0.0 {
+            return self.outline().entropy(self);
         }
-        self.outline().entropy(self)
+        if r >= 1.0 {
+            return GammaAt { concentration: r, rate: R::of(1.0), scale: R::of(1.0) }.entropy() + self.logit();
+        }
+        let wide = Self { chance: Chance::from_logits(R::of(WIDE)), ..self };
+        let (base, decay) = (wide.outline().entropy(wide), r * excess);
+        // The difference from the gamma's entropy shrinks as q^r. That entropy's pole, −1/r, is part of the growth.
+        let regular = r + ln_gamma(r) + one_minus(r) * digamma(r + 1.0) + 1.0;
+        let growth = if decay < 1e-5 { decay * (-decay / 6.0 + 0.5) } else { one_minus(exp_m1_over(-decay)) };
+        base + excess * growth + exp_m1(-decay) * (base - regular - WIDE)
     }
 }
 

@@ -78,8 +78,8 @@ impl<R: Real> VonMisesAt<R> {
         if size == 0.0 && !R::DUAL {
             return Tails::new(R::of(0.5), R::of(0.5));
         }
-        let (log_density, ratio) = (self.careful_log_prob(size), mills_ratio(size));
-        Tails::from_smaller(upper, exp(log_density) * ratio, log_density + ln(ratio))
+        let (exponent, factor) = (self.log_kernel(size), exp(self.log_normalizer()) * mills_ratio(size));
+        Tails::from_smaller(upper, exp(exponent) * factor, exponent + ln(factor))
     }
 }
 
