@@ -140,7 +140,8 @@ fn negative_binomial_entropy_is_smooth_where_its_formula_changes() -> Result<()>
 #[test]
 fn large_hypergeometric_draws_follow_their_tails() -> Result<()> {
     const DRAWS: f64 = 200_000.0;
-    for [total, good, draws] in [[1e15, 9e14, 8e14], [1e12, 1e12 - 4e6, 1e6], [900.0, 300.0, 31.0]] {
+    for [total, good, draws] in [[1e15, 9e14, 8e14], [1e12, 1e12 - 4e6, 1e6], [130.0, 62.0, 65.0], [140.0, 70.0, 66.0]]
+    {
         let d = Hypergeometric::<f64>::new(total, good, draws)?;
         let sample = d.sample(&[DRAWS as usize], &mut ndprob::rng(3))?;
         for &k in &d.icdf([0.002, 0.1, 0.5, 0.9, 0.998])? {

@@ -70,15 +70,15 @@ impl<R: Real> VonMisesAt<R> {
         terms.into_iter().fold(R::of(0.0), |sum, term| sum + term) * half * TAU
     }
 
-    /// The tails at `angle` from the centre, given how to find [`mills_ratio`](Self::mills_ratio).
+    /// The tails at `angle` from the centre.
     #[inline(always)]
-    fn centred_tails(self, angle: R, mills_ratio: impl FnOnce(R) -> R) -> Tails<R> {
+    fn centred_tails(self, angle: R) -> Tails<R> {
         let upper = angle > 0.0;
         let size = min(if upper { angle } else { -angle }, R::of(PI));
         if size == 0.0 && !R::DUAL {
             return Tails::new(R::of(0.5), R::of(0.5));
         }
-        let (exponent, factor) = (self.log_kernel(size), exp(self.log_normalizer()) * mills_ratio(size));
+        let (exponent, factor) = (self.log_kernel(size), exp(self.log_normalizer()) * self.mills_ratio(size));
         Tails::from_smaller(upper, exp(exponent) * factor, exponent + ln(factor))
     }
 }
@@ -95,14 +95,12 @@ const RULE: [(f64, f64); 2 * LEGENDRE.len()] = {
 };
 
 fn plain_tails([angle, concentration]: [f64; 2]) -> Tails<f64> {
-    let in_lanes = VonMisesAt { loc: Lane(0.0), concentration: Lane(concentration) };
-    VonMisesAt { loc: 0.0, concentration }.centred_tails(angle, |size| {
-        dispatch(
-            &mut (),
-            #[inline(always)]
-            |()| in_lanes.mills_ratio(Lane(size)).0,
-        )
-    })
+    let at = VonMisesAt { loc: Lane(0.0), concentration: Lane(concentration) };
+    dispatch(
+        &mut (),
+        #[inline(always)]
+        |()| at.centred_tails(Lane(angle)).map(Lane::get),
+    )
 }
 
 impl<R: Real> Family<R> for VonMisesAt<R> {
@@ -134,7 +132,7 @@ impl<R: Real> Family<R> for VonMisesAt<R> {
     fn tails(self, x: R) -> Tails<R> {
         through_scalar([x - self.loc, self.concentration], plain_tails, |[angle, concentration]| {
             let at = VonMisesAt { loc: Real::of(0.0), concentration };
-            at.centred_tails(angle, |size| at.mills_ratio(size))
+            at.centred_tails(angle)
         })
     }
 

@@ -26,6 +26,7 @@ const STIRLING_SERIES: [f64; 8] = [
 ///
 /// A rational fit with the zeros at 1 and 2 factored out, and Stirling's series from 8. Within 4 ulp.
 #[inline(always)]
+#[allow(clippy::manual_range_contains, reason = "`contains` short-circuits, which does not vectorise")]
 pub(crate) fn ln_gamma_positive<R: Real>(x: R) -> R {
     let plain = x.plain();
     let value = if plain < LARGE {
@@ -68,6 +69,7 @@ pub(super) fn ln_gamma_1p_over<R: Real>(x: R) -> R {
 
 /// `ln Γ(1 + x)` for x ≥ −1, by the fit of [`ln_gamma_positive`] with the exact zero at 0. Within 4 ulp.
 #[inline(always)]
+#[allow(clippy::manual_range_contains, reason = "`contains` short-circuits, which does not vectorise")]
 pub(crate) fn ln_gamma_1p<R: Real>(x: R) -> R {
     let plain = x.plain();
     let near = (plain >= -0.5) & (plain < LARGE - 1.0);

@@ -20,8 +20,8 @@ pub(crate) fn beta_tails<R: Real>(a: R, b: R, at: Tails<R>) -> Tails<R> {
     through_scalar(
         [a, b, logit],
         #[inline(always)]
-        |[a, b, _]| tail(a, b, at).tails(),
-        |[a, b, logit]| tail(a, b, varying_with(logit, at)).tails(),
+        |[a, b, _]| tail(a, b, at, None).tails(),
+        |[a, b, logit]| tail(a, b, varying_with(logit, at), None).tails(),
     )
 }
 
@@ -80,26 +80,29 @@ pub(crate) fn beta_log_density<R: Real>(a: R, b: R, at: Tails<R>) -> R {
     log_scale(a, b) + log_density(a, b, at)
 }
 
+/// One tail, given [`beta_log_density`] if it is `known`.
 #[inline(never)]
-pub(super) fn tail<R: Real>(a: R, b: R, at: Tails<R>) -> Tail<R> {
+pub(super) fn tail<R: Real>(a: R, b: R, at: Tails<R>, known: Option<R>) -> Tail<R> {
     if is_nan(a + b + at.cdf + at.sf + at.log_cdf + at.log_sf) {
         return Tail::exactly(false, R::of(f64::NAN));
     }
-    if at.cdf > at.sf { lower_half(b, a, at.swapped()).swapped() } else { lower_half(a, b, at) }
+    if at.cdf > at.sf { lower_half(b, a, at.swapped(), known).swapped() } else { lower_half(a, b, at, known) }
 }
 
 /// [`tail`] for x ≤ ½.
-fn lower_half<R: Real>(a: R, b: R, at: Tails<R>) -> Tail<R> {
+fn lower_half<R: Real>(a: R, b: R, at: Tails<R>, known: Option<R>) -> Tail<R> {
     if at.log_cdf == f64::NEG_INFINITY {
         return Tail::exactly(false, R::of(0.0));
     }
     if a == b && at.cdf == at.sf && !R::DUAL {
         return Tail::exactly(false, R::of(0.5));
     }
-    if a < 1.0 && b * at.cdf < 2.0 {
+    let below = shortfall(a, b, at);
+    let upper = below < at.cdf - at.sf;
+    // The fraction is the cheaper, but is slow just above the mean and leaves no digits in a tiny shape's upper tail.
+    if a < 1.0 && b * at.cdf < 2.0 && (upper || a < 0.4 || b < 0.4) {
         return small_shape_tails(a, b, at);
     }
-    let below = shortfall(a, b, at);
     if a > 100.0 && b > 100.0 {
         let (p, q) = (recip(b / a + 1.0), recip(a / b + 1.0));
         let m = if a < b { a * q } else { b * p };
@@ -109,9 +112,8 @@ fn lower_half<R: Real>(a: R, b: R, at: Tails<R>) -> Tail<R> {
             return uniform_tails(&density_series::<R, 14>(p, q), m, eta);
         }
     }
-    let upper = below < at.cdf - at.sf;
     let ratio = if upper { lower_ratio(b, a, at.swapped()) } else { lower_ratio(a, b, at) };
-    let lead = beta_log_density(a, b, at);
+    let lead = known.unwrap_or_else(|| beta_log_density(a, b, at));
     Tail::new(upper, ratio, lead)
 }
 
@@ -138,7 +140,7 @@ fn small_shape_tails<R: Real>(a: R, b: R, at: Tails<R>) -> Tail<R> {
     }
 }
 
-/// The lower tail over the density of the logit, for a ≥ 1 and x below (a + 1) / (a + b + 2).
+/// The lower tail over the density of the logit, for x below (a + 1) / (a + b + 2).
 fn lower_ratio<R: Real>(a: R, b: R, at: Tails<R>) -> R {
     let (x, base) = (at.cdf, shortfall(a, b, at) + 1.0);
     // Scaling every denominator by this keeps the recurrences in range.

@@ -24,8 +24,8 @@ pub(crate) fn gamma_tails<R: Real>(a: R, x: R, ln_x: R) -> Tails<R> {
     through_scalar(
         [a, ln_x],
         #[inline(always)]
-        |[a, ln_x]| tail(a, x, ln_x).tails(),
-        |[a, ln_x]| tail(a, ln_x.chain(x, x), ln_x).tails(),
+        |[a, ln_x]| tail(a, x, ln_x, None).tails(),
+        |[a, ln_x]| tail(a, ln_x.chain(x, x), ln_x, None).tails(),
     )
 }
 
@@ -41,8 +41,9 @@ pub(super) fn log_density<R: Real>(a: R, x: R, ln_x: R) -> R {
     }
 }
 
+/// One tail, given [`log_density`] if it is `known`.
 #[inline(never)]
-pub(super) fn tail<R: Real>(a: R, x: R, ln_x: R) -> Tail<R> {
+pub(super) fn tail<R: Real>(a: R, x: R, ln_x: R, known: Option<R>) -> Tail<R> {
     if is_nan(a) || is_nan(x) || is_nan(ln_x) {
         return Tail::exactly(false, R::of(f64::NAN));
     }
@@ -58,7 +59,7 @@ pub(super) fn tail<R: Real>(a: R, x: R, ln_x: R) -> Tail<R> {
     }
     // The series is the cheaper, and is kept until its complement would lose two digits.
     let upper = x > a + 1.0 && (a < 1.0 || square(x - a - 1.0) * 0.25 > a);
-    let lead = log_density(a, x, ln_x);
+    let lead = known.unwrap_or_else(|| log_density(a, x, ln_x));
     Tail::new(upper, if upper { upper_ratio(a, x) } else { lower_ratio(a, x) }, lead)
 }
 

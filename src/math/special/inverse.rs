@@ -134,11 +134,9 @@ fn gamma_guess(a: f64, level: Level<f64>) -> Positive {
 /// Householder's iteration on the log of the smaller tail, with bisection in reserve. The tail at the result is within
 /// 1e-12 relative of the level, plus 8 roundings of x.
 pub(crate) fn gamma_quantile(a: f64, level: Level<f64>) -> (f64, f64) {
-    let local = |Positive { value: x, log }| Local {
-        tail: incomplete_gamma::tail(a, x, log),
-        log_density: incomplete_gamma::log_density(a, x, log),
-        slope: a - x,
-        curvature: -x,
+    let local = |Positive { value: x, log }| {
+        let log_density = incomplete_gamma::log_density(a, x, log);
+        Local { tail: incomplete_gamma::tail(a, x, log, Some(log_density)), log_density, slope: a - x, curvature: -x }
     };
     let point = edge(level).unwrap_or_else(|| solve(&local, level, gamma_guess(a, level)));
     (point.value, point.log)
@@ -180,9 +178,10 @@ pub(crate) fn beta_quantile(a: f64, b: f64, level: Level<f64>) -> Tails<f64> {
     let log_scale = incomplete_beta::log_scale(a, b);
     let local = |odds: Positive| {
         let at = odds.share();
+        let log_density = log_scale + incomplete_beta::log_density(a, b, at);
         Local {
-            tail: incomplete_beta::tail(a, b, at),
-            log_density: log_scale + incomplete_beta::log_density(a, b, at),
+            tail: incomplete_beta::tail(a, b, at, Some(log_density)),
+            log_density,
             slope: incomplete_beta::shortfall(a, b, at),
             curvature: -(a * at.cdf + b * at.cdf) * at.sf,
         }

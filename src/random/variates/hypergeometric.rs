@@ -1,4 +1,4 @@
-//! The hypergeometric variate: inversion for a mean under 10, and Stadlober's (1989) ratio of uniforms above.
+//! The hypergeometric variate: inversion for a mean under 32, and Stadlober's (1989) ratio of uniforms above.
 
 use super::noise::Uniform;
 use super::rejection::{in_f64, redo, until_accepted};
@@ -9,6 +9,8 @@ use crate::random::Key;
 use crate::simd::{Blank, Buffers, Filled, TILE, positions};
 
 type L = Lane<f64>;
+
+const INVERSION_LIMIT: f64 = 32.0;
 
 /// The successes drawn, given the population, the successes in it and the number of draws.
 pub(crate) struct Hypergeometric;
@@ -26,11 +28,13 @@ fn hypergeometric<'t>(key: Key, [total, good, draws]: [&[f64]; 3], out: Blank<'t
     let (len, Buffers([rarer, fewer, anchors, counts])) = (out.len(), &mut Buffers::new());
     let rarer = rarer.blank(len).fill_with(|i| min(good[i], total[i] - good[i]));
     let fewer = fewer.blank(len).fill_with(|i| min(draws[i], total[i] - draws[i]));
-    let anchors = anchors.blank(len).compute(
-        [total, &rarer, &fewer],
-        #[inline(always)]
-        |[total, good, draws]| anchor(Lane(total), Lane(good), Lane(draws)).0,
-    );
+    let inputs = [&total[..len], &rarer, &fewer];
+    let anchors = if len > 1 && inputs.iter().all(|tile| tile.iter().all(|&value| value == tile[0])) {
+        let shared = fill_anchors(inputs, anchors.blank(1))[0];
+        anchors.blank(len).splat(shared)
+    } else {
+        fill_anchors(inputs, anchors.blank(len))
+    };
     let arguments = [total, &rarer, &fewer, &anchors];
     let counts = until_accepted::<Uniform, Uniform, _, 4>(key, arguments, counts.blank(len), attempt);
     out.fill_with(|i| match (rarer[i] < good[i], fewer[i] < draws[i]) {
@@ -41,6 +45,14 @@ fn hypergeometric<'t>(key: Key, [total, good, draws]: [&[f64]; 3], out: Blank<'t
     })
 }
 
+fn fill_anchors<'t>(inputs: [&[f64]; 3], out: Blank<'t, f64>) -> Filled<'t, f64> {
+    out.compute(
+        inputs,
+        #[inline(always)]
+        |[total, good, draws]| anchor(Lane(total), Lane(good), Lane(draws)).0,
+    )
+}
+
 #[inline(always)]
 fn mean<R: Real>(total: R, good: R, draws: R) -> R {
     draws * (good / max(total, R::of(1.0)))
@@ -48,7 +60,7 @@ fn mean<R: Real>(total: R, good: R, draws: R) -> R {
 
 #[inline(always)]
 fn is_small<R: Real>(mean: R) -> bool {
-    mean < 10.0
+    mean < INVERSION_LIMIT
 }
 
 /// The log-probability of `k`, less terms that do not depend on it.
@@ -104,7 +116,7 @@ fn attempt<'t>([total, good, draws, anchor]: [&[f64]; 4], [u, v]: [&[f64]; 2], o
 fn invert([total, good, draws]: [f64; 3], mut mass: f64, mut left: f64) -> f64 {
     let (last, rest, mut k) = (min(good, draws), total - good - draws, 0.0);
     // Rounding can leave a sliver of the uniform when the mass has run out.
-    while left > mass && k < last && mass > 1e-18 {
+    while left > mass && k < last && (mass > 1e-18 || k < INVERSION_LIMIT) {
         left -= mass;
         mass *= (good - k) / (rest + k + 1.0) * ((draws - k) / (k + 1.0));
         k += 1.0;
