@@ -16,10 +16,7 @@ mod uniform;
 
 pub(crate) use bessel::{bessel_ratio, ln_bessel_i0e};
 pub(crate) use coefficients::LEGENDRE;
-pub(crate) use gamma::{
-    digamma, digamma_positive, ln_beta, ln_gamma, ln_gamma_1p, ln_gamma_positive, ln_minus_digamma, trigamma,
-    trigamma_positive,
-};
+pub(crate) use gamma::{digamma, ln_beta, ln_gamma, ln_gamma_1p, ln_minus_digamma, trigamma};
 pub(crate) use incomplete_beta::{beta_log_density, beta_tails};
 pub(crate) use incomplete_gamma::gamma_tails;
 pub(crate) use inverse::{beta_quantile, gamma_quantile};
