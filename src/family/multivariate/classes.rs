@@ -1,0 +1,102 @@
+//! What distributions on the classes 0, …, k − 1 share.
+
+use super::driver::{Batch, Job, Rows};
+use crate::distribution::raw::Statistic::{self, *};
+use crate::engine::{Operand, Target};
+use crate::error::ensure;
+use crate::math::{Level, Side, Tails, exp, weighted};
+use crate::transform::Constraint;
+use crate::{Float, Result};
+
+/// The statistics that [`summary`] gives. The median is a quantile.
+pub(super) const SUMMARIES: &[Statistic] = &[Mean, Variance, Mode, Skewness, Kurtosis, Entropy];
+
+/// The class that `x` names.
+pub(super) fn class(x: f64, count: usize) -> Option<usize> {
+    (x >= 0.0 && x < count as f64 && x as usize as f64 == x).then_some(x as usize)
+}
+
+/// The last class that is at most `x`, if there are classes on both sides of `x`.
+pub(super) fn cut(x: f64, count: usize) -> Option<usize> {
+    (x >= 0.0 && x < (count - 1) as f64).then_some(x as usize)
+}
+
+/// The logarithm of a tail at a point that is no [`cut`].
+pub(super) fn log_tail_outside(x: f64, upper: bool) -> f64 {
+    if x.is_nan() { x } else { Tails::<f64>::certain(x >= 0.0).pick(Side { upper, log: true }) }
+}
+
+pub(super) fn support<T: Float>(count: usize) -> Constraint<'static, T> {
+    Constraint::bounded(Operand::scalar(T::zero()), Operand::scalar(T::narrow((count - 1) as f64)), true)
+}
+
+/// Checks that `T` can name every class.
+pub(super) fn check_count<T: Float>(family: &str, count: usize) -> Result<()> {
+    let limit = 2.0 / T::epsilon().widen();
+    ensure!((count - 1) as f64 <= limit, TooLarge, "{family}: {} cannot number {count} classes exactly", T::NAME);
+    Ok(())
+}
+
+pub(super) fn entropy(log_probs: &[f64]) -> f64 {
+    log_probs.iter().fold(0.0, |total, &log| total - weighted(exp(log), log))
+}
+
+/// The first place of the greatest element.
+pub(super) fn likeliest(weights: &[f64]) -> usize {
+    (1..weights.len()).fold(0, |best, j| if weights[j] > weights[best] { j } else { best })
+}
+
+pub(super) fn summary(statistic: Statistic, log_probs: &[f64]) -> f64 {
+    // Distances from the mode keep their digits when one class is nearly certain.
+    let mode = likeliest(log_probs) as f64;
+    let expect = |f: &dyn Fn(f64) -> f64| -> f64 {
+        log_probs.iter().enumerate().map(|(j, &log)| exp(log) * f(j as f64 - mode)).sum()
+    };
+    let shift = expect(&|distance| distance);
+    let central = |order: i32| expect(&|distance| (distance - shift).powi(order));
+    match statistic {
+        Mean => mode + shift,
+        Mode => mode,
+        Variance => central(2),
+        Skewness => central(3) / central(2) / central(2).sqrt(),
+        Kurtosis => central(4) / central(2) / central(2) - 3.0,
+        _ => entropy(log_probs),
+    }
+}
+
+/// Tails and quantiles, from the tails at each [`cut`]. The last input is the value or the level.
+pub(super) struct Classes<'c, T, const N: usize> {
+    pub batch: &'c Batch<'c, T>,
+    pub count: usize,
+    pub inputs: [Rows<'c, T>; N],
+    pub argument: &'c Operand<'c, T>,
+    pub tails: fn([&[f64]; N], usize) -> Tails<f64>,
+}
+
+impl<T: Float, const N: usize> Classes<'_, T, N> {
+    pub fn tail(self, side: Side, target: &mut Target<'_, T>) -> Result<()> {
+        let Self { batch, count, inputs, argument, tails } = self;
+        Job::new(&batch.axes().job(argument, None)?, inputs, 30)?.fill(&[], target, |rows, _, out| {
+            let x = rows[N - 1][0];
+            let tails = cut(x, count).map_or_else(|| Tails::certain(x >= 0.0), |class| tails(rows, class));
+            out[0] = if x.is_nan() { x } else { tails.pick(side) };
+        })
+    }
+
+    pub fn quantile(self, side: Side, target: &mut Target<'_, T>) -> Result<()> {
+        let Self { batch, count, inputs, argument, tails } = self;
+        Job::new(&batch.axes().job(argument, None)?, inputs, 100)?.fill(&[], target, |rows, _, out| {
+            let mut level = Level { single: T::SINGLE, ..Level::new(rows[N - 1][0], side) };
+            if level.log_sf() == f64::NEG_INFINITY {
+                // Only the last possible class reaches this level, though `cdf` may round to 1 before it.
+                level = Level::new(f64::NEG_INFINITY, Side::LOG_SF);
+            }
+            let (mut low, mut high) = (0, count - 1);
+            while low < high {
+                let middle = low.midpoint(high);
+                (low, high) = if level.is_reached_by(tails(rows, middle)) { (low, middle) } else { (middle + 1, high) };
+            }
+            out[0] = if level.given.is_nan() { level.given } else { low as f64 };
+        })
+    }
+}

@@ -1,0 +1,13 @@
+//! Broadcasting, threads and reductions for kernels that take one event at a time.
+//!
+//! Kernels see rows of `f64` whatever the element type is, so each is compiled once and `f32` loses nothing to it.
+
+mod batch;
+mod gradient;
+mod job;
+mod rows;
+
+pub(crate) use batch::{Ask, Batch, Given, Role, common_methods};
+pub(crate) use gradient::{Slot, add, add_each, pulled_back};
+pub(crate) use job::{Block, Job, tabulate};
+pub(crate) use rows::{Rows, Table};

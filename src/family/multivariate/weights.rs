@@ -1,0 +1,167 @@
+//! The weights of categories, given as `probs` or as `logits`. They are the last parameter of a family.
+
+use super::driver::{Batch, Given, Role, Rows, Table, add_each, pulled_back, tabulate};
+use crate::engine::{Operand, Sink};
+use crate::family::Domain;
+use crate::math::{Lane, exp, ln, ln_1p};
+use crate::simd::{self, dispatch};
+use crate::{Float, Result};
+
+/// How weights are given.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Weights {
+    Probs,
+    Logits,
+}
+
+impl Weights {
+    /// The form of a family's weights.
+    pub fn of<T>(batch: &Batch<'_, T>) -> Self {
+        if batch.given.last().is_some_and(|weights| weights.name == "logits") { Self::Logits } else { Self::Probs }
+    }
+
+    /// Checks the weights. Kernels then differentiate in the normalised log-probabilities.
+    pub fn given<'a, T: Float>(self, family: &'static str, operand: Operand<'a, T>) -> Result<Given<'a, T>> {
+        let (name, domain, least, cause) = match self {
+            Self::Probs => ("probs", Domain::NonNegative, 0.0, "are all zero"),
+            Self::Logits => ("logits", Domain::Logarithm, f64::NEG_INFINITY, "are all -inf"),
+        };
+        let given = Given::events((family, name), operand, 1, domain)?;
+        // One pass checks the elements and the rows. Only a failure pays to find which element is at fault.
+        let checked = tabulate((family, name), [given.rows()?], [1, 0, given.event[0]], |[row], _, _| {
+            if is_valid(row, least) { Ok(()) } else { Err(cause) }
+        });
+        if let Err(error) = checked {
+            return domain.check((family, name), &given.operand).and(Err(error));
+        }
+        Ok(Given { role: Role::Derived(pull_back), domain: None, ..given })
+    }
+
+    /// Weights in proportion to the row's, with a finite sum.
+    #[inline(always)]
+    pub fn scaled(self, row: &[f64], out: &mut [f64]) {
+        let peak = greatest(row);
+        if self == Self::Logits {
+            for (slot, &logit) in out.iter_mut().zip(row) {
+                *slot = exp(Lane(logit - peak)).0;
+            }
+        } else {
+            // A power of two changes no digits.
+            let factor = if peak > 1e200 {
+                0.5f64.powi(128)
+            } else if peak < 1e-200 {
+                2f64.powi(128)
+            } else {
+                1.0
+            };
+            for (slot, &weight) in out.iter_mut().zip(row) {
+                *slot = weight * factor;
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn scale(self, row: &[f64], out: &mut [f64]) {
+        dispatch(
+            out,
+            #[inline(always)]
+            |out| self.scaled(row, out),
+        );
+    }
+
+    /// The probabilities.
+    pub fn normalize(self, row: &[f64], out: &mut [f64]) {
+        self.scale(row, out);
+        let total = simd::sum(out);
+        out.iter_mut().for_each(|weight| *weight /= total);
+    }
+
+    /// The log-probabilities. That of a nearly certain category keeps its digits.
+    pub fn log_normalize(self, row: &[f64], out: &mut [f64]) {
+        self.scale(row, out);
+        let peak = greatest(row);
+        let place = row.iter().position(|&weight| weight == peak).unwrap_or(0);
+        let largest = std::mem::take(&mut out[place]);
+        let excess = ln_1p(simd::sum(out) / largest);
+        for (slot, &weight) in out.iter_mut().zip(row) {
+            *slot = match self {
+                Self::Logits => weight - peak,
+                Self::Probs if (weight / peak).is_normal() => ln(weight / peak),
+                Self::Probs => ln(weight) - ln(peak),
+            } - excess;
+        }
+    }
+}
+
+fn is_valid(row: &[f64], least: f64) -> bool {
+    dispatch(
+        &mut (),
+        #[inline(always)]
+        |()| {
+            let (mut bad, mut alive) = (0u64, 0u64);
+            for &weight in row {
+                bad |= u64::from(!((weight >= least) & (weight < f64::INFINITY)));
+                alive |= u64::from(weight > least);
+            }
+            bad == 0 && alive != 0
+        },
+    )
+}
+
+/// The greatest of numbers that are not NaN.
+#[inline(always)]
+pub(super) fn greatest(row: &[f64]) -> f64 {
+    let greater = |a: f64, b: f64| if b > a { b } else { a };
+    let (chunks, rest) = row.as_chunks::<8>();
+    let mut lanes = [f64::NEG_INFINITY; 8];
+    for chunk in chunks {
+        for lane in 0..8 {
+            lanes[lane] = greater(lanes[lane], chunk[lane]);
+        }
+    }
+    rest.iter().copied().fold(lanes.into_iter().fold(f64::NEG_INFINITY, greater), greater)
+}
+
+impl<'a, T: Float> Batch<'a, T> {
+    /// The rows of the weights, as they were given.
+    pub(super) fn weights(&self) -> Result<Rows<'a, T>> {
+        self.rows(self.given.len() - 1)
+    }
+
+    /// A table with `per_category` numbers for each category, made by `kernel(form, weights, room, row)`.
+    pub(super) fn weight_table(
+        &self,
+        [per_category, room]: [usize; 2],
+        kernel: fn(Weights, &[f64], &mut [f64], &mut [f64]),
+    ) -> Result<Table> {
+        let (form, rows) = (Weights::of(self), self.weights()?);
+        let sizes = [per_category, room, 5 * per_category].map(|each| rows.width().saturating_mul(each));
+        tabulate((self.name, "weights"), [rows], sizes, |[weights], room, out| {
+            kernel(form, weights, room, out);
+            Ok(())
+        })
+    }
+
+    pub(super) fn probs(&self) -> Result<Table> {
+        self.weight_table([1, 0], |form, weights, _, out| form.normalize(weights, out))
+    }
+
+    pub(super) fn log_probs(&self) -> Result<Table> {
+        self.weight_table([1, 0], |form, weights, _, out| form.log_normalize(weights, out))
+    }
+}
+
+/// Adds a gradient for the normalised log-probabilities into the sink for the user's weights.
+pub(super) fn pull_back<T: Float>(batch: &Batch<'_, T>, gradient: &Operand<'_, T>, sink: Sink<'_, T>) -> Result<()> {
+    let (form, weights) = (Weights::of(batch), batch.weights()?);
+    let len = weights.width();
+    pulled_back(weights, gradient, (sink, &[len]), [len, 5 * len], |weights, gradient, probs, sum| {
+        form.normalize(weights, probs);
+        let (total, inverse_mass) = (simd::sum(gradient), greatest(probs) / greatest(weights));
+        add_each(sum, |j| match form {
+            Weights::Logits => gradient[j] - probs[j] * total,
+            Weights::Probs if gradient[j] == 0.0 => -total * inverse_mass,
+            Weights::Probs => gradient[j] / weights[j] - total * inverse_mass,
+        });
+    })
+}
