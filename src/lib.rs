@@ -6,6 +6,7 @@ mod engine;
 mod error;
 mod family;
 mod float;
+mod linalg;
 pub mod math;
 mod numeric;
 mod random;

@@ -32,7 +32,7 @@ sample_log_methods!(Gamma);
 
 /// The concentration that goes with `df` degrees of freedom. It stays positive when the half underflows.
 #[inline(always)]
-pub(super) fn half_of<R: Real>(df: R) -> R {
+pub(crate) fn half_of<R: Real>(df: R) -> R {
     if df * 0.5 > 0.0 { df * 0.5 } else { df }
 }
 

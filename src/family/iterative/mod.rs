@@ -30,3 +30,6 @@ pub use poisson::Poisson;
 pub use skew_normal::SkewNormal;
 pub use student_t::StudentT;
 pub use von_mises::VonMises;
+
+pub(crate) use gamma::half_of;
+pub(crate) use student_t::standard_t;

@@ -32,6 +32,11 @@ struct StudentTAt<R> {
     placement: Placement<R>,
 }
 
+/// The distribution with centre 0 and scale 1.
+pub(crate) fn standard_t<R: Real>(df: R) -> impl Family<R> {
+    StudentTAt { df, placement: Placement { loc: R::of(0.0), scale: R::of(1.0) } }
+}
+
 impl<R: Real> StudentTAt<R> {
     /// ln(z² / df), where that quotient may overflow.
     fn ln_odds(self, x: R) -> R {

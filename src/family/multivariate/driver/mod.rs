@@ -8,6 +8,6 @@ mod job;
 mod rows;
 
 pub(crate) use batch::{Ask, Batch, Given, Role, common_methods};
-pub(crate) use gradient::{Slot, add, add_each, pulled_back};
+pub(crate) use gradient::{add, add_each, pulled_back};
 pub(crate) use job::{Block, Job, tabulate};
 pub(crate) use rows::{Rows, Table};

@@ -1,0 +1,101 @@
+//! The Dirichlet-multinomial distribution.
+
+use super::dirichlet::{concentrations, share_covariance, shares};
+use super::driver::{Ask, Batch, Given, Job, add_each, common_methods};
+use super::edges::are_counts;
+use super::gamma_steps::digamma_step;
+use super::multinomial::{self, scatter_trials};
+use crate::distribution::raw::Raw;
+use crate::distribution::raw::Statistic::{self, *};
+use crate::engine::{IntoOperand, Target};
+use crate::family::Domain;
+use crate::math::{count_peak, deviance_given, gamma_peak, ln};
+use crate::transform::Constraint;
+use crate::{Distribution, Float, Key, Result};
+use ndarray::ArrayD;
+
+/// The multinomial distribution with Dirichlet probabilities: n! Γ(A) / Γ(n + A) · Π Γ(x_j + a_j) / (x_j! Γ(a_j)), where
+/// n is `total_count`, a is `concentration` and A = Σ a.
+///
+/// It matches `scipy.stats.dirichlet_multinomial(concentration, total_count)`.
+///
+/// ```
+/// use ndprob::prelude::*;
+///
+/// // With a flat prior the six ways to share out two trials are equally likely.
+/// let p: f64 = DirichletMultinomial::new(2, [1.0; 3])?.prob([0, 2, 0])?.item()?;
+/// assert!((p - 1.0 / 6.0).abs() < 1e-14);
+/// # Ok::<(), ndprob::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct DirichletMultinomial<'a, T: Float = f64>(Batch<'a, T>);
+
+impl<'a, T: Float> DirichletMultinomial<'a, T> {
+    /// From the number of trials, and concentrations along the last axis.
+    pub fn new(total_count: impl IntoOperand<'a, T>, concentration: impl IntoOperand<'a, T>) -> Result<Self> {
+        const NAME: &str = "DirichletMultinomial";
+        let trials = Given::number("total_count", total_count.into_operand()?, Domain::Count);
+        let given = concentrations(NAME, concentration.into_operand()?)?;
+        Batch::new(NAME, &given.event.clone(), vec![trials, given]).map(Self)
+    }
+
+    fn cost(&self) -> usize {
+        self.0.event[0].saturating_mul(100)
+    }
+
+    fn density(&self, ask: Ask<'_, '_, '_, T>) -> Result<T> {
+        let inputs = [self.0.rows(0)?, self.0.rows(1)?, self.0.value(&ask)?];
+        self.0.answer(ask, inputs, [0, self.cost()], |[trials, a, x], _, weight, [_, by_a]| {
+            if !are_counts::<T>(x, trials[0]) {
+                return f64::NEG_INFINITY;
+            }
+            let of_total = if by_a.is_empty() { 0.0 } else { digamma_step(a.iter().sum(), trials[0]) };
+            add_each(by_a, |j| weight * (digamma_step(a[j], x[j]) - of_total));
+            log_prob(trials[0], a, x)
+        })
+    }
+}
+
+/// The counts and the concentrations are the rows of a table, and this is its deviance from independence.
+fn log_prob(trials: f64, a: &[f64], x: &[f64]) -> f64 {
+    let prior: f64 = a.iter().sum();
+    let total = prior + trials;
+    let column = |(&a, &x): (&f64, &f64)| {
+        let cell = |count: f64, row: f64, excess: f64| match row * ((a + x) / total) {
+            mean if mean.is_normal() || count == 0.0 => deviance_given(count, mean, excess),
+            _ => count * (ln(count) - ln(row) - ln(a + x) + ln(total)) + excess,
+        };
+        let gap = a * (trials / total) - x * (prior / total);
+        count_peak(x) + (gamma_peak(a) - gamma_peak(a + x)) - cell(x, trials, gap) - cell(a, prior, -gap)
+    };
+    a.iter().zip(x).map(column).sum::<f64>() - count_peak(trials) + (gamma_peak(total) - gamma_peak(prior))
+}
+
+impl<T: Float> Distribution<T> for DirichletMultinomial<'_, T> {}
+
+impl<T: Float> Raw<T> for DirichletMultinomial<'_, T> {
+    common_methods!();
+
+    fn raw_support(&self) -> Result<Constraint<'_, T>> {
+        Ok(multinomial::support(&self.0))
+    }
+
+    fn raw_draw(&self, shape: &[usize], key: Key, target: &mut Target<'_, T>) -> Result<()> {
+        let (count, inputs) = (self.0.event[0], [self.0.rows(0)?, self.0.rows(1)?.gamma(key.stream(0))]);
+        Job::new(shape, inputs, self.cost())?.with_room(count).fill_blocks(&[count], target, &|block, room, out| {
+            out.chunks_exact_mut(count).enumerate().for_each(|(i, row)| shares(block.rows::<2>(i)[1], room, row));
+            scatter_trials(block, key, out);
+        })
+    }
+
+    fn raw_statistic(&self, statistic: Statistic) -> Result<ArrayD<T>> {
+        let (known, inputs) = (&[Mean, Variance, Covariance], [self.0.rows(0)?, self.0.rows(1)?]);
+        self.0.summarize((statistic, known), inputs, 0, |statistic, [trials, a], _, out| {
+            let (n, total) = (trials[0], a.iter().sum::<f64>());
+            match statistic {
+                Mean => out.iter_mut().zip(a).for_each(|(mean, a)| *mean = n * (a / total)),
+                _ => share_covariance(a, n * ((n + total) / (1.0 + total)), out),
+            }
+        })
+    }
+}

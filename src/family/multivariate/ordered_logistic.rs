@@ -1,0 +1,136 @@
+//! The ordered logistic distribution.
+
+use super::classes::{self, Classes, class, cut, log_tail_outside};
+use super::driver::{Ask, Batch, Given, Job, Rows, add, common_methods, tabulate};
+use crate::distribution::raw::{Raw, Request, Statistic};
+use crate::engine::{IntoOperand, Operand, Target};
+use crate::family::Domain;
+use crate::math::{Side, Tails, exp_m1, ln, ln_1m_exp, sigmoid, softplus};
+use crate::random::variates::Uniform;
+use crate::transform::Constraint;
+use crate::{Distribution, Float, Key, Result};
+use ndarray::ArrayD;
+
+/// The class, from 0 to k, that a logistic variable centred on `predictor` falls in among k increasing cutpoints:
+/// P(X ≤ j) = sigmoid(`cutpoints[j]` − `predictor`).
+///
+/// It matches `numpyro.distributions.OrderedLogistic(predictor, cutpoints)`. SciPy and torch lack it.
+///
+/// ```
+/// use ndprob::prelude::*;
+///
+/// assert_eq!(OrderedLogistic::new(1.0, [-1.0, 1.0, 2.0])?.cdf(1)?.item()?, 0.5);
+/// # Ok::<(), ndprob::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct OrderedLogistic<'a, T: Float = f64>(Batch<'a, T>);
+
+impl<'a, T: Float> OrderedLogistic<'a, T> {
+    /// From the linear predictor, and cutpoints along the last axis.
+    pub fn new(predictor: impl IntoOperand<'a, T>, cutpoints: impl IntoOperand<'a, T>) -> Result<Self> {
+        Self::build(predictor.into_operand()?, cutpoints.into_operand()?)
+    }
+
+    fn build(predictor: Operand<'a, T>, cutpoints: Operand<'a, T>) -> Result<Self> {
+        const NAME: &str = "OrderedLogistic";
+        let cutpoints = Given::events((NAME, "cutpoints"), cutpoints, 1, Domain::Finite)?;
+        let d = Self(Batch::new(NAME, &[], vec![Given::number("predictor", predictor, Domain::Finite), cutpoints])?);
+        classes::check_count::<T>(NAME, d.count())?;
+        tabulate((NAME, "cutpoints"), [d.0.rows(1)?], [1, 0, d.count()], |[cuts], _, _| {
+            cuts.is_sorted_by(|a, b| a < b).then_some(()).ok_or("are not strictly increasing")
+        })?;
+        Ok(d)
+    }
+
+    fn count(&self) -> usize {
+        self.0.given[1].event[0] + 1
+    }
+
+    fn density(&self, ask: Ask<'_, '_, '_, T>) -> Result<T> {
+        let inputs = [self.0.rows(0)?, self.0.rows(1)?, self.0.value(&ask)?];
+        self.0.answer(ask, inputs, [0, 80], |[predictor, cuts, x], _, weight, [by_predictor, by_cuts]| {
+            let Some(class) = class(x[0], cuts.len() + 1) else { return f64::NEG_INFINITY };
+            let (low, high) = limits(cuts, class);
+            let (below, above) = (|| sigmoid(low - predictor[0]), || sigmoid(predictor[0] - high));
+            add(by_predictor, || weight * (below() - above()));
+            if !by_cuts.is_empty() {
+                let widening = 1.0 / exp_m1(high - low);
+                add(&mut by_cuts[class.saturating_sub(1)..class], || -weight * (below() + widening));
+                add(by_cuts.get_mut(class..=class).unwrap_or(&mut []), || weight * (above() + widening));
+            }
+            log_prob(predictor[0], cuts, class)
+        })
+    }
+
+    fn classes<'c>(&'c self, argument: &'c Operand<'c, T>) -> Result<Classes<'c, T, 3>> {
+        let inputs = [self.0.rows(0)?, self.0.rows(1)?, Rows::of(argument, &[])?];
+        let tails = |[predictor, cuts, _]: [&[f64]; 3], class: usize| Tails::from_logit(cuts[class] - predictor[0]);
+        Ok(Classes { batch: &self.0, count: self.count(), inputs, argument, tails })
+    }
+}
+
+/// The cutpoints on each side of a class.
+fn limits(cuts: &[f64], class: usize) -> (f64, f64) {
+    (cuts[..class].last().copied().unwrap_or(f64::NEG_INFINITY), cuts.get(class).copied().unwrap_or(f64::INFINITY))
+}
+
+/// A difference of sigmoids, as a product.
+fn log_prob(predictor: f64, cuts: &[f64], class: usize) -> f64 {
+    let (low, high) = limits(cuts, class);
+    ln_1m_exp(low - high) - softplus(low - predictor) - softplus(predictor - high)
+}
+
+impl<T: Float> Distribution<T> for OrderedLogistic<'_, T> {}
+
+impl<T: Float> Raw<T> for OrderedLogistic<'_, T> {
+    common_methods!();
+
+    fn raw_support(&self) -> Result<Constraint<'_, T>> {
+        Ok(classes::support(self.count()))
+    }
+
+    fn raw_draw(&self, shape: &[usize], key: Key, target: &mut Target<'_, T>) -> Result<()> {
+        let inputs = [self.0.rows(0)?, self.0.rows(1)?, Rows::noise::<Uniform>(key.stream(0), 1)];
+        Job::new(shape, inputs, 30)?.fill(&[], target, |[predictor, cuts, uniform], _, out| {
+            let noise = ln(uniform[0] / (1.0 - uniform[0]));
+            out[0] = cuts.partition_point(|cut| cut - predictor[0] < noise) as f64;
+        })
+    }
+
+    fn raw_statistic(&self, statistic: Statistic) -> Result<ArrayD<T>> {
+        if statistic == Statistic::Median {
+            return self.icdf(T::narrow(0.5));
+        }
+        let inputs = [self.0.rows(0)?, self.0.rows(1)?];
+        self.0.summarize(
+            (statistic, classes::SUMMARIES),
+            inputs,
+            self.count(),
+            |statistic, [predictor, cuts], logs, out| {
+                logs.iter_mut().enumerate().for_each(|(class, log)| *log = log_prob(predictor[0], cuts, class));
+                out[0] = classes::summary(statistic, logs);
+            },
+        )
+    }
+
+    fn raw_tail(&self, side: Side, value: &Operand<'_, T>, target: &mut Target<'_, T>) -> Result<()> {
+        self.classes(value)?.tail(side, target)
+    }
+
+    fn raw_quantile(&self, side: Side, level: &Operand<'_, T>, target: &mut Target<'_, T>) -> Result<()> {
+        self.classes(level)?.quantile(side, target)
+    }
+
+    fn raw_tail_grad(&self, upper: bool, request: Request<'_, '_, T>) -> Result<T> {
+        let (ask, sign) = (Ask::Gradient(request), if upper { -1.0 } else { 1.0 });
+        let inputs = [self.0.rows(0)?, self.0.rows(1)?, self.0.value(&ask)?];
+        self.0.answer(ask, inputs, [0, 40], |[predictor, cuts, x], _, weight, [by_predictor, by_cuts]| {
+            let Some(class) = cut(x[0], cuts.len() + 1) else { return log_tail_outside(x[0], upper) };
+            let against = sign * (predictor[0] - cuts[class]);
+            let slope = weight * sign * sigmoid(against);
+            add(by_predictor, || -slope);
+            add(by_cuts.get_mut(class..=class).unwrap_or(&mut []), || slope);
+            -softplus(against)
+        })
+    }
+}

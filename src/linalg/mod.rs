@@ -1,0 +1,172 @@
+//! The linear algebra of one square matrix, stored in row-major order.
+//!
+//! Every sum runs in a fixed order, so results have the same bits on every machine.
+
+mod panel;
+
+pub(crate) use panel::{LANES, solve_panel};
+
+use crate::Float;
+use crate::math::ln;
+use crate::simd::dispatch;
+
+const CHAINS: usize = 16;
+
+/// The sum of products over the length of the shorter vector.
+#[inline(always)]
+pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
+    let len = a.len().min(b.len());
+    let ((a_chunks, a_rest), (b_chunks, b_rest)) = (a[..len].as_chunks::<CHAINS>(), b[..len].as_chunks::<CHAINS>());
+    let rest = a_rest.iter().zip(b_rest).fold(0.0, |sum, (a, b)| sum + a * b);
+    if a_chunks.is_empty() { rest } else { long_dot(a_chunks, b_chunks) + rest }
+}
+
+#[inline(never)]
+fn long_dot(a: &[[f64; CHAINS]], b: &[[f64; CHAINS]]) -> f64 {
+    let mut chains = [0.0; CHAINS];
+    dispatch(
+        &mut chains,
+        #[inline(always)]
+        |chains| {
+            for (a, b) in a.iter().zip(b) {
+                for k in 0..CHAINS {
+                    chains[k] += a[k] * b[k];
+                }
+            }
+        },
+    );
+    for width in [8, 4, 2, 1] {
+        for k in 0..width {
+            chains[k] += chains[k + width];
+        }
+    }
+    chains[0]
+}
+
+/// `sums += factor · terms`.
+#[inline(always)]
+pub(crate) fn add_scaled(sums: &mut [f64], factor: f64, terms: &[f64]) {
+    sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += factor * term);
+}
+
+/// The asymmetry that is put down to rounding. An inverse or a long sum loses far more than one digit.
+pub(crate) fn rounding_tolerance<T: Float>() -> f64 {
+    T::epsilon().widen().sqrt()
+}
+
+/// Copies a matrix with its two triangles averaged, if they agree to `tolerance` of the diagonal's scale.
+pub(crate) fn symmetrize(matrix: &[f64], dim: usize, tolerance: f64, out: &mut [f64]) -> bool {
+    for i in 0..dim {
+        for j in 0..=i {
+            let (below, above) = (matrix[i * dim + j], matrix[j * dim + i]);
+            let scale = || matrix[i * dim + i].abs().sqrt() * matrix[j * dim + j].abs().sqrt();
+            if below != above && (above - below).abs() > tolerance * scale() {
+                return false;
+            }
+            let mean = below + (above - below) * 0.5;
+            (out[i * dim + j], out[j * dim + i]) = (mean, mean);
+        }
+    }
+    true
+}
+
+/// Replaces a symmetric matrix by its lower Cholesky factor, if it is positive definite.
+pub(crate) fn cholesky(matrix: &mut [f64], dim: usize) -> bool {
+    // A band of rows advances together, so that each earlier row is fetched once and the divisions overlap.
+    const BAND: usize = 8;
+    for first in (0..dim).step_by(BAND) {
+        let end = dim.min(first + BAND);
+        for j in 0..end {
+            let (head, later) = matrix[..end * dim].split_at_mut((j + 1) * dim);
+            let row = &mut head[j * dim..];
+            if j >= first {
+                let pivot = row[j] - dot(&row[..j], row);
+                if !(pivot > 0.0 && pivot.is_finite()) {
+                    return false;
+                }
+                row[j] = pivot.sqrt();
+                row[j + 1..].iter_mut().for_each(|above| *above = 0.0);
+            }
+            for i in first.max(j + 1)..end {
+                let other = &mut later[(i - j - 1) * dim..][..=j];
+                other[j] = (other[j] - dot(&row[..j], other)) / row[j];
+            }
+        }
+    }
+    true
+}
+
+/// Whether a matrix is lower triangular with a positive diagonal.
+pub(crate) fn is_lower_factor(matrix: &[f64], dim: usize) -> bool {
+    (0..dim).all(|i| matrix[i * dim + i] > 0.0 && matrix[i * dim..][i + 1..dim].iter().all(|&above| above == 0.0))
+}
+
+/// The logarithm of a factor's determinant.
+pub(crate) fn log_det(factor: &[f64], dim: usize) -> f64 {
+    let diagonal = || (0..dim).map(|i| factor[i * dim + i]);
+    if dim <= 8 && diagonal().all(|x| (1e-30..1e30).contains(&x)) {
+        return ln(diagonal().product::<f64>());
+    }
+    diagonal().map(ln).sum()
+}
+
+/// `x ← L⁻¹ x`.
+#[inline]
+pub(crate) fn solve(factor: &[f64], x: &mut [f64]) {
+    for i in 0..x.len() {
+        let row = &factor[i * x.len()..][..=i];
+        x[i] = (x[i] - dot(&row[..i], x)) / row[i];
+    }
+}
+
+/// `x ← L⁻ᵀ x`.
+#[inline]
+pub(crate) fn solve_transposed(factor: &[f64], x: &mut [f64]) {
+    for i in (0..x.len()).rev() {
+        let row = &factor[i * x.len()..][..=i];
+        let solved = x[i] / row[i];
+        x[i] = solved;
+        add_scaled(&mut x[..i], -solved, row);
+    }
+}
+
+/// `x ← L x`.
+#[inline]
+pub(crate) fn multiply(factor: &[f64], x: &mut [f64]) {
+    for i in (0..x.len()).rev() {
+        x[i] = dot(&factor[i * x.len()..][..=i], x);
+    }
+}
+
+pub(crate) fn transpose(matrix: &mut [f64], dim: usize) {
+    (0..dim).for_each(|i| (0..i).for_each(|j| matrix.swap(i * dim + j, j * dim + i)));
+}
+
+/// `X ← A X` for the map `A` that `apply` performs on a vector.
+pub(crate) fn apply_to_columns(matrix: &mut [f64], dim: usize, apply: &dyn Fn(&mut [f64])) {
+    transpose(matrix, dim);
+    matrix.chunks_exact_mut(dim).for_each(apply);
+    transpose(matrix, dim);
+}
+
+/// `X ← A X Aᵀ` for the map `A` that `apply` performs on a vector.
+pub(crate) fn sandwich(matrix: &mut [f64], dim: usize, apply: &dyn Fn(&mut [f64])) {
+    matrix.chunks_exact_mut(dim).for_each(apply);
+    apply_to_columns(matrix, dim, apply);
+}
+
+pub(crate) fn set_identity(matrix: &mut [f64], dim: usize) {
+    matrix.fill(0.0);
+    matrix.iter_mut().step_by(dim + 1).for_each(|one| *one = 1.0);
+}
+
+/// `out ← A Aᵀ`, where the rows of `A` have `width` elements.
+pub(crate) fn gram(matrix: &[f64], width: usize, out: &mut [f64]) {
+    let (dim, row) = (matrix.len() / width, |i: usize| &matrix[i * width..][..width]);
+    for i in 0..dim {
+        for j in 0..=i {
+            let product = dot(row(i), row(j));
+            (out[i * dim + j], out[j * dim + i]) = (product, product);
+        }
+    }
+}
