@@ -1,0 +1,107 @@
+//! The shapes that benchmarks forget: short last axes, odd strides, high rank, every size, and `f32`.
+
+mod common;
+
+use common::{N, ours, time};
+use ndprob::ndarray::{ArrayD, Axis, IxDyn};
+use ndprob::prelude::*;
+use ndprob::{Float, Result};
+use statrs::distribution::Continuous;
+use std::hint::black_box;
+
+fn values<T: Float>(shape: &[usize]) -> Result<ArrayD<T>> {
+    Uniform::new(T::narrow(1.0), T::narrow(9.0))?.sample_keyed(shape, Key::new(1))
+}
+
+/// Times `call` often enough in a row that the clock's resolution does not show.
+fn repeated<R>(workload: &str, elements: usize, mut call: impl FnMut() -> Result<R>) {
+    let repeats = (100_000 / elements).clamp(1, 1000);
+    ours(workload, elements * repeats, || (0..repeats).try_for_each(|_| call().map(|result| drop(black_box(result)))));
+}
+
+fn small_call() {
+    let (workload, data) = ("build Normal and sum 8 values (per call)", [0.3, 1.2, -0.7, 2.2, 0.9, -1.4, 0.1, 0.5]);
+    ours(workload, 1000, || {
+        (0..1000).try_fold(0.0, |sum, _| Ok(sum + Normal::new(black_box(0.5), black_box(1.5))?.log_prob_sum(black_box(&data))?))
+    });
+    time(workload, "statrs", 1000, || {
+        (0..1000).fold(0.0, |sum, _| {
+            let d = statrs::distribution::Normal::new(black_box(0.5), black_box(1.5)).expect("valid parameters");
+            sum + black_box(&data).iter().map(|&x| d.ln_pdf(x)).sum::<f64>()
+        })
+    });
+}
+
+fn layouts() -> Result<()> {
+    for last in 1..=7 {
+        let x = values::<f64>(&[N / last, last])?;
+        let d = Normal::new(values::<f64>(&[N / last, 1])?, values::<f64>(&[last])?)?;
+        ours(&format!("log_prob, [n, 1] and [{last}] against [n, {last}]"), x.len(), || d.log_prob(&x));
+    }
+    let (d, x) = (Normal::new(1.0, 2.0)?, values::<f64>(&[1024, 1024])?);
+    let mut reversed = x.view();
+    reversed.invert_axis(Axis(1));
+    for (name, view) in [("contiguous", x.view()), ("reversed", reversed), ("transposed", x.t())] {
+        ours(&format!("log_prob, {name}"), N, || d.log_prob(&view));
+    }
+    let x = values::<f64>(&[10; 6])?;
+    let d = Normal::new(values::<f64>(&[10, 1, 10, 1, 10, 1])?, values::<f64>(&[10, 1, 10, 1, 10])?)?;
+    ours("log_prob, rank 6, alternate axes stretched", x.len(), || d.log_prob(&x));
+    ours("log_prob, rank 6, also permuted", x.len(), || d.log_prob(x.view().permuted_axes(IxDyn(&[1, 0, 3, 2, 5, 4]))));
+    Ok(())
+}
+
+fn sizes() -> Result<()> {
+    let (d, key) = (Normal::new(1.0, 2.0)?, Key::new(1));
+    for size in [1, 10, 100, 1000, 10_000, 30_000, 60_000, 100_000, 300_000, 1_000_000, 10_000_000, 100_000_000] {
+        let (drawing, scoring) = (format!("size {size}, sample"), format!("size {size}, log_prob"));
+        repeated(&drawing, size, || d.sample_keyed(&[size], key));
+        if common::is_selected(&scoring) {
+            let x = values::<f64>(&[size])?;
+            repeated(&scoring, size, || d.log_prob(&x));
+        }
+    }
+    Ok(())
+}
+
+/// `f64` is listed as the peer of `f32`, so that the ratio is the gain.
+fn precision<T: Float>(library: &str) -> Result<()> {
+    let (x, key) = (values::<T>(&[N])?, Key::new(1));
+    let levels = &x / T::narrow(10.0);
+    let (normal, gamma) = (Normal::new(T::narrow(5.0), T::narrow(2.0))?, Gamma::new(&x, T::one())?);
+    let row = |name: &str, call: &dyn Fn() -> Result<ArrayD<T>>| time(&format!("f32 {name}"), library, N, || call().expect(name));
+    row("sample/normal", &|| normal.sample_keyed(&[N], key));
+    row("sample/gamma", &|| gamma.sample_keyed(&[], key));
+    row("log_prob/gamma", &|| gamma.log_prob(&levels));
+    row("cdf/normal", &|| normal.cdf(&x));
+    row("icdf/normal", &|| normal.icdf(&levels));
+    Ok(())
+}
+
+fn gradients() -> Result<()> {
+    let (x, loc) = (values::<f64>(&[N])?, values::<f64>(&[N])?);
+    let mut by_parameter = vec![0.0; N];
+    macro_rules! against_sum {
+        ($name:literal, $d:expr, $x:expr, $parameter:literal) => {{
+            let (workload, d) = (concat!("gradient/", $name), $d?);
+            ours(workload, N, || d.add_log_prob_grad($x, [($parameter, &mut by_parameter)]));
+            time(workload, "log_prob_sum", N, || d.log_prob_sum($x));
+        }};
+    }
+    let (counts, coins) = (x.floor(), x.mapv(|x| x > 5.0));
+    against_sum!("normal", Normal::new(&loc, 2.0), &x, "loc");
+    against_sum!("student-t", StudentT::new(4.0, &loc, 2.0), &x, "loc");
+    against_sum!("gamma", Gamma::new(&loc, 2.0), &x, "concentration");
+    against_sum!("poisson", Poisson::new(&loc), &counts, "rate");
+    against_sum!("bernoulli", Bernoulli::from_logits(&loc), &coins, "logits");
+    Ok(())
+}
+
+fn main() -> Result<()> {
+    small_call();
+    layouts()?;
+    sizes()?;
+    precision::<f32>("ndprob")?;
+    precision::<f64>("f64")?;
+    gradients()
+}

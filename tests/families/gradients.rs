@@ -1,0 +1,108 @@
+//! Gradients against finite differences, under broadcasting.
+
+use crate::reference::{Misses, evaluate, ordinary_sets};
+use crate::{Entry, is_discrete, rank_zero};
+use ndprob::ErrorKind;
+use ndprob::ndarray::{ArrayD, array};
+use ndprob::prelude::*;
+
+/// The five-point derivative of `f` in element `at` of array `which`.
+fn slope(arrays: &[ArrayD<f64>], which: usize, at: usize, f: &dyn Fn(&[ArrayD<f64>]) -> f64) -> f64 {
+    let step = 1e-5 * arrays[which].as_slice().unwrap()[at].abs().clamp(1e-3, 1.0);
+    let moved = |steps: f64| {
+        let mut arrays = arrays.to_vec();
+        arrays[which].as_slice_mut().unwrap()[at] += steps * step;
+        f(&arrays)
+    };
+    (8.0 * (moved(1.0) - moved(-1.0)) - (moved(2.0) - moved(-2.0))) / (12.0 * step)
+}
+
+/// Parameters of shapes [2], [2, 1] and [], each a little off the given ones where it is real.
+fn spread(entry: Entry, params: &[f64]) -> Vec<ArrayD<f64>> {
+    let shapes: [&[usize]; 3] = [&[2], &[2, 1], &[]];
+    let vary = |(&value, shape): (&f64, &[usize])| {
+        let step = if value.fract() == 0.0 { 0.0 } else { 0.003 };
+        ArrayD::from_shape_fn(shape, |at| value * (1.0 + if shape.is_empty() { 0.0 } else { step * at[0] as f64 }))
+    };
+    params.iter().zip(shapes).take(entry.arity).map(vary).collect()
+}
+
+pub fn gradients_match_finite_differences(entry: Entry) {
+    let mut misses = Misses::default();
+    for params in ordinary_sets(entry) {
+        let mut arrays = spread(entry, &params);
+        let d = (entry.double)(&arrays).unwrap();
+        arrays.push(entry.at(&params).icdf([[[0.07]], [[0.43]], [[0.88]]]).unwrap());
+        let (x, weights) = (&arrays[entry.arity], array![[[0.5]], [[2.0]], [[-1.0]]].into_dyn());
+        for method in ["log_prob", "log_cdf", "log_sf", "entropy"] {
+            let total = |arrays: &[ArrayD<f64>]| {
+                let (d, x) = ((entry.double)(&arrays[..entry.arity]).unwrap(), &arrays[entry.arity]);
+                match method {
+                    "entropy" => d.entropy().unwrap().sum(),
+                    _ => x.iter().zip(&weights).map(|(&x, weight)| weight * evaluate(&d, method, &[x]).unwrap().sum()).sum(),
+                }
+            };
+            let gradient = match method {
+                "log_prob" => d.log_prob_grad_weighted(x, &weights),
+                "log_cdf" => d.log_cdf_grad_weighted(x, &weights),
+                "log_sf" => d.log_sf_grad_weighted(x, &weights),
+                _ => d.entropy_grad(),
+            };
+            let gradient = match gradient {
+                Err(error) if method == "entropy" && error.kind() == ErrorKind::Unsupported => continue,
+                result => result.unwrap(),
+            };
+            if !total(&arrays).is_finite() {
+                continue;
+            }
+            misses.check(gradient.total(), total(&arrays), 1e-11, || format!("{params:?} {method} total"));
+            let by_value = (method != "entropy" && !is_discrete(&d)).then(|| ("value", gradient.value()));
+            for (name, slopes) in gradient.params().chain(by_value) {
+                let which = d.params().iter().position(|(own, _)| own == name).unwrap_or(entry.arity);
+                assert_eq!(slopes.shape(), arrays[which].shape());
+                for (at, &got) in slopes.iter().enumerate() {
+                    let expected = slope(&arrays, which, at, &total);
+                    misses.check(got, expected, 2e-6 * expected.abs().max(1.0), || format!("{params:?} {method} by {name}[{at}]"));
+                }
+            }
+        }
+
+        // Asking for one gradient must give what asking for all of them does, in f32 too.
+        let all = d.log_prob_grad(x).unwrap();
+        let narrow: Vec<_> = arrays.iter().map(|array| array.mapv(|value| value as f32)).collect();
+        let single = (entry.single)(&narrow[..entry.arity]).unwrap().log_prob_grad(&narrow[entry.arity]).unwrap();
+        for (name, expected) in all.params() {
+            let mut sums = vec![1.0; expected.len()];
+            assert_eq!(d.add_log_prob_grad(x, [(name, &mut sums)]).unwrap(), all.log_prob());
+            for ((got, &rough), &expected) in sums.into_iter().zip(single.param(name).unwrap()).zip(expected) {
+                misses.check(got - 1.0, expected, 1e-13 * expected.abs().max(1.0), || format!("{params:?} {name} alone"));
+                misses.check(rough.into(), expected, 2e-4 * expected.abs().max(1.0), || format!("{params:?} {name} in f32"));
+            }
+        }
+    }
+    misses.finish();
+}
+
+pub fn pathwise_derivatives_match_the_quantiles(entry: Entry) {
+    let mut misses = Misses::default();
+    for params in ordinary_sets(entry) {
+        let d = entry.at(&params);
+        let draws = d.rsample_keyed(&[6], Key::new(3));
+        if is_discrete(&d) {
+            return assert_eq!(draws.unwrap_err().kind(), ErrorKind::Unsupported);
+        }
+        let draws = draws.unwrap();
+        assert_eq!(draws.value(), d.sample_keyed(&[6], Key::new(3)).unwrap());
+        let (levels, chained) = (d.cdf(draws.value()).unwrap(), draws.grad(2.0).unwrap());
+        for (which, (name, _)) in d.params().into_iter().enumerate() {
+            let derivatives = draws.derivative(&name).unwrap();
+            for (&got, &level) in derivatives.iter().zip(&levels) {
+                let expected = slope(&rank_zero(&params), which, 0, &|arrays| crate::one((entry.double)(arrays).unwrap().icdf(level)));
+                misses.check(got, expected, 2e-6 * expected.abs().max(1.0), || format!("{params:?} by {name} at level {level}"));
+            }
+            let sum = 2.0 * derivatives.sum();
+            misses.check(chained.param(&name).unwrap().sum(), sum, 1e-12 * sum.abs().max(1.0), || format!("{params:?} chained by {name}"));
+        }
+    }
+    misses.finish();
+}

@@ -1,0 +1,112 @@
+//! The same bits on any threads, strides, shards and instruction set, and in every release.
+
+use crate::reference::{all_sets, evaluate, ordinary_sets, rows};
+use crate::{ALL, Entry, columns};
+use ndprob::ndarray::{ArrayD, Axis, IxDyn, Slice};
+use ndprob::prelude::*;
+use ndprob::{Float, InstructionSet};
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+const ROWS: usize = 12_001;
+
+pub fn results_ignore_threads_strides_and_shards(entry: Entry) {
+    let (sets, key) = (all_sets(entry), Key::new(5));
+    let d = entry.batch(&sets);
+    let on_threads = |threads: usize| {
+        rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| {
+            let draws = d.sample_rows(0..ROWS, key).unwrap();
+            let sums = (d.log_prob_sum(&draws).unwrap(), d.log_prob_grad(&draws).unwrap());
+            (draws, format!("{sums:?}"))
+        })
+    };
+    let (whole, sums) = on_threads(1);
+    assert!(on_threads(7) == (whole.clone(), sums), "seven threads differ from one");
+
+    for rows in [0..1, 1..90, 7777..9000] {
+        assert_eq!(d.sample_rows(rows.clone(), key).unwrap(), whole.slice_axis(Axis(0), Slice::from(rows)));
+    }
+    let stretched = d.expand(&[300, sets.len()]).unwrap();
+    let shard = stretched.slice_batch(Axis(0), 100..300).unwrap().sample_keyed(&[], key.skip(100 * sets.len() as u64));
+    assert_eq!(shard.unwrap(), whole.slice_axis(Axis(0), Slice::from(100..300)));
+
+    // The same parameters written out in full, transposed and reversed in memory.
+    let written_out = |column: &ArrayD<f64>| {
+        let mut array = ArrayD::from_shape_fn(IxDyn(&[sets.len(), 300]), |at| column[sets.len() - 1 - at[0]]).reversed_axes();
+        array.invert_axis(Axis(1));
+        array
+    };
+    let full = (entry.double)(&columns(&sets).iter().map(written_out).collect::<Vec<_>>()).unwrap();
+    let head = whole.slice_axis(Axis(0), Slice::from(..300));
+    assert_eq!(full.sample_keyed(&[], key).unwrap(), head);
+    assert_eq!(full.log_prob(&head).unwrap(), d.log_prob(&head).unwrap());
+
+    let last = sets.len() - 1;
+    let alone = entry.at(&sets[last]).sample_keyed(&[], key.skip(last as u64)).unwrap();
+    assert_eq!(alone.item().unwrap(), whole[[0, last]]);
+}
+
+/// The first draw and the sum of 2000, which covers retries too.
+fn pins(entry: Entry, params: &[f64]) -> [f64; 2] {
+    let draws = entry.at(params).sample(&[2000], &mut ndprob::rng(2026)).unwrap();
+    [draws[0], draws.iter().sum()]
+}
+
+/// A seed keeps its draws, to rounding, in every release. Add a new family's lines, and never change the others.
+pub fn seeded_draws_are_pinned(entry: Entry) {
+    let table = include_str!("pinned.tsv");
+    if !table.lines().any(|line| line.split('\t').next() == Some(entry.name)) {
+        for params in ordinary_sets(entry) {
+            let ([first, sum], params) = (pins(entry, &params), params.iter().map(f64::to_string).collect::<Vec<_>>());
+            println!("{}\t{}\t{first}\t{sum}", entry.name, params.join(","));
+        }
+    }
+    for (params, expected) in rows(table, entry) {
+        let got = pins(entry, &params);
+        assert!(got.iter().zip(&expected).all(|(a, b)| (a - b).abs() <= 1e-11 * b.abs()), "{params:?}: {got:?} is not {expected:?}");
+    }
+}
+
+fn fingerprint<T: Float>(d: &DynDistribution<'_, T>, hasher: &mut DefaultHasher) {
+    let mut absorb = |values: &ArrayD<T>| values.iter().for_each(|value| value.widen().to_bits().hash(hasher));
+    let draws = d.sample_keyed(&[150], Key::new(9)).unwrap();
+    absorb(&draws);
+    let wide = d.expand(draws.shape()).unwrap();
+    absorb(&wide.log_prob(&draws).unwrap());
+    absorb(&wide.log_sf(&draws).unwrap());
+    absorb(d.log_prob_grad(&draws).unwrap().value());
+    absorb(&wide.icdf(wide.cdf(&draws).unwrap()).unwrap());
+    absorb(&evaluate(d, "isf_log", &[T::narrow(-30.0)]).unwrap());
+}
+
+fn fingerprints() -> Vec<String> {
+    let line = |entry: &Entry| {
+        let mut hasher = DefaultHasher::new();
+        fingerprint(&entry.batch(&all_sets(*entry)), &mut hasher);
+        fingerprint(&(entry.single)(&columns(&ordinary_sets(*entry))).unwrap(), &mut hasher);
+        format!("fingerprint {} {:x}", entry.name, hasher.finish())
+    };
+    ALL.iter().map(line).collect()
+}
+
+#[test]
+#[ignore = "runs in the child processes of the next test"]
+fn print_fingerprints() {
+    println!("\nusing {:?}\n{}", ndprob::instruction_set(), fingerprints().join("\n"));
+}
+
+#[test]
+fn every_instruction_set_gives_the_same_bits() {
+    let lower: &[_] = match ndprob::instruction_set() {
+        InstructionSet::Avx512 => &[("avx2", "using Avx2"), ("baseline", "using Baseline")],
+        InstructionSet::Avx2 => &[("baseline", "using Baseline")],
+        _ => &[],
+    };
+    let own = fingerprints();
+    for (ceiling, banner) in lower {
+        let mut child = std::process::Command::new(std::env::current_exe().unwrap());
+        let output = child.args(["print_fingerprints", "--ignored", "--nocapture"]).env("NDPROB_SIMD", ceiling).output().unwrap();
+        let output = String::from_utf8(output.stdout).unwrap();
+        let differing: Vec<_> = own.iter().filter(|line| !output.contains(line.as_str())).collect();
+        assert!(output.contains(banner) && differing.is_empty(), "{ceiling} differs in {differing:?}");
+    }
+}
