@@ -119,6 +119,12 @@ pub trait Raw<T: Float>: fmt::Debug + Send + Sync {
         sum_by_blocks(&|value| collect(|target| self.raw_score(value, target)), Axes::of(self), value, weights, sink)
     }
 
+    /// What `raw_score_sum` gives for these values in any shape, if that can be had at once, with no plan.
+    #[inline(always)]
+    fn raw_score_few(&self, _values: &[T]) -> Option<T> {
+        None
+    }
+
     fn raw_statistic(&self, statistic: Statistic) -> Result<ArrayD<T>>;
 
     /// Fills `target` with one form of the tails.

@@ -25,7 +25,13 @@ pub trait IntoOperand<'a, T: Float>: Sealed<T> {
     fn into_operand(self) -> Result<Operand<'a, T>>;
 }
 
-pub trait Sealed<T> {}
+pub trait Sealed<T> {
+    /// The elements, if they lie in row-major order and are `T`. The shortest calls use it to skip building an operand.
+    #[inline(always)]
+    fn as_row(&self) -> Option<&[T]> {
+        None
+    }
+}
 
 /// An element that can be read as `T`.
 #[diagnostic::on_unimplemented(
@@ -42,6 +48,12 @@ pub trait Element<T>: Copy + Send + Sync + std::fmt::Debug + 'static {
     /// Whether `T` holds this value.
     fn fits(self) -> bool {
         true
+    }
+
+    /// The same slice, if this type is `T`.
+    #[inline(always)]
+    fn as_floats(_: &[Self]) -> Option<&[T]> {
+        None
     }
 
     /// The conversion for memory that holds this type, and the type's size.
@@ -78,6 +90,11 @@ impl<T: Float> Element<T> for T {
     }
 
     #[inline(always)]
+    fn as_floats(values: &[T]) -> Option<&[T]> {
+        Some(values)
+    }
+
+    #[inline(always)]
     fn foreign() -> Option<(Gather<T>, usize)> {
         None
     }
@@ -85,11 +102,19 @@ impl<T: Float> Element<T> for T {
 
 /// Implements `IntoOperand` and its seal.
 macro_rules! operand {
-    ([$($generics:tt)*] $type:ty, |$value:ident| $body:expr) => {
-        impl<'a, T: Float, $($generics)*> Sealed<T> for $type {}
+    ([$($generics:tt)*] $type:ty, |$value:ident| $body:expr $(, row: $row:expr)?) => {
+        impl<'a, T: Float, $($generics)*> Sealed<T> for $type {
+            $(
+                #[inline(always)]
+                fn as_row(&self) -> Option<&[T]> {
+                    let $value = self;
+                    $row
+                }
+            )?
+        }
 
         impl<'a, T: Float, $($generics)*> IntoOperand<'a, T> for $type {
-            #[inline]
+            #[inline(always)]
             fn into_operand(self) -> Result<Operand<'a, T>> {
                 let $value = self;
                 $body
@@ -158,7 +183,7 @@ impl<T: Float, E: Nested<T>, const N: usize> Nested<T> for [E; N] {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn check_fit<'e, T: Float, E: Element<T>>(elements: impl IntoIterator<Item = &'e E>, shape: &[usize]) -> Result<()> {
     let Some((at, value)) =
         E::MAY_ROUND.then(|| elements.into_iter().enumerate().find(|(_, value)| !value.fits())).flatten()
@@ -210,9 +235,9 @@ unsafe fn from_items<'a, T: Float, E: Nested<T>>(items: &[E], owner: Owner) -> R
 operand!([] Operand<'a, T>, |operand| Ok(operand));
 operand!([] &Operand<'a, T>, |operand| Ok(operand.clone()));
 // SAFETY: the slice is borrowed for `'a`.
-operand!([E: Nested<T>] &'a [E], |items| unsafe { from_items(items, None) });
-operand!([E: Nested<T>] &'a Vec<E>, |items| items.as_slice().into_operand());
-operand!([E: Nested<T>, const N: usize] &'a [E; N], |items| items.as_slice().into_operand());
+operand!([E: Nested<T>] &'a [E], |items| unsafe { from_items(items, None) }, row: E::Leaf::as_floats(E::flatten(items)));
+operand!([E: Nested<T>] &'a Vec<E>, |items| items.as_slice().into_operand(), row: E::Leaf::as_floats(E::flatten(&items[..])));
+operand!([E: Nested<T>, const N: usize] &'a [E; N], |items| items.as_slice().into_operand(), row: E::Leaf::as_floats(E::flatten(&items[..])));
 operand!([E: Nested<T>] Vec<E>, |items| {
     let items = Arc::new(items);
     // SAFETY: the `Arc` keeps the vector alive and shared.
@@ -227,10 +252,10 @@ operand!([E: Nested<T>, const N: usize] [E; N], |items| {
     Ok(Operand::small(std::array::from_fn(|i| leaves.get(i).map_or(T::zero(), |leaf| leaf.to_float())), shape))
 });
 // SAFETY: the array is borrowed for `'a`.
-operand!([E: Element<T>, D: Dimension] &'a ArrayRef<E, D>, |array| unsafe { from_array(array, None) });
-operand!([E: Element<T>, S: Data<Elem = E>, D: Dimension] &'a ArrayBase<S, D, E>, |array| (&**array).into_operand());
+operand!([E: Element<T>, D: Dimension] &'a ArrayRef<E, D>, |array| unsafe { from_array(array, None) }, row: E::as_floats(array.as_slice()?));
+operand!([E: Element<T>, S: Data<Elem = E>, D: Dimension] &'a ArrayBase<S, D, E>, |array| (&**array).into_operand(), row: E::as_floats(array.as_slice()?));
 // SAFETY: the view borrows its elements for `'a`.
-operand!([E: Element<T>, D: Dimension] ArrayView<'a, E, D>, |view| unsafe { from_array(&view, None) });
+operand!([E: Element<T>, D: Dimension] ArrayView<'a, E, D>, |view| unsafe { from_array(&view, None) }, row: E::as_floats(view.as_slice()?));
 operand!([E: Element<T>, D: Dimension + 'static] Array<E, D>, |array| array.into_shared().into_operand());
 operand!([E: Element<T>, D: Dimension + 'static] ArcArray<E, D>, |array| {
     let array = Arc::new(array);

@@ -37,12 +37,12 @@ unsafe impl<T: Send + Sync> Send for Operand<'_, T> {}
 unsafe impl<T: Send + Sync> Sync for Operand<'_, T> {}
 
 impl<'a, T: Float> Operand<'a, T> {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn scalar(value: T) -> Self {
-        Self::inline([value; INLINE], Shape::default(), PerAxis::new())
+        Self::inline([value; INLINE], Shape(PerAxis::new_const()), PerAxis::new_const())
     }
 
-    #[inline]
+    #[inline(always)]
     fn inline(values: [T; INLINE], shape: Shape, strides: PerAxis<isize>) -> Self {
         Self { storage: Storage::Inline(values), offset: 0, shape, strides, borrow: PhantomData }
     }
@@ -122,7 +122,7 @@ impl<'a, T: Float> Operand<'a, T> {
     }
 
     /// The value, if this was given as a scalar.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn as_scalar(&self) -> Option<T> {
         match &self.storage {
             Storage::Inline(values) if self.shape.is_empty() => Some(values[self.offset as usize % INLINE]),

@@ -2,7 +2,7 @@
 
 use super::walk::{Spacing, Step, Table, Walk};
 use crate::shape::{PerAxis, Shape, unravel};
-use crate::simd::{Buffer, TILE};
+use crate::simd::{Buffer, TILE, dispatch};
 use ndarray::{ArrayRef, Dimension};
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
@@ -48,6 +48,7 @@ unsafe fn gather<E: Cast<A>, A: Copy>(
     let read = |step: isize| MaybeUninit::new(unsafe { *origin.cast::<E>().offset(offset + step) }.cast());
     // A literal stride lets the compiler use vector loads.
     match spacing {
+        Spacing::Even(0) if out.len() >= 64 => dispatch(out, #[inline(always)] move |out| out.fill(read(0))),
         Spacing::Even(0) => out.fill(read(0)),
         Spacing::Even(1) => (0..).zip(out).for_each(|(i, slot)| *slot = read(i)),
         Spacing::Even(-1) => (0..).zip(out).for_each(|(i, slot)| *slot = read(-i)),
@@ -275,9 +276,14 @@ impl<'r, A: Copy> Reader<'r, A> {
                     *origin.offset(corner + r as isize * row.stride + c as isize * column.stride)
                 };
                 values.resize(values.len().max(rows * pitch), at(0, 0));
-                for c in 0..column.len {
+                // Squares small enough that both their source and their destination stay in the cache.
+                for first in (0..column.len).step_by(8) {
                     for (r, line) in values.chunks_exact_mut(pitch).take(rows).enumerate() {
-                        line[c] = at(r, c);
+                        if first + 8 <= column.len {
+                            line[first..first + 8].copy_from_slice(&std::array::from_fn::<_, 8, _>(|c| at(r, first + c)));
+                        } else {
+                            (first..column.len).for_each(|c| line[c] = at(r, c));
+                        }
                     }
                 }
                 *positions = first * column.len..(first + rows) * column.len;
@@ -317,7 +323,12 @@ pub(crate) fn for_tiles<A: Copy, const N: usize>(
     let mut start = range.start;
     while start < range.end {
         let len = (TILE - start.wrapping_add(phase) % TILE).min(range.end - start);
-        let tiles = readers.each_mut().map(|reader| reader.as_mut().map_or(&[][..], |reader| reader.read(start, len)));
+        let mut tiles = [&[][..]; N];
+        for (tile, reader) in tiles.iter_mut().zip(&mut readers) {
+            if let Some(reader) = reader {
+                *tile = reader.read(start, len);
+            }
+        }
         body(start..start + len, tiles);
         start += len;
     }

@@ -147,6 +147,7 @@ impl<'t> Walk<'t> {
 }
 
 /// The strides of a row-major array, in elements.
+#[inline]
 pub(crate) fn row_major(shape: &[usize]) -> PerAxis<isize> {
     let mut strides = PerAxis::from_elem(0, shape.len());
     let mut size = 1isize;

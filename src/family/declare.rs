@@ -108,9 +108,9 @@ macro_rules! family {
             impl<'a, T: $crate::Float> $name<'a, T> {
                 $(
                     $(#[$form_meta])*
-                    #[inline]
+                    #[inline(always)]
                     pub fn $form($($parameter: impl $crate::IntoOperand<'a, T>),+) -> $crate::Result<Self> {
-                        private::Batch::new::<$form>([$($parameter.into_operand()?),+]).map(Self)
+                        Ok(Self(private::Batch::new::<$form>([$($parameter.into_operand()?),+])?))
                     }
                 )+
             }
@@ -118,7 +118,7 @@ macro_rules! family {
             impl<T: $crate::Float> private::Elementwise for $name<'_, T> {
                 type Float = T;
 
-                #[inline]
+                #[inline(always)]
                 fn batch(&self) -> &private::Batch<[$crate::Operand<'_, T>]> {
                     &self.0
                 }
@@ -127,7 +127,7 @@ macro_rules! family {
                     Self(self.0.rebatch(change))
                 }
 
-                #[inline]
+                #[inline(always)]
                 fn pick<K: private::Pick>(&self) -> K {
                     $(
                         if self.0.constructor() == Constructor::$form as usize {

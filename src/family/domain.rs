@@ -31,7 +31,7 @@ impl Domain {
     }
 
     /// The least and greatest values, and the rule in words.
-    #[inline]
+    #[inline(always)]
     fn limits<T: Float>(self) -> (T, T, &'static str) {
         let (zero, huge) = (T::zero(), T::max_value());
         match self {
@@ -46,14 +46,14 @@ impl Domain {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn contains<T: Float>(self, value: T) -> bool {
         let (low, high, _) = self.limits();
         (value >= low) & (value <= high) && (!self.is_whole() || value.floor() == value)
     }
 
     /// Checks every element of the parameter `names.1` of the family `names.0`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn check<T: Float>(self, names: (&'static str, &'static str), operand: &Operand<'_, T>) -> Result<()> {
         if operand.as_scalar().is_some_and(|value| self.contains(value)) { Ok(()) } else { self.scan(names, operand) }
     }

@@ -46,6 +46,24 @@ pub trait Family<R: Real>: Copy {
     /// The rest of the log-density.
     fn log_kernel(self, x: R) -> R;
 
+    /// Whether the log-density is also offered as `c₀ + c₁ s₁(x) + c₂ s₂(x)`, which is quicker but can cancel.
+    #[doc(hidden)]
+    const SEPARABLE: bool = false;
+
+    /// The c's of a separable family, given its normaliser.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn coefficients(self, _normalizer: R) -> [R; 3] {
+        [R::of(f64::NAN); 3]
+    }
+
+    /// The s's of a separable family. One of them must be NaN or infinite outside the support.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn statistics(_x: R) -> [R; 2] {
+        [R::of(f64::NAN); 2]
+    }
+
     /// The whole log-density, for the elements where the sum of the two parts is not finite: edges, overflow and
     /// underflow. It runs as scalar code, and may branch freely.
     #[inline(always)]

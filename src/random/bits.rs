@@ -41,10 +41,18 @@ pub(super) fn philox_each(key: u64, lows: &[u64], high: u64, out: &mut [[u64; 2]
 
 /// The first `len` words of block number `block`.
 pub(super) fn block_words([key, high]: [u64; 2], block: u64, len: usize, room: &mut Buffer<u64>) -> Filled<'_, u64> {
-    let mut seeds = [[0; 2]; 2 * LANES];
-    philox_each(key, &std::array::from_fn::<_, { 2 * LANES }, _>(|i| block * 16 + i as u64), high, &mut seeds);
-    let state = [(0, 0), (0, 1), (LANES, 0), (LANES, 1)]
-        .map(|(first, half)| std::array::from_fn(|lane| seeds[first + lane][half]));
+    let mut state = [[0; LANES]; 4];
+    dispatch(
+        state.as_flattened_mut(),
+        #[inline(always)]
+        move |state| {
+            let (first_halves, second_halves) = state.split_at_mut(2 * LANES);
+            for ((first, second), counter) in first_halves.iter_mut().zip(second_halves).zip(0..) {
+                [*first, *second] = philox(key, [block * 16 + counter, high]);
+            }
+        },
+    );
+    let state = [state[0], state[2], state[1], state[3]];
     xoshiro(state, room.blank(len.next_multiple_of(LANES)))
 }
 

@@ -81,3 +81,17 @@ pub(crate) fn dispatch<O: ?Sized, R>(out: &mut O, kernel: impl FnOnce(&mut O) ->
     }
     baseline(out, kernel)
 }
+
+/// Hints that `values` will soon be used. The processor's own prefetcher stops at the end of each 4 KB page.
+#[inline(always)]
+pub(crate) fn prefetch<A>(values: *const [A]) {
+    const LINE: usize = 64;
+    for offset in (0..values.len() * size_of::<A>()).step_by(LINE) {
+        let _address = values.cast::<i8>().wrapping_add(offset);
+        #[cfg(all(target_arch = "x86_64", not(miri)))]
+        // SAFETY: every x86-64 processor has the instruction, and it accepts any address.
+        unsafe {
+            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address);
+        }
+    }
+}

@@ -1,7 +1,8 @@
 //! Tiles: the short contiguous runs that kernels read and write.
 
-use super::dispatch;
+use super::{dispatch, prefetch};
 use crate::Float;
+use std::hint::black_box;
 use std::mem::MaybeUninit;
 use std::ops::{Deref, DerefMut};
 
@@ -80,23 +81,82 @@ impl<'t, A: Copy> Blank<'t, A> {
         unsafe { self.assume_filled() }
     }
 
-    /// [`compute`](Self::compute) on neighbouring pairs. The length must be even.
+    /// [`compute`](Self::compute) that also reports whether any result is `suspect`.
+    ///
+    /// Use it for every long formula. LLVM interleaves several vectors in a loop only if it has a reduction, and one
+    /// vector's chain of dependent operations would leave the processor half idle.
     #[inline(always)]
-    pub(crate) fn compute_pairs<B: Copy>(self, input: &[B], pair: impl Fn([B; 2]) -> [A; 2]) -> Filled<'t, A> {
+    pub(crate) fn compute_flagged<B: Copy, const N: usize>(
+        self,
+        inputs: [&[B]; N],
+        element: impl Fn([B; N]) -> A,
+        suspect: impl Fn(A) -> bool,
+    ) -> (Filled<'t, A>, bool) {
+        let columns = Columns::new(inputs, self.len());
+        let flagged = dispatch(
+            &mut *self.0,
+            #[inline(always)]
+            move |out| {
+                let mut flagged = false;
+                for (i, slot) in out.iter_mut().enumerate() {
+                    // SAFETY: `i` is below the length that `columns` was built for.
+                    flagged |= suspect(*slot.write(element(unsafe { columns.row(i) })));
+                }
+                flagged
+            },
+        );
+        // SAFETY: the loop wrote every element.
+        (unsafe { self.assume_filled() }, flagged)
+    }
+
+    /// [`compute_flagged`](Self::compute_flagged) that reports whether any result is NaN or infinite.
+    #[inline(always)]
+    pub(crate) fn compute_checked<B: Copy, const N: usize>(self, inputs: [&[B]; N], element: impl Fn([B; N]) -> A) -> (Filled<'t, A>, bool)
+    where
+        A: Float,
+    {
+        self.compute_flagged(inputs, element, is_unfinished)
+    }
+
+    /// [`compute`](Self::compute) for a long formula, interleaved as [`compute_flagged`](Self::compute_flagged) is.
+    #[inline(always)]
+    pub(crate) fn compute_long<B: Copy, const N: usize>(self, inputs: [&[B]; N], element: impl Fn([B; N]) -> A) -> Filled<'t, A>
+    where
+        A: Float,
+    {
+        let (tile, flagged) = self.compute_flagged(inputs, element, A::is_nan);
+        black_box(flagged);
+        tile
+    }
+
+    /// [`compute_long`](Self::compute_long) on neighbouring pairs. The length must be even.
+    #[inline(always)]
+    pub(crate) fn compute_pairs<B: Copy>(self, input: &[B], pair: impl Fn([B; 2]) -> [A; 2]) -> Filled<'t, A>
+    where
+        A: Float,
+    {
         assert!(self.len().is_multiple_of(2));
         let (input, _) = input[..self.len()].as_chunks();
-        dispatch(
+        black_box(dispatch(
             self.0.as_chunks_mut().0,
             #[inline(always)]
             move |out: &mut [[MaybeUninit<A>; 2]]| {
+                let mut flagged = false;
                 for (slots, &values) in out.iter_mut().zip(input) {
                     let [first, second] = pair(values);
                     *slots = [MaybeUninit::new(first), MaybeUninit::new(second)];
+                    flagged |= first.is_nan();
                 }
+                flagged
             },
-        );
+        ));
         // SAFETY: the length is even and `input` is as long, so the loop wrote every element.
         unsafe { self.assume_filled() }
+    }
+
+    /// Asks for this room's memory, so that it arrives while earlier stages compute.
+    pub(crate) fn prefetch(&self) {
+        prefetch(self.0);
     }
 
     /// Fills the room with the outputs of a state machine, `N` at a step. The length must be a multiple of `N`.
@@ -234,8 +294,10 @@ impl<A: Copy, const M: usize> Buffers<A, M> {
     pub(crate) const fn new() -> Self {
         Self([const { Buffer::new() }; M])
     }
+}
 
-    /// [`Blank::compute`] with several results. The first `used` are kept, and the other slices are empty.
+impl<A: Float, const M: usize> Buffers<A, M> {
+    /// [`Blank::compute_long`] with several results. The first `used` are kept, and the other slices are empty.
     #[inline(always)]
     pub(crate) fn compute<B: Copy, const N: usize>(
         &mut self,
@@ -246,19 +308,22 @@ impl<A: Copy, const M: usize> Buffers<A, M> {
     ) -> [&mut [A]; M] {
         assert!(len <= TILE);
         let columns = Columns::new(inputs, len);
-        dispatch(
+        black_box(dispatch(
             &mut self.0,
             #[inline(always)]
             move |out| {
+                let mut flagged = false;
                 for i in 0..len.min(TILE) {
                     // SAFETY: `i` is below the length that `columns` was built for.
                     let results = element(unsafe { columns.row(i) });
                     for k in 0..used().min(M) {
                         out[k].0[i].write(results[k]);
                     }
+                    flagged |= results[0].is_nan();
                 }
+                flagged
             },
-        );
+        ));
         let mut lengths = (0..M).map(|k| if k < used() { len } else { 0 });
         // SAFETY: the loop wrote `len` elements of each used buffer, and the rest are taken as empty.
         self.0.each_mut().map(|buffer| unsafe { buffer.blank(lengths.next().unwrap_or(0)).assume_filled() }.0)
@@ -279,6 +344,11 @@ pub fn all<A: Copy>(values: &[A], test: impl Fn(A) -> bool) -> bool {
             !failed
         },
     )
+}
+
+#[inline(always)]
+fn is_unfinished<T: Float>(value: T) -> bool {
+    !value.is_finite()
 }
 
 /// Whether no element is NaN or infinite.

@@ -2,22 +2,13 @@
 
 use crate::simd;
 
-/// How far ahead to ask, in bytes. The processor's own prefetcher stops at the end of each 4 KB page.
+/// How far ahead to ask, in bytes.
 const DISTANCE: usize = 2048;
-/// The bytes in a cache line.
-const LINE: usize = 64;
 
 /// Hints that as much memory as `values` takes will soon be used, a little further on.
 #[inline(always)]
 pub(super) fn prefetch_beyond<A>(values: &[A]) {
-    for offset in (0..size_of_val(values)).step_by(LINE) {
-        let _address = values.as_ptr().cast::<i8>().wrapping_add(DISTANCE + offset);
-        #[cfg(all(target_arch = "x86_64", not(miri)))]
-        // SAFETY: every x86-64 processor has the instruction, and it accepts any address.
-        unsafe {
-            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address);
-        }
-    }
+    simd::prefetch(std::ptr::from_ref(values).wrapping_byte_add(DISTANCE));
 }
 
 /// [`simd::dispatch`], but with vectors of at most 256 bits if the kernel is `light`. Wider loads straddle cache lines,

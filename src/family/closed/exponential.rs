@@ -2,7 +2,7 @@
 
 use super::range::unless_tiny;
 use crate::family::{Family, Moments, Source, Summary, rescue};
-use crate::math::{Level, Real, Tails, exp, ln, one_minus};
+use crate::math::{Level, Real, Tails, exp, ln, one_minus, recip};
 
 crate::family! {
     /// The exponential distribution, with density rate · exp(−rate · x) for x ≥ 0.
@@ -62,7 +62,8 @@ impl<R: Real> Family<R> for ExponentialAt<R> {
     #[inline(always)]
 
     fn draw(self, source: &mut impl Source<R>) -> R {
-        source.exponential() / self.rate
+        let standard = source.exponential();
+        rescue(standard * recip(self.rate), || standard / self.rate)
     }
 
     fn pivot(self, x: R) -> R {

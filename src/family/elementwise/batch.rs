@@ -44,20 +44,22 @@ pub struct Batch<P: ?Sized> {
 }
 
 impl<'a, T: Float, const N: usize> Batch<[Operand<'a, T>; N]> {
-    #[inline]
+    #[inline(always)]
     pub fn new<F: Form>(operands: [Operand<'a, T>; N]) -> Result<Self> {
         const { assert!(N <= MAX_PARAMETERS, "a family has at most five parameters") };
-        let spec = F::SPEC;
-        for (&(name, domain), operand) in spec.parameters.iter().zip(&operands) {
-            domain.check((spec.family, name), operand)?;
+        // Valid scalars take a path with no call, on which the operands never need to be stored.
+        let (mut values, mut valid) = ([f64::NAN; MAX_PARAMETERS], true);
+        for index in 0..N {
+            let value = operands[index].as_scalar().unwrap_or(T::nan());
+            valid &= F::SPEC.parameters[index].1.contains(value);
+            values[index] = value.widen();
         }
-        let shape = if operands.iter().all(|operand| operand.shape().is_empty()) {
-            Shape::default()
-        } else {
-            joint_shape(spec, &operands)?
-        };
-        let batch = Self { spec, shape, operands };
-        if !spec.rules.is_empty() {
+        if valid && F::broken_rule(values).is_none() {
+            return Ok(Self { spec: F::SPEC, shape: Shape::default(), operands });
+        }
+        let shape = validate(F::SPEC, &operands)?;
+        let batch = Self { spec: F::SPEC, shape, operands };
+        if const { !F::SPEC.rules.is_empty() } {
             Batch::<[_]>::check_rules(&batch, first_broken::<F, T>)?;
         }
         Ok(batch)
@@ -74,7 +76,11 @@ impl<'a, T: Float, const N: usize> Batch<[Operand<'a, T>; N]> {
     }
 }
 
-fn joint_shape<T: Float>(spec: &Spec, operands: &[Operand<'_, T>]) -> Result<Shape> {
+/// Checks each parameter on its own, and returns the shape that they broadcast to.
+fn validate<T: Float>(spec: &Spec, operands: &[Operand<'_, T>]) -> Result<Shape> {
+    for (&(name, domain), operand) in spec.parameters.iter().zip(operands) {
+        domain.check((spec.family, name), operand)?;
+    }
     let shapes: SmallVec<[_; MAX_PARAMETERS]> = operands.iter().map(Operand::shape).collect();
     broadcast_shapes(&shapes).map_err(|error| error.within(spec.family))
 }
@@ -93,6 +99,16 @@ impl<T: Float> Batch<[Operand<'_, T>]> {
 
     pub(super) fn inputs(&self) -> Row<Option<Input<'_, T>>> {
         std::array::from_fn(|index| self.operands.get(index).map(Operand::input))
+    }
+
+    /// The parameters, if each was given as a scalar.
+    #[inline(always)]
+    pub(super) fn constants(&self) -> Option<Row<T>> {
+        let mut values = [T::zero(); MAX_PARAMETERS];
+        for (value, operand) in values.iter_mut().zip(&self.operands) {
+            *value = operand.as_scalar()?;
+        }
+        Some(values)
     }
 
     /// The least shape over which the parameters in `mask` vary.

@@ -1,21 +1,28 @@
-//! Log-densities and their sums.
+//! Log-densities and their sums. Every kernel here evaluates one formula, so they all give the same bits.
 
 use super::hoist::Hoisted;
-use super::{Batch, Form, MAX_PARAMETERS, Pick, Row, columns, lanes, redo_unfinished, row};
+use super::separable::{Tabulators, combine, combine_tables};
+use super::{Batch, Form, Pick, Rough, Row, columns, finished, lanes, row};
 use crate::distribution::raw::weigh;
-use crate::engine::{Operand, Sink, Target, accumulate, for_tiles, map_tiles};
+use crate::engine::{Input, Operand, Sink, Target, accumulate, for_tiles, map_tiles};
 use crate::family::Family;
 use crate::family::scalar::log_prob_anywhere;
 use crate::math::Lane;
 use crate::simd::{self, Blank, Buffer, Filled};
 use crate::{Float, Result};
+use std::mem::MaybeUninit;
 
 const COST: usize = 2;
 
+type Fused<T> = for<'t> fn(&Row<&[T]>, &[T], Blank<'t, T>) -> Rough<'t, T>;
+type Constant<T> = for<'t> fn(&Row<T>, &[T], Blank<'t, T>) -> Rough<'t, T>;
+
 pub(super) struct Kernels<T> {
-    /// The whole log-density.
-    fused: for<'t> fn(&Row<&[T]>, &[T], Blank<'t, T>) -> Filled<'t, T>,
+    fused: Fused<T>,
+    constant: Constant<T>,
     hoisting: Option<Hoisting<T>>,
+    /// For a separable family, its tables and the kernel for the elements where that form cancels.
+    separable: Option<(Tabulators<T>, Fused<T>)>,
     careful: fn(Row<f64>, f64) -> f64,
 }
 
@@ -23,7 +30,7 @@ struct Hoisting<T> {
     mask: u8,
     normalizer: for<'t> fn(&Row<&[T]>, Blank<'t, T>) -> Filled<'t, T>,
     /// The log-density, given the value and the normaliser.
-    rest: for<'t> fn(&Row<&[T]>, [&[T]; 2], Blank<'t, T>) -> Filled<'t, T>,
+    rest: for<'t> fn(&Row<&[T]>, [&[T]; 2], Blank<'t, T>) -> Rough<'t, T>,
 }
 
 /// A bit for each parameter that the family's normaliser uses.
@@ -32,35 +39,52 @@ pub(super) const fn normalizer_mask<F: Form>() -> u8 {
 }
 
 impl<T: Float> Pick for Kernels<T> {
-    #[inline]
     fn of<F: Form>() -> Self {
         let hoisting = if const { normalizer_mask::<F>() != 0 } {
-            Some(Hoisting {
-                mask: const { normalizer_mask::<F>() },
-                normalizer: normalizer::<F, T>,
-                rest: rest::<F, T>,
-            })
+            Some(Hoisting { mask: const { normalizer_mask::<F>() }, normalizer: normalizer::<F, T>, rest: rest::<F, T> })
         } else {
             None
         };
-        Self { fused: fused::<F, T>, hoisting, careful: |parameters, x| log_prob_anywhere(F::at(parameters), x) }
+        let separable = if const { <F::At<Lane<T>> as Family<_>>::SEPARABLE } {
+            Some((Tabulators::of::<F>(), fused::<F, T, false> as Fused<T>))
+        } else {
+            None
+        };
+        let careful = |parameters, x| log_prob_anywhere(F::at(parameters), x);
+        Self { fused: fused::<F, T, true>, constant: constant::<F, T>, hoisting, separable, careful }
     }
 }
 
+/// One element. With `QUICK`, a separable family uses that form.
 #[inline(always)]
-fn finish<T: Float>(at: impl Family<Lane<T>>, x: T, normalizer: Lane<T>) -> T {
+fn log_prob<T: Float, A: Family<Lane<T>>, const QUICK: bool>(at: A, x: T, normalizer: Lane<T>) -> T {
+    if const { QUICK && A::SEPARABLE } {
+        return combine(at.coefficients(normalizer), A::statistics(Lane(x))).0;
+    }
     let log_prob = at.log_kernel(Lane(x)) + normalizer;
     if at.contains(Lane(x)) { log_prob.0 } else { T::nan() }
 }
 
-fn fused<'t, F: Form, T: Float>(tiles: &Row<&[T]>, x: &[T], out: Blank<'t, T>) -> Filled<'t, T> {
+fn fused<'t, F: Form, T: Float, const QUICK: bool>(tiles: &Row<&[T]>, x: &[T], out: Blank<'t, T>) -> Rough<'t, T> {
     let [a, b, c, d, e] = columns::<F, T>(tiles, x);
-    out.compute(
+    out.compute_checked(
         [a, b, c, d, e, x],
         #[inline(always)]
         |[parameters @ .., x]| {
             let at = F::at(lanes(parameters));
-            finish(at, x, at.log_normalizer())
+            log_prob::<_, _, QUICK>(at, x, at.log_normalizer())
+        },
+    )
+}
+
+/// The compiler moves all that depends on the parameters alone out of this loop.
+fn constant<'t, F: Form, T: Float>(&parameters: &Row<T>, x: &[T], out: Blank<'t, T>) -> Rough<'t, T> {
+    out.compute_checked(
+        [x],
+        #[inline(always)]
+        move |[x]| {
+            let at = F::at(lanes(parameters));
+            log_prob::<_, _, true>(at, x, at.log_normalizer())
         },
     )
 }
@@ -73,101 +97,107 @@ fn normalizer<'t, F: Form, T: Float>(tiles: &Row<&[T]>, out: Blank<'t, T>) -> Fi
     )
 }
 
-fn rest<'t, F: Form, T: Float>(tiles: &Row<&[T]>, [x, normalizer]: [&[T]; 2], out: Blank<'t, T>) -> Filled<'t, T> {
+fn rest<'t, F: Form, T: Float>(tiles: &Row<&[T]>, [x, normalizer]: [&[T]; 2], out: Blank<'t, T>) -> Rough<'t, T> {
     let [a, b, c, d, e] = columns::<F, T>(tiles, x);
-    out.compute(
+    out.compute_checked(
         [a, b, c, d, e, x, normalizer],
         #[inline(always)]
-        |[parameters @ .., x, normalizer]| finish(F::at(lanes(parameters)), x, Lane(normalizer)),
+        |[parameters @ .., x, normalizer]| log_prob::<_, _, true>(F::at(lanes(parameters)), x, Lane(normalizer)),
     )
 }
 
+/// What is computed once for a call, at its own size.
+#[allow(clippy::large_enum_variant, reason = "small calls must not allocate")]
+enum Prepared<T> {
+    Nothing,
+    Constants(Row<T>),
+    Normalizer(Hoisted<T>),
+    Tables([Hoisted<T>; 2]),
+}
+
+impl<T: Float> Prepared<T> {
+    fn inputs(&self) -> [Option<Input<'_, T>>; 5] {
+        match self {
+            Self::Nothing | Self::Constants(_) => [None; 5],
+            Self::Normalizer(hoisted) => [hoisted.input(0), None, None, None, None],
+            Self::Tables([own, value]) => [own.input(0), own.input(1), own.input(2), value.input(0), value.input(1)],
+        }
+    }
+}
+
 impl<T: Float> Kernels<T> {
-    fn hoist(&self, batch: &Batch<[Operand<'_, T>]>, job: &[usize]) -> Result<Option<Hoisted<T>>> {
-        let Some(Hoisting { mask, normalizer, .. }) = self.hoisting else { return Ok(None) };
-        Hoisted::new(batch, mask, 1, job.iter().product(), &|tiles, len, take| {
-            take(0, &normalizer(tiles, Buffer::new().blank(len)))
-        })
+    fn prepare(&self, batch: &Batch<[Operand<'_, T>]>, value: &Operand<'_, T>, job: &[usize]) -> Result<Prepared<T>> {
+        let len = job.iter().product();
+        if let Some(constants) = batch.constants() {
+            return Ok(Prepared::Constants(constants));
+        }
+        if let Some((tabulators, _)) = &self.separable
+            && let Some(tables) = tabulators.tabulate(batch, value, len)?
+        {
+            return Ok(Prepared::Tables(tables));
+        }
+        let Some(Hoisting { mask, normalizer, .. }) = self.hoisting else { return Ok(Prepared::Nothing) };
+        let hoisted = Hoisted::of_parameters(batch, mask, 1, len, &|tiles, len, take| take(0, &normalizer(tiles, Buffer::new().blank(len))))?;
+        Ok(hoisted.map_or(Prepared::Nothing, Prepared::Normalizer))
     }
 
-    fn tile<'t>(&self, tiles: &Row<&[T]>, x: &[T], normalizer: &[T], out: Blank<'t, T>) -> Filled<'t, T> {
-        let mut tile = match &self.hoisting {
-            Some(hoisting) if !normalizer.is_empty() => (hoisting.rest)(tiles, [x, normalizer], out),
-            _ => (self.fused)(tiles, x, out),
+    fn tile<'t>(&self, prepared: &Prepared<T>, [a, b, c, d, e, x, terms @ ..]: [&[T]; 11], out: Blank<'t, T>) -> Filled<'t, T> {
+        let tiles = [a, b, c, d, e];
+        let mut rough = match (prepared, &self.hoisting) {
+            (Prepared::Constants(constants), _) => (self.constant)(constants, x, out),
+            (Prepared::Tables(_), _) => combine_tables(terms, out),
+            (Prepared::Normalizer(_), Some(hoisting)) => (hoisting.rest)(&tiles, [x, terms[0]], out),
+            _ => (self.fused)(&tiles, x, out),
         };
-        redo_unfinished(&mut tile, &|i| T::narrow((self.careful)(row(tiles, i), x[i].widen())));
-        tile
+        if let (Some((_, stable)), (tile, true)) = (&self.separable, &mut rough) {
+            let mut room = Buffer::new();
+            let (stable, unfinished) = stable(&tiles, x, room.blank(x.len()));
+            tile.iter_mut().zip(stable.iter()).for_each(|(value, &stable)| *value = if value.is_nan() { stable } else { *value });
+            rough.1 = unfinished;
+        }
+        finished(rough, &|i| T::narrow((self.careful)(row(&tiles, i), x[i].widen())))
     }
 
-    pub fn score(
-        &self,
-        batch: &Batch<[Operand<'_, T>]>,
-        value: &Operand<'_, T>,
-        target: &mut Target<'_, T>,
-    ) -> Result<()> {
+    pub fn score(&self, batch: &Batch<[Operand<'_, T>]>, value: &Operand<'_, T>, target: &mut Target<'_, T>) -> Result<()> {
         let job = batch.axes().job(value, None)?;
         target.check(&job)?;
-        let (hoisted, [a, b, c, d, e]) = (self.hoist(batch, &job)?, batch.inputs());
-        let inputs = [a, b, c, d, e, Some(value.input()), hoisted.as_ref().and_then(|hoisted| hoisted.input(0))];
-        map_tiles(inputs, &job, COST, target, &|[tiles @ .., x, normalizer], out| self.tile(&tiles, x, normalizer, out))
+        let prepared = self.prepare(batch, value, &job)?;
+        let ([a, b, c, d, e], [s, t, u, v, w]) = (batch.inputs(), prepared.inputs());
+        map_tiles([a, b, c, d, e, Some(value.input()), s, t, u, v, w], &job, COST, target, &|tiles, out| self.tile(&prepared, tiles, out))
     }
 
-    #[inline]
-    pub fn sum(
-        &self,
-        batch: &Batch<[Operand<'_, T>]>,
-        value: &Operand<'_, T>,
-        weights: Option<&Operand<'_, T>>,
-        sink: Sink<'_, T>,
-    ) -> Result<()> {
-        match value.input().as_slice() {
-            Some(values)
-                if values.len() <= FEW && batch.shape.is_empty() && weights.is_none() && sink.shape.is_empty() =>
-            {
-                sink.data[0] += T::narrow(self.sum_few(batch, values));
-                Ok(())
-            }
-            _ => self.sum_many(batch, value, weights, sink),
-        }
-    }
-
-    /// The same sum for one distribution and a few values, without planning: the common call in a model's inner loop.
-    #[inline]
-    fn sum_few(&self, batch: &Batch<[Operand<'_, T>]>, values: &[T]) -> f64 {
-        let mut constants = [const { [const { std::mem::MaybeUninit::uninit() }; FEW] }; MAX_PARAMETERS];
-        let mut tiles = [&[][..]; MAX_PARAMETERS];
-        for ((tile, room), operand) in tiles.iter_mut().zip(&mut constants).zip(&batch.operands) {
-            *tile =
-                Blank::new(room).splat(operand.as_scalar().unwrap_or_else(|| operand.input().get(&[]))).into_slice();
-        }
-        let mut room = [const { std::mem::MaybeUninit::uninit() }; FEW];
-        match simd::sum(&(self.fused)(&tiles, values, Blank::new(&mut room[..values.len()]))) {
-            total if total.is_finite() => total,
-            _ => simd::sum(&self.tile(&tiles, values, &[], Blank::new(&mut room[..values.len()]))),
-        }
-    }
-
-    fn sum_many(
-        &self,
-        batch: &Batch<[Operand<'_, T>]>,
-        value: &Operand<'_, T>,
-        weights: Option<&Operand<'_, T>>,
-        sink: Sink<'_, T>,
-    ) -> Result<()> {
+    pub fn sum(&self, batch: &Batch<[Operand<'_, T>]>, value: &Operand<'_, T>, weights: Option<&Operand<'_, T>>, sink: Sink<'_, T>) -> Result<()> {
         let job = batch.axes().job(value, weights)?;
-        let (hoisted, [a, b, c, d, e]) = (self.hoist(batch, &job)?, batch.inputs());
-        let normalizer = hoisted.as_ref().and_then(|hoisted| hoisted.input(0));
-        let inputs = [a, b, c, d, e, Some(value.input()), normalizer, weights.map(Operand::input)];
+        let prepared = self.prepare(batch, value, &job)?;
+        let ([a, b, c, d, e], [s, t, u, v, w]) = (batch.inputs(), prepared.inputs());
+        let inputs = [a, b, c, d, e, Some(value.input()), s, t, u, v, w, weights.map(Operand::input)];
         accumulate(&job, COST, &mut [Some(sink)], &|range, adder| {
             let (mut terms, mut weighted) = (Buffer::new(), Buffer::new());
-            for_tiles(inputs, &job, range, 0, &mut |positions, [tiles @ .., x, normalizer, weights]| {
-                let terms = self.tile(&tiles, x, normalizer, terms.blank(x.len()));
-                let terms = if weights.is_empty() { terms } else { weigh(&terms, weights, weighted.blank(x.len())) };
+            for_tiles(inputs, &job, range, 0, &mut |positions, [tiles @ .., weights]| {
+                let terms = self.tile(&prepared, tiles, terms.blank(positions.len()));
+                let terms = if weights.is_empty() { terms } else { weigh(&terms, weights, weighted.blank(positions.len())) };
                 adder.add(0, positions.start, &terms);
             });
         })
     }
 }
 
-/// The most values that are summed without planning.
-const FEW: usize = 32;
+/// The sum for one distribution and a few values, without planning: the call in a model's inner loop.
+pub(super) struct Few<T>(Constant<T>);
+
+impl<T: Float> Pick for Few<T> {
+    #[inline(always)]
+    fn of<F: Form>() -> Self {
+        Self(constant::<F, T>)
+    }
+}
+
+impl<T: Float> Few<T> {
+    #[inline(always)]
+    pub fn sum(self, batch: &Batch<[Operand<'_, T>]>, values: &[T]) -> Option<T> {
+        let mut room = [const { MaybeUninit::uninit() }; 256];
+        let constants = batch.constants().filter(|_| batch.shape.is_empty())?;
+        let (terms, unfinished) = self.0(&constants, values, Blank::new(room.get_mut(..values.len())?));
+        (!unfinished).then(|| T::narrow(simd::sum(&terms)))
+    }
+}

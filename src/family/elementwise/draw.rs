@@ -3,14 +3,14 @@
 //! A family's `draw` is straight-line code that asks for variates. It is run in passes over a tile: one to learn the
 //! arguments of each variate that takes any, and a last one for the result. Inlining strips each pass to what it needs.
 
-use super::{Batch, Elementwise, Form, MAX_PARAMETERS, Pick, Row, columns, lanes, redo_unfinished, row};
+use super::{Batch, Elementwise, Form, MAX_PARAMETERS, Pick, Row, columns, lanes, finished, Rough, row};
 use crate::distribution::draw_shape;
 use crate::engine::{Operand, Target, collect, for_tiles};
 use crate::error::ensure;
 use crate::family::{Family, Variates};
 use crate::math::{Lane, Plain, Real, is_finite, max, min, successor};
 use crate::random::variates::{ARGUMENTS, Variate};
-use crate::simd::{Blank, Buffers, Filled, TILE};
+use crate::simd::{Blank, Buffers, Filled, TILE, all_finite};
 use crate::{Float, Key, Result};
 use ndarray::ArrayD;
 use smallvec::SmallVec;
@@ -62,7 +62,9 @@ impl<R: Real> Variates<R> for Replay<R> {
 pub(super) struct Kernels<T, const LOG: bool> {
     survey: Survey<T>,
     arguments: for<'t> fn(Inputs<'_, T>, usize, &'t mut Buffers<T, ARGUMENTS>) -> [&'t mut [T]; ARGUMENTS],
-    finish: for<'t> fn(Inputs<'_, T>, Blank<'t, T>) -> Filled<'t, T>,
+    finish: for<'t> fn(Inputs<'_, T>, Blank<'t, T>) -> Rough<'t, T>,
+    /// `finish` where the parameters are constants.
+    finish_constant: for<'t> fn(Row<T>, [&[T]; VARIATES], Blank<'t, T>) -> Rough<'t, T>,
     /// The draw, and the arguments of the given variate.
     careful: fn(Row<f64>, [f64; VARIATES], usize) -> (T, [f64; ARGUMENTS]),
 }
@@ -71,7 +73,7 @@ impl<T: Float, const LOG: bool> Pick for Kernels<T, LOG> {
     fn of<F: Form>() -> Self {
         let mut survey = Survey(SmallVec::new());
         draw::<_, LOG>(F::at([Lane::of(0.5); MAX_PARAMETERS]), &mut survey);
-        Self { survey, arguments: arguments::<F, T, LOG>, finish: finish::<F, T, LOG>, careful: careful::<F, T, LOG> }
+        Self { survey, arguments: arguments::<F, T, LOG>, finish: finish::<F, T, LOG>, finish_constant: finish_constant::<F, T, LOG>, careful: careful::<F, T, LOG> }
     }
 }
 
@@ -124,16 +126,29 @@ fn arguments<'t, F: Form, T: Float, const LOG: bool>(
     )
 }
 
-fn finish<'t, F: Form, T: Float, const LOG: bool>(inputs: Inputs<'_, T>, out: Blank<'t, T>) -> Filled<'t, T> {
-    out.compute(
+#[inline(always)]
+fn finish_one<F: Form, T: Float, const LOG: bool>(parameters: Row<T>, [u, v, w, z]: [T; VARIATES]) -> T {
+    let at = F::at(lanes(parameters));
+    let x = draw::<_, LOG>(at, &mut Replay::new([Lane(u), Lane(v), Lane(w), Lane(z)], VARIATES));
+    let inside = keep_inside(x, bounds::<_, LOG>(at), const { is_discrete::<F>() });
+    if is_finite(x) { inside.0 } else { T::nan() }
+}
+
+fn finish<'t, F: Form, T: Float, const LOG: bool>(inputs: Inputs<'_, T>, out: Blank<'t, T>) -> Rough<'t, T> {
+    out.compute_flagged(
         all_columns::<F, T>(inputs),
         #[inline(always)]
-        |[parameters @ .., u, v, w, z]| {
-            let at = F::at(lanes(parameters));
-            let x = draw::<_, LOG>(at, &mut Replay::new([Lane(u), Lane(v), Lane(w), Lane(z)], VARIATES));
-            let inside = keep_inside(x, bounds::<_, LOG>(at), const { is_discrete::<F>() });
-            if is_finite(x) { inside.0 } else { T::nan() }
-        },
+        |[parameters @ .., u, v, w, z]| finish_one::<F, T, LOG>(parameters, [u, v, w, z]),
+        T::is_nan,
+    )
+}
+
+fn finish_constant<'t, F: Form, T: Float, const LOG: bool>(parameters: Row<T>, variates: [&[T]; VARIATES], out: Blank<'t, T>) -> Rough<'t, T> {
+    out.compute_flagged(
+        variates,
+        #[inline(always)]
+        move |variates| finish_one::<F, T, LOG>(parameters, variates),
+        T::is_nan,
     )
 }
 
@@ -163,15 +178,16 @@ impl<T: Float, const LOG: bool> Kernels<T, LOG> {
         );
         let keys: SmallVec<[Key; VARIATES]> = (0..count as u64).map(|number| key.stream(number)).collect();
         let cost = self.survey.0.iter().map(|&(_, arity)| if arity > 0 { 8 } else { 1 }).sum::<usize>().max(1);
-        let (inputs, phase) = (batch.inputs(), (key.offset() % TILE as u64) as usize);
+        let (inputs, constants, phase) = (batch.inputs(), batch.constants(), (key.offset() % TILE as u64) as usize);
         target.fill(shape, cost, TILE, &|range, writer| {
             for_tiles(inputs, shape, range, phase, &mut |positions, tiles| {
-                writer.write(positions.len(), |out| self.tile(&tiles, &keys, positions.start as u64, out));
+                writer.write(positions.len(), |out| self.tile(&tiles, constants, &keys, positions.start as u64, out));
             });
         })
     }
 
-    fn tile<'t>(&self, tiles: &Row<&[T]>, keys: &[Key], start: u64, out: Blank<'t, T>) -> Filled<'t, T> {
+    fn tile<'t>(&self, tiles: &Row<&[T]>, constants: Option<Row<T>>, keys: &[Key], start: u64, out: Blank<'t, T>) -> Filled<'t, T> {
+        out.prefetch();
         let (mut drawn, mut room) = (Buffers::<T, VARIATES>::new(), Buffers::new());
         // Until a variate is drawn any tile stands in for it, since no earlier argument reads it.
         let mut variates = [tiles[0]; VARIATES];
@@ -181,15 +197,20 @@ impl<T: Float, const LOG: bool> Kernels<T, LOG> {
                 let computed = (self.arguments)((tiles, variates), number, &mut room);
                 for (which, (slot, tile)) in arguments.iter_mut().zip(computed).enumerate().take(arity) {
                     let careful = |i: usize| (self.careful)(row(tiles, i), row(&variates, i), number).1[which];
-                    redo_unfinished(tile, &|i| T::narrow(careful(i)).min(T::max_value()));
+                    if !all_finite(tile) {
+                        let unfinished = tile.iter_mut().enumerate().filter(|(_, value)| !value.is_finite());
+                        unfinished.for_each(|(i, value)| *value = T::narrow(careful(i)).min(T::max_value()));
+                    }
                     *slot = tile;
                 }
             }
             variates[number] = fill(keys[number].skip(start), arguments, buffer.blank(out.len())).into_slice();
         }
-        let mut tile = (self.finish)((tiles, variates), out);
-        redo_unfinished(&mut tile, &|i| (self.careful)(row(tiles, i), row(&variates, i), VARIATES).0);
-        tile
+        let rough = match constants {
+            Some(constants) => (self.finish_constant)(constants, variates, out),
+            None => (self.finish)((tiles, variates), out),
+        };
+        finished(rough, &|i| (self.careful)(row(tiles, i), row(&variates, i), VARIATES).0)
     }
 }
 

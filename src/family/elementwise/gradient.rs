@@ -211,7 +211,7 @@ impl<T: Float> Kernels<T> {
         let hoisted = match staged {
             None => None,
             Some((mask, count, normalizer)) => {
-                Hoisted::new(batch, mask, count, job.iter().product(), &|tiles, len, take| {
+                Hoisted::of_parameters(batch, mask, count, job.iter().product(), &|tiles, len, take| {
                     normalizer(tiles, len, &mut Buffers::new())
                         .iter()
                         .take(count)

@@ -8,6 +8,7 @@ mod density;
 mod draw;
 mod gradient;
 mod hoist;
+mod separable;
 mod statistics;
 mod tails;
 
@@ -20,6 +21,7 @@ use crate::distribution::Rebatch;
 use crate::distribution::raw::{Parameter, Raw, Request, Statistic};
 use crate::engine::{Operand, Sink, Target};
 use crate::math::{Dual, Lane, Plain, Real, Side};
+use crate::simd::Filled;
 use crate::transform::Constraint;
 use crate::{Float, Key, Result};
 use ndarray::ArrayD;
@@ -104,11 +106,15 @@ fn row<T: Float, const N: usize>(tiles: &[&[T]; N], i: usize) -> [f64; N] {
     tiles.map(|tile| tile.get(i).map_or(f64::NAN, |value| value.widen()))
 }
 
-/// Recomputes each element of `tile` that is NaN or infinite.
-fn redo_unfinished<T: Float>(tile: &mut [T], redo: &dyn Fn(usize) -> T) {
-    if !crate::simd::all_finite(tile) {
+/// A kernel's results, and whether any is NaN or infinite.
+type Rough<'t, T> = (Filled<'t, T>, bool);
+
+/// Recomputes each element that is NaN or infinite.
+fn finished<'t, T: Float>((mut tile, unfinished): Rough<'t, T>, redo: &dyn Fn(usize) -> T) -> Filled<'t, T> {
+    if unfinished {
         tile.iter_mut().enumerate().filter(|(_, value)| !value.is_finite()).for_each(|(i, value)| *value = redo(i));
     }
+    tile
 }
 
 impl<T: Float, D: Elementwise<Float = T>> Raw<T> for D {
@@ -142,7 +148,11 @@ impl<T: Float, D: Elementwise<Float = T>> Raw<T> for D {
         self.pick::<density::Kernels<T>>().score(self.batch(), value, target)
     }
 
-    #[inline]
+    #[inline(always)]
+    fn raw_score_few(&self, values: &[T]) -> Option<T> {
+        self.pick::<density::Few<T>>().sum(self.batch(), values)
+    }
+
     fn raw_score_sum(&self, value: &Operand<'_, T>, weights: Option<&Operand<'_, T>>, sink: Sink<'_, T>) -> Result<()> {
         self.pick::<density::Kernels<T>>().sum(self.batch(), value, weights, sink)
     }

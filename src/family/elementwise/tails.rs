@@ -1,14 +1,14 @@
 //! Tails and quantiles.
 
-use super::{Batch, Form, Pick, Row, columns, lanes, redo_unfinished, row};
+use super::{Batch, Form, Pick, Row, columns, lanes, finished, Rough, row};
 use crate::engine::{Operand, Target, map_tiles};
 use crate::family::Family;
 use crate::family::scalar::{quantile_anywhere, tails_anywhere};
 use crate::math::{Lane, Level, Real, Side, is_finite, is_nan, max, min};
-use crate::simd::{Blank, Filled};
+use crate::simd::Blank;
 use crate::{Float, Result};
 
-type Vector<T> = for<'t> fn(&Row<&[T]>, &[T], bool, Blank<'t, T>) -> Filled<'t, T>;
+type Vector<T> = for<'t> fn(&Row<&[T]>, &[T], bool, Blank<'t, T>) -> Rough<'t, T>;
 
 pub(super) struct Kernels<T> {
     /// For probabilities and for their logarithms, unless the family is iterative. The flag picks the upper tail.
@@ -58,9 +58,9 @@ fn tails<'t, F: Form, T: Float, const LOG: bool>(
     x: &[T],
     upper: bool,
     out: Blank<'t, T>,
-) -> Filled<'t, T> {
+) -> Rough<'t, T> {
     let [a, b, c, d, e] = columns::<F, T>(tiles, x);
-    out.compute(
+    out.compute_checked(
         [a, b, c, d, e, x],
         #[inline(always)]
         move |[parameters @ .., x]| {
@@ -96,9 +96,9 @@ fn quantiles<'t, F: Form, T: Float, const LOG: bool>(
     levels: &[T],
     upper: bool,
     out: Blank<'t, T>,
-) -> Filled<'t, T> {
+) -> Rough<'t, T> {
     let [a, b, c, d, e] = columns::<F, T>(tiles, levels);
-    out.compute(
+    out.compute_checked(
         [a, b, c, d, e, levels],
         #[inline(always)]
         move |[parameters @ .., level]| {
@@ -122,9 +122,7 @@ impl<T: Float> Kernels<T> {
                 if x[i].is_nan() { x[i] } else { T::narrow((self.scalar)(row(&tiles, i), x[i].widen(), side)) }
             };
             let Some(vector) = self.vector else { return out.fill_with(scalar) };
-            let mut tile = vector[usize::from(side.log)](&tiles, x, side.upper, out);
-            redo_unfinished(&mut tile, &scalar);
-            tile
+            finished(vector[usize::from(side.log)](&tiles, x, side.upper, out), &scalar)
         })
     }
 }

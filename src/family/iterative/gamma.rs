@@ -58,6 +58,8 @@ impl<R: Real> GammaAt<R> {
 
 impl<R: Real> Family<R> for GammaAt<R> {
     const ITERATIVE: bool = true;
+    // In f32 the separated form cancels too much at ordinary parameters.
+    const SEPARABLE: bool = !R::SINGLE;
     const NORMALIZER_USES: &[&str] = &["concentration", "df"];
 
     #[inline(always)]
@@ -73,6 +75,19 @@ impl<R: Real> Family<R> for GammaAt<R> {
     #[inline(always)]
     fn log_kernel(self, x: R) -> R {
         -deviance(self.concentration, self.standardize(x)) - ln(x)
+    }
+
+    #[inline(always)]
+    fn coefficients(self, normalizer: R) -> [R; 3] {
+        let (a, rate) = (self.concentration, self.rate / self.scale);
+        let ratio = rate / a;
+        let constant = if is_normal(ratio) & is_normal(rate) { normalizer + a * (ln(ratio) + 1.0) } else { R::of(f64::NAN) };
+        [constant, a - 1.0, -rate]
+    }
+
+    #[inline(always)]
+    fn statistics(x: R) -> [R; 2] {
+        [ln(x), x]
     }
 
     fn careful_log_prob(self, x: R) -> R {

@@ -45,7 +45,7 @@ fn binomial<'t>(key: Key, [n, p, q]: Tiles<'_, 3>, out: Blank<'t, f64>) -> Fille
     let (len, Buffers([rarer, counts])) = (out.len(), &mut Buffers::new());
     let rarer = rarer.blank(len).fill_with(|i| min(p[i], q[i]));
     let counts = until_accepted::<Uniform, Uniform, _, 2>(key, [n, &rarer], counts.blank(len), try_binomial);
-    out.compute(
+    out.compute_long(
         [n, p, q, &counts],
         #[inline(always)]
         |[n, p, q, count]| if q < p { n - count } else { count },
@@ -110,7 +110,7 @@ fn set_aside_small<'p>(means: &[f64], tile: &mut [f64], room: &'p mut [u16; TILE
 
 #[inline]
 fn try_poisson<'t>([mean]: Tiles<'_, 1>, [u, v]: Tiles<'_, 2>, out: Blank<'t, f64>) -> Filled<'t, f64> {
-    let mut tile = out.compute(
+    let mut tile = out.compute_long(
         [mean, u, v],
         #[inline(always)]
         |[mean, u, v]| {
@@ -122,7 +122,7 @@ fn try_poisson<'t>([mean]: Tiles<'_, 1>, [u, v]: Tiles<'_, 2>, out: Blank<'t, f6
     let small = set_aside_small(&mean[..tile.len()], &mut tile, small);
     let doubtful = undecided(&tile, doubtful);
     redo(&mut tile, doubtful, [mean, u, v], |inputs, out| {
-        out.compute(
+        out.compute_long(
             inputs,
             #[inline(always)]
             |[mean, u, v]| {
@@ -148,7 +148,7 @@ fn try_poisson<'t>([mean]: Tiles<'_, 1>, [u, v]: Tiles<'_, 2>, out: Blank<'t, f6
 
 #[inline]
 fn try_binomial<'t>([n, p]: Tiles<'_, 2>, [u, v]: Tiles<'_, 2>, out: Blank<'t, f64>) -> Filled<'t, f64> {
-    let mut tile = out.compute(
+    let mut tile = out.compute_long(
         [n, p, u, v],
         #[inline(always)]
         |[n, p, u, v]| {
@@ -160,7 +160,7 @@ fn try_binomial<'t>([n, p]: Tiles<'_, 2>, [u, v]: Tiles<'_, 2>, out: Blank<'t, f
     let small = set_aside_small(&means.blank(tile.len()).fill_with(|i| n[i] * p[i]), &mut tile, small);
     let doubtful = undecided(&tile, doubtful);
     redo(&mut tile, doubtful, [n, p, u, v], |inputs, out| {
-        out.compute(
+        out.compute_long(
             inputs,
             #[inline(always)]
             |[n, p, u, v]| {

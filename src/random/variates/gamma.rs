@@ -48,7 +48,7 @@ impl Variate for Gamma {
         let base =
             until_accepted::<Normal, Exponential, T, 2>(key, [concentration, &spread], base_room.blank(len), attempt);
         let depth = noise::<Exponential, T>(key.stream(2), depth_room.blank(len));
-        out.compute(
+        out.compute_long(
             [concentration, &base, &depth],
             #[inline(always)]
             |[a, base, depth]| {
@@ -82,7 +82,7 @@ fn spreads<'b, T: Float>(concentration: &[T], room: &'b mut Buffer<T>) -> Filled
     if constant {
         return out.splat(spread(first));
     }
-    out.compute(
+    out.compute_long(
         [concentration],
         #[inline(always)]
         move |[a]| spread(a),
@@ -94,7 +94,7 @@ fn attempt<'t, T: Float>(
     [normal, depth]: [&[T]; 2],
     out: Blank<'t, T>,
 ) -> Filled<'t, T> {
-    out.compute(
+    out.compute_long(
         [concentration, spread, normal, depth],
         #[inline(always)]
         |[a, c, z, depth]| {

@@ -19,7 +19,7 @@ pub trait Noise {
 
     /// [`from_word`](Self::from_word) as a vector kernel.
     fn from_words<'t, T: Float>(words: &[u64], out: Blank<'t, T>) -> Filled<'t, T> {
-        out.compute(
+        out.compute_long(
             [words],
             #[inline(always)]
             |[word]| Self::from_word(word),

@@ -12,15 +12,17 @@ const MOST_TRIES: u64 = 200;
 /// One try for each element, from its arguments and two noises. It gives NaN for a rejection.
 pub(super) type Try<T, const N: usize> = for<'t> fn([&[T]; N], [&[T]; 2], Blank<'t, T>) -> Filled<'t, T>;
 
-/// The elements of each input at `places`.
-pub(super) fn pack<'b, T: Copy, const N: usize>(
-    inputs: [&[T]; N],
-    places: &[u16],
-    room: &'b mut Buffers<T, N>,
-) -> [&'b [T]; N] {
+/// Lists are padded to whole vectors, because a kernel's scalar remainder costs more than a vector does.
+fn padded(len: usize) -> usize {
+    len.next_multiple_of(16)
+}
+
+/// The elements of each input at `places`, padded with the first of them.
+fn pack<'b, T: Copy, const N: usize>(inputs: [&[T]; N], places: &[u16], room: &'b mut Buffers<T, N>) -> [&'b [T]; N] {
     let mut packed = [&[][..]; N];
     for ((packed, input), buffer) in packed.iter_mut().zip(inputs).zip(&mut room.0) {
-        *packed = buffer.blank(places.len()).fill_with(|i| input[usize::from(places[i])]).into_slice();
+        let at = |i: usize| input[usize::from(*places.get(i).unwrap_or(&places[0]))];
+        *packed = buffer.blank(padded(places.len())).fill_with(at).into_slice();
     }
     packed
 }
@@ -42,8 +44,11 @@ pub(super) fn redo<T: Copy, const N: usize>(
     inputs: [&[T]; N],
     kernel: impl for<'t> FnOnce([&[T]; N], Blank<'t, T>) -> Filled<'t, T>,
 ) {
+    if places.is_empty() {
+        return;
+    }
     let (mut packed, mut room) = (Buffers::new(), Buffer::new());
-    let results = kernel(pack(inputs, places, &mut packed), room.blank(places.len()));
+    let results = kernel(pack(inputs, places, &mut packed), room.blank(padded(places.len())));
     for (&place, &result) in places.iter().zip(results.iter()) {
         tile[usize::from(place)] = result;
     }
@@ -66,19 +71,19 @@ pub(super) fn until_accepted<'t, A: Noise, B: Noise, T: Float, const N: usize>(
     let Buffers([indices, first_words, second_words]) = &mut Buffers::new();
     let mut pairs = Buffer::new();
     for number in 1..=MOST_TRIES {
-        let len = places.len();
+        let len = padded(places.len());
         if len == 0 {
             break;
         }
         // A retry is keyed by the element's index, so one rejection never shifts another element's draw.
-        let indices = indices.blank(len).fill_with(|i| key.offset.wrapping_add(places[i].into()));
+        let indices = indices.blank(len).fill_with(|i| key.offset.wrapping_add((*places.get(i).unwrap_or(&places[0])).into()));
         let mut pairs = pairs.blank(len).splat([0; 2]);
         philox_each(key.words[0], &indices, key.words[1] ^ number, &mut pairs);
         let first = A::from_words(&first_words.blank(len).fill_with(|i| pairs[i][0]), first_room.blank(len));
         let second = B::from_words(&second_words.blank(len).fill_with(|i| pairs[i][1]), second_room.blank(len));
         redo(&mut tile, places, arguments, |arguments, out| attempt(arguments, [&first, &second], out));
         let mut left = 0;
-        for i in 0..len {
+        for i in 0..places.len() {
             places[left] = places[i];
             left += usize::from(tile[usize::from(places[i])].is_nan());
         }
@@ -96,9 +101,7 @@ pub(super) fn in_f64<'t, T: Float, const N: usize>(
     let (len, mut room, mut results) = (out.len(), Buffers::<f64, N>::new(), Buffer::new());
     let mut wide = [&[][..]; N];
     for ((wide, argument), buffer) in wide.iter_mut().zip(arguments).zip(&mut room.0) {
-        let argument = &argument[..len];
-        *wide = buffer.blank(len).fill_with(|i| argument[i].widen()).into_slice();
+        *wide = if T::SINGLE { buffer.blank(len).compute([argument], |[x]| x.widen()).into_slice() } else { bytemuck::cast_slice(argument) };
     }
-    let results = &sampler(wide, results.blank(len))[..len];
-    out.fill_with(|i| T::narrow(results[i]))
+    out.compute([&*sampler(wide, results.blank(len))], |[x]| T::narrow(x))
 }

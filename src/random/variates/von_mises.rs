@@ -22,7 +22,7 @@ impl Variate for VonMises {
 }
 
 fn attempt<'t, T: Float>([concentration]: [&[T]; 1], [turn, depth]: [&[T]; 2], out: Blank<'t, T>) -> Filled<'t, T> {
-    out.compute(
+    out.compute_long(
         [concentration, turn, depth],
         #[inline(always)]
         |[concentration, turn, depth]| {
