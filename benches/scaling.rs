@@ -22,7 +22,9 @@ fn repeated<R>(workload: &str, elements: usize, mut call: impl FnMut() -> Result
 fn small_call() {
     let (workload, data) = ("build Normal and sum 8 values (per call)", [0.3, 1.2, -0.7, 2.2, 0.9, -1.4, 0.1, 0.5]);
     ours(workload, 1000, || {
-        (0..1000).try_fold(0.0, |sum, _| Ok(sum + Normal::new(black_box(0.5), black_box(1.5))?.log_prob_sum(black_box(&data))?))
+        (0..1000).try_fold(0.0, |sum, _| {
+            Ok(sum + Normal::new(black_box(0.5), black_box(1.5))?.log_prob_sum(black_box(&data))?)
+        })
     });
     time(workload, "statrs", 1000, || {
         (0..1000).fold(0.0, |sum, _| {
@@ -69,7 +71,9 @@ fn precision<T: Float>(library: &str) -> Result<()> {
     let (x, key) = (values::<T>(&[N])?, Key::new(1));
     let levels = &x / T::narrow(10.0);
     let (normal, gamma) = (Normal::new(T::narrow(5.0), T::narrow(2.0))?, Gamma::new(&x, T::one())?);
-    let row = |name: &str, call: &dyn Fn() -> Result<ArrayD<T>>| time(&format!("f32 {name}"), library, N, || call().expect(name));
+    let row = |name: &str, call: &dyn Fn() -> Result<ArrayD<T>>| {
+        time(&format!("f32 {name}"), library, N, || call().expect(name))
+    };
     row("sample/normal", &|| normal.sample_keyed(&[N], key));
     row("sample/gamma", &|| gamma.sample_keyed(&[], key));
     row("log_prob/gamma", &|| gamma.log_prob(&levels));

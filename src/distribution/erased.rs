@@ -69,7 +69,7 @@ impl<T: Float> Raw<T> for DynDistribution<'_, T> {
         raw_draw(shape: &[usize], key: Key, target: &mut Target<'_, T>) -> Result<()>;
         raw_score(value: &Operand<'_, T>, target: &mut Target<'_, T>) -> Result<()>;
         raw_score_sum(value: &Operand<'_, T>, weights: Option<&Operand<'_, T>>, sink: Sink<'_, T>) -> Result<()>;
-        raw_score_few(values: &[T]) -> Option<T>;
+        raw_score_row(values: &[T]) -> Option<Result<T>>;
         raw_statistic(statistic: Statistic) -> Result<ArrayD<T>>;
         raw_tail(side: Side, value: &Operand<'_, T>, target: &mut Target<'_, T>) -> Result<()>;
         raw_quantile(side: Side, level: &Operand<'_, T>, target: &mut Target<'_, T>) -> Result<()>;

@@ -156,8 +156,8 @@ pub trait Distribution<T: Float = f64>: Raw<T> + Clone {
     /// The sum of [`log_prob`](Self::log_prob), without a temporary array. It has the same bits on any number of threads.
     #[inline(always)]
     fn log_prob_sum<'x>(&self, value: impl IntoOperand<'x, T>) -> Result<T> {
-        if let Some(total) = value.as_row().and_then(|values| self.raw_score_few(values)) {
-            return Ok(total);
+        if let Some(total) = value.as_row().and_then(|values| self.raw_score_row(values)) {
+            return total;
         }
         let mut total = T::zero();
         self.raw_score_sum(&value.into_operand()?, None, Sink::scalar(&mut total)).map(|()| total)

@@ -119,9 +119,9 @@ pub trait Raw<T: Float>: fmt::Debug + Send + Sync {
         sum_by_blocks(&|value| collect(|target| self.raw_score(value, target)), Axes::of(self), value, weights, sink)
     }
 
-    /// What `raw_score_sum` gives for these values in any shape, if that can be had at once, with no plan.
+    /// What `raw_score_sum` gives for these values in any shape, if there is a shorter way to it.
     #[inline(always)]
-    fn raw_score_few(&self, _values: &[T]) -> Option<T> {
+    fn raw_score_row(&self, _values: &[T]) -> Option<Result<T>> {
         None
     }
 

@@ -48,7 +48,11 @@ unsafe fn gather<E: Cast<A>, A: Copy>(
     let read = |step: isize| MaybeUninit::new(unsafe { *origin.cast::<E>().offset(offset + step) }.cast());
     // A literal stride lets the compiler use vector loads.
     match spacing {
-        Spacing::Even(0) if out.len() >= 64 => dispatch(out, #[inline(always)] move |out| out.fill(read(0))),
+        Spacing::Even(0) if out.len() >= 64 => dispatch(
+            out,
+            #[inline(always)]
+            move |out| out.fill(read(0)),
+        ),
         Spacing::Even(0) => out.fill(read(0)),
         Spacing::Even(1) => (0..).zip(out).for_each(|(i, slot)| *slot = read(i)),
         Spacing::Even(-1) => (0..).zip(out).for_each(|(i, slot)| *slot = read(-i)),
@@ -280,7 +284,8 @@ impl<'r, A: Copy> Reader<'r, A> {
                 for first in (0..column.len).step_by(8) {
                     for (r, line) in values.chunks_exact_mut(pitch).take(rows).enumerate() {
                         if first + 8 <= column.len {
-                            line[first..first + 8].copy_from_slice(&std::array::from_fn::<_, 8, _>(|c| at(r, first + c)));
+                            line[first..first + 8]
+                                .copy_from_slice(&std::array::from_fn::<_, 8, _>(|c| at(r, first + c)));
                         } else {
                             (first..column.len).for_each(|c| line[c] = at(r, c));
                         }
@@ -315,19 +320,24 @@ pub(crate) fn for_tiles<A: Copy, const N: usize>(
     }
     let mut scratch = [const { Scratch::new() }; N];
     let mut readers = [const { None }; N];
-    for ((reader, input), scratch) in readers.iter_mut().zip(inputs).zip(&mut scratch) {
-        if let Some(input) = input {
-            *reader = Some(Reader::new(input, job, range.end, scratch));
+    // An input that is already a row of the whole job needs no reader, which is most of a small call's cost.
+    let (mut rows, size) = ([&[][..]; N], job.iter().product());
+    for (((reader, row), input), scratch) in readers.iter_mut().zip(&mut rows).zip(&inputs).zip(&mut scratch) {
+        match input.map(|input| (input, input.as_slice())) {
+            Some((_, Some(values))) if values.len() == size => *row = values,
+            Some((input, _)) => *reader = Some(Reader::new(input, job, range.end, scratch)),
+            None => {}
         }
     }
     let mut start = range.start;
     while start < range.end {
         let len = (TILE - start.wrapping_add(phase) % TILE).min(range.end - start);
         let mut tiles = [&[][..]; N];
-        for (tile, reader) in tiles.iter_mut().zip(&mut readers) {
-            if let Some(reader) = reader {
-                *tile = reader.read(start, len);
-            }
+        for ((tile, reader), row) in tiles.iter_mut().zip(&mut readers).zip(rows) {
+            *tile = match reader {
+                Some(reader) => reader.read(start, len),
+                None => row.get(start..start + len).unwrap_or_default(),
+            };
         }
         body(start..start + len, tiles);
         start += len;

@@ -91,6 +91,12 @@ pub(crate) fn successor<P: Plain>(x: P) -> P {
     P::wrap(x.float().successor())
 }
 
+/// A distance that reaches at least the floats on either side of `x`.
+#[inline(always)]
+pub(crate) fn float_gap<R: Real>(x: R) -> R {
+    (abs(x) + R::TINY) * if R::SINGLE { f32::EPSILON.into() } else { f64::EPSILON }
+}
+
 /// The nearest whole number, for |x| < 2^22. It needs no rounding instruction, which the x86 baseline lacks.
 #[inline(always)]
 pub(super) fn round_small<P: Plain>(x: P) -> P {

@@ -1,6 +1,6 @@
 //! Logarithms.
 
-use super::coefficients::ATANH;
+use super::coefficients::{ATANH, LOG};
 use super::exp::ln_2_parts;
 use super::{Plain, Real, abs, exp, exp_m1, is_normal, recip};
 use crate::float::Bits;
@@ -35,12 +35,21 @@ fn with_edges<P: Plain>(x: P, value: P) -> P {
     if x > 0.0 { value } else { edge }
 }
 
-/// [`ln`] of a positive normal number, without the handling of any other.
+/// [`ln`] of a positive normal number, without the handling of any other. Samplers keep the divider busy with square
+/// roots, so this is a plain polynomial.
 #[inline(always)]
 pub(crate) fn ln_normal<P: Plain>(x: P) -> P {
     let (k, mantissa) = split(x);
     let f = mantissa - 1.0;
-    k.times_plus(P::of(LN_2), f - shortfall(f))
+    k.times_plus(P::of(LN_2), (-f * f).times_plus(LOG.at(f), f))
+}
+
+/// [`ln_1p_shortfall`] where `1 + x` is a positive normal number, by the polynomial of [`ln_normal`].
+#[inline(always)]
+pub(crate) fn ln_1p_shortfall_normal<P: Plain>(x: P) -> P {
+    let (k, mantissa) = split(x + 1.0);
+    let f = if k == 0.0 { x } else { mantissa - 1.0 };
+    (f * f).times_plus(LOG.at(f), k.times_plus(P::of(-LN_2), x - f))
 }
 
 /// The natural logarithm, by the series of atanh on [√½, √2]. Within 2 ulp.

@@ -26,10 +26,12 @@ pub use real::Real;
 pub use tails::{Level, Tails};
 pub use trig::{atan, sin_cos_pi};
 
-pub(crate) use basic::{clamp, copy_sign, is_finite, is_nan, is_normal, successor};
+pub(crate) use basic::{clamp, copy_sign, float_gap, is_finite, is_nan, is_normal, successor};
 pub(crate) use erf::{erfcx, erfcx_slope, half_normal_quantile};
 pub(crate) use exp::exp_m1_over;
-pub(crate) use log::{deviance, deviance_given, ln_1p_over, ln_1p_ratio, ln_1p_shortfall, ln_normal};
+pub(crate) use log::{
+    deviance, deviance_given, ln_1p_over, ln_1p_ratio, ln_1p_shortfall, ln_1p_shortfall_normal, ln_normal,
+};
 pub(crate) use polynomial::polynomial;
 pub(crate) use real::{Lane, Repr};
 pub(crate) use stirling::{

@@ -31,13 +31,26 @@ impl<const A: usize, const B: usize, const C: usize, const D: usize> Rational<A,
 /// The polynomial with at least two `coefficients`, from the constant term up.
 #[inline(always)]
 pub(crate) fn polynomial<R: Real, const N: usize>(x: R, coefficients: &[f64; N]) -> R {
-    // Horner's rule on the even and the odd terms apart: two chains of half the length overlap in the pipeline.
+    // Horner's rule on interleaved sets of terms, since several short chains overlap in the pipeline.
     let square = x * x;
-    let mut chains = [R::of(coefficients[(N - 1) & !1]), R::of(coefficients[(N - 2) | 1])];
-    let mut power = N - 2;
+    if const { N < 12 } {
+        let [even, odd] = chains(square, coefficients);
+        odd.times_plus(x, even)
+    } else {
+        let [first, second, third, fourth] = chains(square * square, coefficients);
+        fourth.times_plus(x, third).times_plus(square, second.times_plus(x, first))
+    }
+}
+
+/// For each remainder modulo `WAYS`, the polynomial in `step` of the coefficients with that remainder.
+#[inline(always)]
+fn chains<R: Real, const N: usize, const WAYS: usize>(step: R, coefficients: &[f64; N]) -> [R; WAYS] {
+    let mut chains = [step; WAYS];
+    let mut power = N;
     while power > 0 {
         power -= 1;
-        chains[power & 1] = chains[power & 1].times_plus(square, R::of(coefficients[power]));
+        let (chain, coefficient) = (&mut chains[power % WAYS], R::of(coefficients[power]));
+        *chain = if power + WAYS >= N { coefficient } else { chain.times_plus(step, coefficient) };
     }
-    chains[1].times_plus(x, chains[0])
+    chains
 }

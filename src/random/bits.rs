@@ -4,7 +4,7 @@
 //! states of eight xoshiro256++ generators (Blackman and Vigna, 2021), and word i of the block is the next output of
 //! generator i mod 8. Any block is thus reached in constant time, and a vector register runs all eight generators.
 
-use crate::simd::{Blank, Buffer, Filled, TILE, dispatch};
+use crate::simd::{Blank, Buffer, Filled, TILE, dispatch, prefetch};
 
 /// The words in a block. Seeded draws depend on this number.
 pub(super) const BLOCK: usize = 512;
@@ -39,8 +39,15 @@ pub(super) fn philox_each(key: u64, lows: &[u64], high: u64, out: &mut [[u64; 2]
     );
 }
 
-/// The first `len` words of block number `block`.
-pub(super) fn block_words([key, high]: [u64; 2], block: u64, len: usize, room: &mut Buffer<u64>) -> Filled<'_, u64> {
+/// The first `len` words of block number `block`. The memory at `destination`, where the caller will put what it makes
+/// of them, is fetched meanwhile.
+pub(super) fn block_words<A>(
+    [key, high]: [u64; 2],
+    block: u64,
+    len: usize,
+    destination: *const A,
+    room: &mut Buffer<u64>,
+) -> Filled<'_, u64> {
     let mut state = [[0; LANES]; 4];
     dispatch(
         state.as_flattened_mut(),
@@ -53,14 +60,16 @@ pub(super) fn block_words([key, high]: [u64; 2], block: u64, len: usize, room: &
         },
     );
     let state = [state[0], state[2], state[1], state[3]];
-    xoshiro(state, room.blank(len.next_multiple_of(LANES)))
+    xoshiro(state, destination, room.blank(len.next_multiple_of(LANES)))
 }
 
-fn xoshiro(state: [[u64; LANES]; 4], out: Blank<'_, u64>) -> Filled<'_, u64> {
+fn xoshiro<A>(state: [[u64; LANES]; 4], destination: *const A, out: Blank<'_, u64>) -> Filled<'_, u64> {
     out.generate(
-        state,
+        (state, destination),
         #[inline(always)]
-        |[a, b, c, d]| {
+        |([a, b, c, d], destination)| {
+            prefetch(std::ptr::slice_from_raw_parts(*destination, LANES));
+            *destination = destination.wrapping_add(LANES);
             let mut words = [0; LANES];
             for lane in 0..LANES {
                 words[lane] = a[lane].wrapping_add(d[lane]).rotate_left(23).wrapping_add(a[lane]);
@@ -89,7 +98,7 @@ mod tests {
     #[test]
     fn each_lane_is_xoshiro_seeded_by_philox() {
         let mut room = Buffer::new();
-        let words = block_words([3, 4], 5, BLOCK, &mut room);
+        let words = block_words([3, 4], 5, BLOCK, std::ptr::null::<u64>(), &mut room);
         for lane in 0..LANES {
             let seed = [80, 88].map(|first| philox(3, [first + lane as u64, 4]).map(u64::to_le_bytes));
             let mut expected = Xoshiro256PlusPlus::from_seed(bytemuck::cast(seed));

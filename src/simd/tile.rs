@@ -1,6 +1,6 @@
 //! Tiles: the short contiguous runs that kernels read and write.
 
-use super::{dispatch, prefetch};
+use super::dispatch;
 use crate::Float;
 use std::hint::black_box;
 use std::mem::MaybeUninit;
@@ -111,7 +111,11 @@ impl<'t, A: Copy> Blank<'t, A> {
 
     /// [`compute_flagged`](Self::compute_flagged) that reports whether any result is NaN or infinite.
     #[inline(always)]
-    pub(crate) fn compute_checked<B: Copy, const N: usize>(self, inputs: [&[B]; N], element: impl Fn([B; N]) -> A) -> (Filled<'t, A>, bool)
+    pub(crate) fn compute_checked<B: Copy, const N: usize>(
+        self,
+        inputs: [&[B]; N],
+        element: impl Fn([B; N]) -> A,
+    ) -> (Filled<'t, A>, bool)
     where
         A: Float,
     {
@@ -120,7 +124,11 @@ impl<'t, A: Copy> Blank<'t, A> {
 
     /// [`compute`](Self::compute) for a long formula, interleaved as [`compute_flagged`](Self::compute_flagged) is.
     #[inline(always)]
-    pub(crate) fn compute_long<B: Copy, const N: usize>(self, inputs: [&[B]; N], element: impl Fn([B; N]) -> A) -> Filled<'t, A>
+    pub(crate) fn compute_long<B: Copy, const N: usize>(
+        self,
+        inputs: [&[B]; N],
+        element: impl Fn([B; N]) -> A,
+    ) -> Filled<'t, A>
     where
         A: Float,
     {
@@ -154,9 +162,8 @@ impl<'t, A: Copy> Blank<'t, A> {
         unsafe { self.assume_filled() }
     }
 
-    /// Asks for this room's memory, so that it arrives while earlier stages compute.
-    pub(crate) fn prefetch(&self) {
-        prefetch(self.0);
+    pub(crate) fn as_ptr(&self) -> *const A {
+        self.0.as_ptr().cast()
     }
 
     /// Fills the room with the outputs of a state machine, `N` at a step. The length must be a multiple of `N`.
@@ -385,14 +392,16 @@ pub fn positions<'p, A: Copy>(values: &[A], room: &'p mut [u16; TILE], test: imp
 }
 
 /// The sum in `f64`, in an order that depends on the length alone.
-#[inline]
+#[inline(always)]
 pub fn sum<T: Float>(values: &[T]) -> f64 {
-    const CHAINS: usize = 32;
     let (chunks, rest) = values.as_chunks::<CHAINS>();
     let rest = rest.iter().fold(0.0, |total, value| total + value.widen());
-    if chunks.is_empty() {
-        return rest;
-    }
+    if chunks.is_empty() { rest } else { sum_chunks(chunks) + rest }
+}
+
+const CHAINS: usize = 32;
+
+fn sum_chunks<T: Float>(chunks: &[[T; CHAINS]]) -> f64 {
     let mut chains = [0.0; CHAINS];
     dispatch(
         &mut chains,
@@ -410,5 +419,5 @@ pub fn sum<T: Float>(values: &[T]) -> f64 {
             chains[k] += chains[k + width];
         }
     }
-    chains[0] + rest
+    chains[0]
 }

@@ -18,7 +18,9 @@ fn assert_follows<T: Float>(draws: &[T], exact: &DynDistribution<'_>, label: &st
     edges.retain(|&edge| {
         let reach = edge.abs() * blur + T::min_positive_value().widen();
         let blurred = one(exact.cdf(edge + reach)) - one(exact.cdf(edge - reach));
-        edge < high && edge.abs() < T::max_value().widen() && ((discrete && reach < 0.5) || (edge > low && blurred < 1e-5))
+        edge < high
+            && edge.abs() < T::max_value().widen()
+            && ((discrete && reach < 0.5) || (edge > low && blurred < 1e-5))
     });
     edges.sort_by(f64::total_cmp);
     edges.dedup();
@@ -30,7 +32,8 @@ fn assert_follows<T: Float>(draws: &[T], exact: &DynDistribution<'_>, label: &st
         observed += count;
         let (expected, beyond) = ((below - before) * DRAWS as f64, (1.0 - below) * DRAWS as f64);
         if (expected >= 20.0 && beyond >= 20.0) || (below == 1.0 && expected > 0.0) {
-            (statistic, cells, observed, before) = (statistic + (observed - expected).powi(2) / expected, cells + 1.0, 0.0, below);
+            (statistic, cells, observed, before) =
+                (statistic + (observed - expected).powi(2) / expected, cells + 1.0, 0.0, below);
         }
     }
     if cells > 1.0 {
@@ -60,7 +63,10 @@ pub fn moments_match_the_draws(entry: Entry) {
         let draws = d.sample_keyed(&[DRAWS], Key::new(77)).unwrap();
         let assert_mean = |name: &str, terms: ndprob::ndarray::ArrayD<f64>, expected: f64| {
             let (mean, error) = (terms.mean().unwrap(), terms.std(1.0) / (DRAWS as f64).sqrt());
-            assert!((mean - expected).abs() < 4.5 * error + 1e-9, "{params:?}: {name} {expected}, but draws give {mean} ± {error}");
+            assert!(
+                (mean - expected).abs() < 4.5 * error + 1e-9,
+                "{params:?}: {name} {expected}, but draws give {mean} ± {error}"
+            );
         };
         assert_mean("entropy", -d.log_prob(&draws).unwrap(), one(d.entropy()));
         if one(d.kurtosis()) < 100.0 {

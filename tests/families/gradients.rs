@@ -39,7 +39,11 @@ pub fn gradients_match_finite_differences(entry: Entry) {
                 let (d, x) = ((entry.double)(&arrays[..entry.arity]).unwrap(), &arrays[entry.arity]);
                 match method {
                     "entropy" => d.entropy().unwrap().sum(),
-                    _ => x.iter().zip(&weights).map(|(&x, weight)| weight * evaluate(&d, method, &[x]).unwrap().sum()).sum(),
+                    _ => x
+                        .iter()
+                        .zip(&weights)
+                        .map(|(&x, weight)| weight * evaluate(&d, method, &[x]).unwrap().sum())
+                        .sum(),
                 }
             };
             let gradient = match method {
@@ -62,7 +66,9 @@ pub fn gradients_match_finite_differences(entry: Entry) {
                 assert_eq!(slopes.shape(), arrays[which].shape());
                 for (at, &got) in slopes.iter().enumerate() {
                     let expected = slope(&arrays, which, at, &total);
-                    misses.check(got, expected, 2e-6 * expected.abs().max(1.0), || format!("{params:?} {method} by {name}[{at}]"));
+                    misses.check(got, expected, 2e-6 * expected.abs().max(1.0), || {
+                        format!("{params:?} {method} by {name}[{at}]")
+                    });
                 }
             }
         }
@@ -75,8 +81,11 @@ pub fn gradients_match_finite_differences(entry: Entry) {
             let mut sums = vec![1.0; expected.len()];
             assert_eq!(d.add_log_prob_grad(x, [(name, &mut sums)]).unwrap(), all.log_prob());
             for ((got, &rough), &expected) in sums.into_iter().zip(single.param(name).unwrap()).zip(expected) {
-                misses.check(got - 1.0, expected, 1e-13 * expected.abs().max(1.0), || format!("{params:?} {name} alone"));
-                misses.check(rough.into(), expected, 2e-4 * expected.abs().max(1.0), || format!("{params:?} {name} in f32"));
+                misses
+                    .check(got - 1.0, expected, 1e-13 * expected.abs().max(1.0), || format!("{params:?} {name} alone"));
+                misses.check(rough.into(), expected, 2e-4 * expected.abs().max(1.0), || {
+                    format!("{params:?} {name} in f32")
+                });
             }
         }
     }
@@ -97,11 +106,17 @@ pub fn pathwise_derivatives_match_the_quantiles(entry: Entry) {
         for (which, (name, _)) in d.params().into_iter().enumerate() {
             let derivatives = draws.derivative(&name).unwrap();
             for (&got, &level) in derivatives.iter().zip(&levels) {
-                let expected = slope(&rank_zero(&params), which, 0, &|arrays| crate::one((entry.double)(arrays).unwrap().icdf(level)));
-                misses.check(got, expected, 2e-6 * expected.abs().max(1.0), || format!("{params:?} by {name} at level {level}"));
+                let expected = slope(&rank_zero(&params), which, 0, &|arrays| {
+                    crate::one((entry.double)(arrays).unwrap().icdf(level))
+                });
+                misses.check(got, expected, 2e-6 * expected.abs().max(1.0), || {
+                    format!("{params:?} by {name} at level {level}")
+                });
             }
             let sum = 2.0 * derivatives.sum();
-            misses.check(chained.param(&name).unwrap().sum(), sum, 1e-12 * sum.abs().max(1.0), || format!("{params:?} chained by {name}"));
+            misses.check(chained.param(&name).unwrap().sum(), sum, 1e-12 * sum.abs().max(1.0), || {
+                format!("{params:?} chained by {name}")
+            });
         }
     }
     misses.finish();

@@ -44,7 +44,12 @@ fn values_outside_the_support_have_no_mass_and_no_gradient() -> Result<()> {
     assert_close(Poisson::new(2.0)?.log_prob(1.5), f64::NEG_INFINITY);
     let gradient = d.log_prob_grad(-1.0)?;
     assert!(gradient.params().all(|(_, slopes)| slopes.sum() == 0.0) && gradient.value().sum() == 0.0);
-    assert!([d.log_prob(f64::NAN), d.cdf(f64::NAN), d.log_sf(f64::NAN), d.icdf(f64::NAN)].map(one).iter().all(|x| x.is_nan()));
+    assert!(
+        [d.log_prob(f64::NAN), d.cdf(f64::NAN), d.log_sf(f64::NAN), d.icdf(f64::NAN)]
+            .map(one)
+            .iter()
+            .all(|x| x.is_nan())
+    );
     Ok(())
 }
 
@@ -83,7 +88,12 @@ fn far_tails_keep_their_digits() -> Result<()> {
 #[test]
 fn discrete_quantiles_invert_the_tails_exactly() {
     let counts: Vec<f64> = (0..12).map(f64::from).collect();
-    for d in [erased(Poisson::new(4.2)), erased(Geometric::new(0.13)), erased(DiscreteUniform::new(0, 48)), erased(Binomial::new(30, 0.2))] {
+    for d in [
+        erased(Poisson::new(4.2)),
+        erased(Geometric::new(0.13)),
+        erased(DiscreteUniform::new(0, 48)),
+        erased(Binomial::new(30, 0.2)),
+    ] {
         assert_eq!(d.icdf(d.cdf(&counts).unwrap()).unwrap().as_slice().unwrap(), counts, "{d:?}");
         assert_eq!(d.isf(d.sf(&counts).unwrap()).unwrap().as_slice().unwrap(), counts, "{d:?}");
     }
@@ -105,7 +115,8 @@ fn tiny_concentrations_draw_inside_the_support() -> Result<()> {
 #[test]
 fn extreme_samplers_have_the_right_spread() {
     let mean_square = |d: DynDistribution<'_>, centre: f64| (draws(&d) - centre).powi(2).mean().unwrap();
-    let assert_near = |got: f64, expected: f64| assert!((got / expected - 1.0).abs() < 0.006, "got {got:e}, expected {expected:e}");
+    let assert_near =
+        |got: f64, expected: f64| assert!((got / expected - 1.0).abs() < 0.006, "got {got:e}, expected {expected:e}");
     assert_near(mean_square(erased(Poisson::new(1e16)), 1e16), 1e16);
     assert_near(draws(&erased(Geometric::new(5e-17))).mean().unwrap(), 2e16);
     assert_near(mean_square(erased(VonMises::new(0.0, 1e-9)), 0.0), std::f64::consts::PI.powi(2) / 3.0);

@@ -11,7 +11,9 @@ const ROUNDINGS: f64 = 8.0 * f64::EPSILON / 2.0;
 pub fn rows(table: &str, entry: Entry) -> Vec<(Vec<f64>, Vec<f64>)> {
     let number = |text: &str| text.parse::<f64>().unwrap();
     let own = table.lines().filter_map(|line| line.strip_prefix(entry.name)?.strip_prefix('\t')?.split_once('\t'));
-    let rows: Vec<_> = own.map(|(params, rest)| (params.split(',').map(number).collect(), rest.split('\t').map(number).collect())).collect();
+    let rows: Vec<_> = own
+        .map(|(params, rest)| (params.split(',').map(number).collect(), rest.split('\t').map(number).collect()))
+        .collect();
     assert!(!rows.is_empty(), "the table has no rows for {}", entry.name);
     rows
 }
@@ -87,7 +89,8 @@ impl Misses {
 
 pub fn values_match_mpmath(entry: Entry) {
     let (points, mut misses) = (points(entry), Misses::default());
-    let (sets, xs): (Vec<_>, Vec<_>) = points.iter().cycle().take(points.len() + 64).map(|point| (point.params.clone(), point.x)).unzip();
+    let (sets, xs): (Vec<_>, Vec<_>) =
+        points.iter().cycle().take(points.len() + 64).map(|point| (point.params.clone(), point.x)).unzip();
     for (method, side) in [("log_prob", 0), ("log_cdf", 0), ("log_sf", 1), ("cdf", 0), ("sf", 1)] {
         let together = evaluate(&entry.batch(&sets), method, &xs).unwrap();
         for (Point { params, x, log_prob, log_tails }, &batched) in points.iter().zip(&together) {
@@ -122,7 +125,9 @@ pub fn quantiles_match_mpmath(entry: Entry) {
         let [plain, log] = if upper { ["isf", "isf_log"] } else { ["icdf", "icdf_log"] };
         for (method, level) in [(plain, level.exp()), (log, level)] {
             if level.is_finite() && (method == log || level > f64::MIN_POSITIVE) {
-                misses.check(one(evaluate(&d, method, &[level])), x, tolerance, || format!("{params:?} {method}({level:e})"));
+                misses.check(one(evaluate(&d, method, &[level])), x, tolerance, || {
+                    format!("{params:?} {method}({level:e})")
+                });
             }
         }
     }
@@ -134,13 +139,17 @@ pub fn moments_match_scipy(entry: Entry) {
     for (params, expected) in rows(include_str!("moments.tsv"), entry) {
         let d = entry.at(&params);
         let got = [d.mean(), d.variance(), d.skewness(), d.kurtosis(), d.entropy()].map(one);
-        for ((got, expected), name) in got.into_iter().zip(expected).zip(["mean", "variance", "skewness", "kurtosis", "entropy"]) {
+        for ((got, expected), name) in
+            got.into_iter().zip(expected).zip(["mean", "variance", "skewness", "kurtosis", "entropy"])
+        {
             // SciPy does not consistently tell a divergent moment from an undefined one.
             if expected.is_finite() || got.is_finite() {
                 misses.check(got, expected, 1e-7 * expected.abs().max(0.1), || format!("{params:?} {name}"));
             }
         }
-        misses.check(one(d.stddev()), got[1].sqrt(), 1e-14 * got[1].sqrt().min(f64::MAX), || format!("{params:?} stddev"));
+        misses.check(one(d.stddev()), got[1].sqrt(), 1e-14 * got[1].sqrt().min(f64::MAX), || {
+            format!("{params:?} stddev")
+        });
         misses.check(one(d.median()), one(d.icdf(0.5)), 1e-14, || format!("{params:?} median"));
     }
     misses.finish();
@@ -172,12 +181,19 @@ pub fn f32_matches_f64(entry: Entry) {
             // What eight roundings of each input in f32 would do, measured on the f64 code.
             let nudged = |i: usize, factor: f64| {
                 let mut inputs = [&params[..], &[argument]].concat();
-                inputs[i] *= if discrete && inputs[i].fract() == 0.0 && inputs[i].abs() < 1e7 && !(inverse && i == params.len()) { 1.0 } else { factor };
+                inputs[i] *=
+                    if discrete && inputs[i].fract() == 0.0 && inputs[i].abs() < 1e7 && !(inverse && i == params.len())
+                    {
+                        1.0
+                    } else {
+                        factor
+                    };
                 if discrete && inputs[i].abs() >= 1e7 {
                     inputs[i] = inputs[i].round();
                 }
                 let (params, argument) = inputs.split_at(params.len());
-                let moved = (entry.double)(&rank_zero(params)).and_then(|d| evaluate(&d, method, argument));
+                let moved = (entry.double)(&rank_zero(params))
+                    .and_then(|d| evaluate(&d, method, &[if inverse { argument[0].min(1.0) } else { argument[0] }]));
                 moved.map_or(0.0, |moved| (moved.item().unwrap() - expected).abs())
             };
             let step = 4.0 * f64::from(f32::EPSILON);
@@ -185,7 +201,9 @@ pub fn f32_matches_f64(entry: Entry) {
             if expected.is_finite() && expected.abs() < 1e38 && (inverse || (low <= argument && argument <= high)) {
                 let floor = if method == "log_prob" { 1.0 } else { 1e-32 };
                 let got = one(evaluate(&single, method, &[argument as f32])).into();
-                misses.check(got, expected, 1e-5 * expected.abs().max(floor) + slack, || format!("{params:?} {method}({argument:e})"));
+                misses.check(got, expected, 1e-5 * expected.abs().max(floor) + slack, || {
+                    format!("{params:?} {method}({argument:e})")
+                });
                 compared += 1;
             }
         }

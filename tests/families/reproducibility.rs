@@ -31,7 +31,8 @@ pub fn results_ignore_threads_strides_and_shards(entry: Entry) {
 
     // The same parameters written out in full, transposed and reversed in memory.
     let written_out = |column: &ArrayD<f64>| {
-        let mut array = ArrayD::from_shape_fn(IxDyn(&[sets.len(), 300]), |at| column[sets.len() - 1 - at[0]]).reversed_axes();
+        let mut array =
+            ArrayD::from_shape_fn(IxDyn(&[sets.len(), 300]), |at| column[sets.len() - 1 - at[0]]).reversed_axes();
         array.invert_axis(Axis(1));
         array
     };
@@ -62,7 +63,10 @@ pub fn seeded_draws_are_pinned(entry: Entry) {
     }
     for (params, expected) in rows(table, entry) {
         let got = pins(entry, &params);
-        assert!(got.iter().zip(&expected).all(|(a, b)| (a - b).abs() <= 1e-11 * b.abs()), "{params:?}: {got:?} is not {expected:?}");
+        assert!(
+            got.iter().zip(&expected).all(|(a, b)| (a - b).abs() <= 1e-11 * b.abs()),
+            "{params:?}: {got:?} is not {expected:?}"
+        );
     }
 }
 
@@ -104,7 +108,11 @@ fn every_instruction_set_gives_the_same_bits() {
     let own = fingerprints();
     for (ceiling, banner) in lower {
         let mut child = std::process::Command::new(std::env::current_exe().unwrap());
-        let output = child.args(["print_fingerprints", "--ignored", "--nocapture"]).env("NDPROB_SIMD", ceiling).output().unwrap();
+        let output = child
+            .args(["print_fingerprints", "--ignored", "--nocapture"])
+            .env("NDPROB_SIMD", ceiling)
+            .output()
+            .unwrap();
         let output = String::from_utf8(output.stdout).unwrap();
         let differing: Vec<_> = own.iter().filter(|line| !output.contains(line.as_str())).collect();
         assert!(output.contains(banner) && differing.is_empty(), "{ceiling} differs in {differing:?}");

@@ -7,7 +7,8 @@ use ndprob::prelude::*;
 use rand::RngExt;
 
 fn any_number<T: Float>(rng: &mut ndprob::Generator) -> f64 {
-    let [least, normal, huge] = [T::min_positive_value() * T::epsilon(), T::min_positive_value(), T::max_value()].map(T::widen);
+    let [least, normal, huge] =
+        [T::min_positive_value() * T::epsilon(), T::min_positive_value(), T::max_value()].map(T::widen);
     let size = match rng.random_range(0..10) {
         0 => [0.0, least, normal, 0.5, 1.0, 2.0, huge, f64::INFINITY][rng.random_range(0..8)],
         1..=3 => rng.random_range(least.ln()..huge.ln()).exp(),
@@ -37,17 +38,27 @@ fn fault<T: Float>(d: &DynDistribution<'_, T>, shift: f64, rng: &mut ndprob::Gen
 
     let mut xs: Vec<T> = (0..10).map(|_| any_number::<T>(rng)).chain([low, high]).map(T::narrow).chain(draws).collect();
     xs.sort_by(|a, b| a.partial_cmp(b).unwrap());
-    let [log_prob, cdf, sf, log_cdf, log_sf] =
-        [d.log_prob(&xs), d.cdf(&xs), d.sf(&xs), d.log_cdf(&xs), d.log_sf(&xs)].map(|values| values.unwrap().mapv(T::widen));
+    let [log_prob, cdf, sf, log_cdf, log_sf] = [d.log_prob(&xs), d.cdf(&xs), d.sf(&xs), d.log_cdf(&xs), d.log_sf(&xs)]
+        .map(|values| values.unwrap().mapv(T::widen));
     for (i, x) in xs.iter().enumerate() {
         let (p, q, before) = (cdf[i], sf[i], i.saturating_sub(1));
         require!(!log_prob[i].is_nan(), "log_prob({x:e}) is NaN");
-        require!((0.0..=1.0).contains(&p) && (0.0..=1.0).contains(&q) && (p + q - 1.0).abs() < tolerance, "tails at {x:e}: {p:e}, {q:e}");
+        require!(
+            (0.0..=1.0).contains(&p) && (0.0..=1.0).contains(&q) && (p + q - 1.0).abs() < tolerance,
+            "tails at {x:e}: {p:e}, {q:e}"
+        );
         for (tail, log) in [(p, log_cdf[i]), (q, log_sf[i])] {
-            require!(log <= 0.0 && (log.exp() - tail).abs() <= tolerance * tail + tiny, "at {x:e} a tail is {tail:e}, its log {log:e}");
+            require!(
+                log <= 0.0 && (log.exp() - tail).abs() <= tolerance * tail + tiny,
+                "at {x:e} a tail is {tail:e}, its log {log:e}"
+            );
         }
         let rises = |from: f64, to: f64| from <= to || from - to <= tolerance * to.abs().max(tiny).min(f64::MAX);
-        require!(rises(log_cdf[before], log_cdf[i]) && rises(log_sf[i], log_sf[before]), "not monotone from {:e} to {x:e}", xs[before]);
+        require!(
+            rises(log_cdf[before], log_cdf[i]) && rises(log_sf[i], log_sf[before]),
+            "not monotone from {:e} to {x:e}",
+            xs[before]
+        );
     }
 
     for level in [rng.random_range(0.01..0.5), rng.random_range(tiny.ln()..-1.0).exp()].map(T::narrow) {
@@ -56,7 +67,8 @@ fn fault<T: Float>(d: &DynDistribution<'_, T>, shift: f64, rng: &mut ndprob::Gen
             require!(low <= x && x <= high, "the quantile of {level:e} (upper: {upper}) is {x:e}");
             let reach = tolerance * x.abs().min(T::max_value().widen()) + shift * 16.0 * T::epsilon().widen() + tiny;
             let x = x.clamp(T::min_value().widen(), T::max_value().widen());
-            let (left, right) = (T::narrow(x - if is_discrete(d) { reach.max(1.0) } else { reach }), T::narrow(x + reach));
+            let (left, right) =
+                (T::narrow(x - if is_discrete(d) { reach.max(1.0) } else { reach }), T::narrow(x + reach));
             let (less, more) = if upper { (d.sf(right), d.sf(left)) } else { (d.cdf(left), d.cdf(right)) };
             let (less, more, level) = (one(less).widen(), one(more).widen(), level.widen());
             require!(
@@ -78,7 +90,11 @@ fn explore<T: Float>(build: Build<T>, arity: usize, misses: &mut Misses) {
         let params: Vec<f64> = (0..arity).map(|_| any_number::<T>(&mut rng)).collect();
         let Ok(d) = build(&rank_zero(&params)) else { continue };
         // A value is known no better than the location that it is measured from.
-        let located = d.params().into_iter().zip(&params).filter(|((name, _), _)| ["loc", "low", "high", "peak"].contains(&name.as_str()));
+        let located = d
+            .params()
+            .into_iter()
+            .zip(&params)
+            .filter(|((name, _), _)| ["loc", "low", "high", "peak"].contains(&name.as_str()));
         let shift = located.map(|(_, value)| value.abs()).fold(0.0, f64::max);
         if let Err(message) = fault(&d, shift, &mut rng) {
             misses.add(format!("{params:?} in {}: {message}", std::any::type_name::<T>()));

@@ -2,7 +2,8 @@
 
 use crate::family::{Moments, Placement, rescue};
 use crate::math::{
-    Real, abs, exp, exp_m1, exp_m1_over, is_finite, ln, ln_1p, ln_1p_over, ln_ratio, max, min, recip, softplus, sqrt,
+    Real, abs, exp, exp_m1, exp_m1_over, float_gap, is_finite, ln, ln_1p, ln_1p_over, ln_ratio, max, min, softplus,
+    sqrt,
 };
 
 /// Maps x to y = ln(1 + ξz) / ξ, where z = (x − loc) / scale. At ξ = 0 that is z.
@@ -16,7 +17,10 @@ impl<R: Real> Warp<R> {
     /// Where 1 + ξz is 0: an upper bound for ξ < 0, and a lower one for ξ > 0.
     #[inline(always)]
     fn edge(self) -> R {
-        self.placement.place(-recip(self.xi))
+        let Placement { loc, scale } = self.placement;
+        // At least one float from `loc`, which is always inside.
+        let reach = max(abs(scale / self.xi), float_gap(loc));
+        if self.xi > 0.0 { loc - reach } else { loc + reach }
     }
 
     /// The interval on which the map is defined.

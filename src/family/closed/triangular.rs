@@ -105,15 +105,15 @@ impl<R: Real> Family<R> for TriangularAt<R> {
         let (at, p) = (self.mirrored_if(level.is_upper()), level.smaller());
         let (span, root_p) = (at.span(), rescue(sqrt(unless_tiny(p)), || exp(level.ln_smaller() * 0.5)));
         let (before, after) = (span.share(at.low, at.peak), span.share(at.peak, at.high));
-        let rising = root_p < sqrt(before);
-        let share = if rising {
+        let falling = root_p >= sqrt(before);
+        let share = if !falling {
             root_p * sqrt(before)
         } else {
             (p + one_minus(p) * before) / (sqrt(one_minus(p) * after) + 1.0)
         };
-        let x = span.inward(false, share, || match rising {
-            true => (level.ln_smaller() + span.ln_share(at.low, at.peak)) * 0.5,
-            false => ln_add_exp(level.ln_smaller(), span.ln_share(at.low, at.peak)) - LN_2,
+        let x = span.inward(false, share, || match falling {
+            false => (level.ln_smaller() + span.ln_share(at.low, at.peak)) * 0.5,
+            true => ln_add_exp(level.ln_smaller(), span.ln_share(at.low, at.peak)) - LN_2,
         });
         -level.signed(x)
     }

@@ -47,15 +47,17 @@ impl<'a, T: Float, const N: usize> Batch<[Operand<'a, T>; N]> {
     #[inline(always)]
     pub fn new<F: Form>(operands: [Operand<'a, T>; N]) -> Result<Self> {
         const { assert!(N <= MAX_PARAMETERS, "a family has at most five parameters") };
-        // Valid scalars take a path with no call, on which the operands never need to be stored.
-        let (mut values, mut valid) = ([f64::NAN; MAX_PARAMETERS], true);
-        for index in 0..N {
-            let value = operands[index].as_scalar().unwrap_or(T::nan());
-            valid &= F::SPEC.parameters[index].1.contains(value);
-            values[index] = value.widen();
-        }
-        if valid && F::broken_rule(values).is_none() {
-            return Ok(Self { spec: F::SPEC, shape: Shape::default(), operands });
+        // Scalars take a path on which the operands' address is never needed, so they need not be stored at all.
+        if let Some(values) = constants(&operands) {
+            let mut valid = F::broken_rule(values.map(T::widen)).is_none();
+            for (index, &(_, domain)) in F::SPEC.parameters.iter().enumerate() {
+                valid &= domain.contains(values[index]);
+            }
+            return if valid {
+                Ok(Self { spec: F::SPEC, shape: Shape::default(), operands })
+            } else {
+                Err(refusal::<F, T>(values))
+            };
         }
         let shape = validate(F::SPEC, &operands)?;
         let batch = Self { spec: F::SPEC, shape, operands };
@@ -74,6 +76,33 @@ impl<'a, T: Float, const N: usize> Batch<[Operand<'a, T>; N]> {
     pub fn constructor(&self) -> usize {
         self.spec.constructor
     }
+}
+
+impl<T: Float> Batch<Row<Operand<'static, T>>> {
+    /// Scalar parameters, unchecked.
+    pub(super) fn of_constants(spec: &'static Spec, values: Row<T>) -> Self {
+        Self { spec, shape: Shape::default(), operands: values.map(Operand::scalar) }
+    }
+}
+
+/// The parameters, if each was given as a scalar.
+#[inline(always)]
+fn constants<T: Float>(operands: &[Operand<'_, T>]) -> Option<Row<T>> {
+    let mut values = [T::zero(); MAX_PARAMETERS];
+    for (value, operand) in values.iter_mut().zip(operands) {
+        *value = operand.as_scalar()?;
+    }
+    Some(values)
+}
+
+/// The error for scalar parameters that are not valid.
+#[cold]
+#[inline(never)]
+fn refusal<F: Form, T: Float>(values: Row<T>) -> Error {
+    let batch = Batch::of_constants(F::SPEC, values);
+    let checked =
+        validate(F::SPEC, &batch.operands).and_then(|_| Batch::<[_]>::check_rules(&batch, first_broken::<F, T>));
+    checked.expect_err("these are the checks that just failed")
 }
 
 /// Checks each parameter on its own, and returns the shape that they broadcast to.
@@ -101,14 +130,9 @@ impl<T: Float> Batch<[Operand<'_, T>]> {
         std::array::from_fn(|index| self.operands.get(index).map(Operand::input))
     }
 
-    /// The parameters, if each was given as a scalar.
     #[inline(always)]
     pub(super) fn constants(&self) -> Option<Row<T>> {
-        let mut values = [T::zero(); MAX_PARAMETERS];
-        for (value, operand) in values.iter_mut().zip(&self.operands) {
-            *value = operand.as_scalar()?;
-        }
-        Some(values)
+        constants(&self.operands)
     }
 
     /// The least shape over which the parameters in `mask` vary.

@@ -4,7 +4,7 @@ use super::hoist::Hoisted;
 use super::separable::{Tabulators, combine, combine_tables};
 use super::{Batch, Form, Pick, Rough, Row, columns, finished, lanes, row};
 use crate::distribution::raw::weigh;
-use crate::engine::{Input, Operand, Sink, Target, accumulate, for_tiles, map_tiles};
+use crate::engine::{Input, IntoOperand, Operand, Sink, Target, accumulate, for_tiles, map_tiles};
 use crate::family::Family;
 use crate::family::scalar::log_prob_anywhere;
 use crate::math::Lane;
@@ -41,7 +41,11 @@ pub(super) const fn normalizer_mask<F: Form>() -> u8 {
 impl<T: Float> Pick for Kernels<T> {
     fn of<F: Form>() -> Self {
         let hoisting = if const { normalizer_mask::<F>() != 0 } {
-            Some(Hoisting { mask: const { normalizer_mask::<F>() }, normalizer: normalizer::<F, T>, rest: rest::<F, T> })
+            Some(Hoisting {
+                mask: const { normalizer_mask::<F>() },
+                normalizer: normalizer::<F, T>,
+                rest: rest::<F, T>,
+            })
         } else {
             None
         };
@@ -106,7 +110,7 @@ fn rest<'t, F: Form, T: Float>(tiles: &Row<&[T]>, [x, normalizer]: [&[T]; 2], ou
     )
 }
 
-/// What is computed once for a call, at its own size.
+/// What is computed once for a call, at its own size. It is large, so it is filled in place.
 #[allow(clippy::large_enum_variant, reason = "small calls must not allocate")]
 enum Prepared<T> {
     Nothing,
@@ -126,22 +130,36 @@ impl<T: Float> Prepared<T> {
 }
 
 impl<T: Float> Kernels<T> {
-    fn prepare(&self, batch: &Batch<[Operand<'_, T>]>, value: &Operand<'_, T>, job: &[usize]) -> Result<Prepared<T>> {
+    fn prepare(
+        &self,
+        batch: &Batch<[Operand<'_, T>]>,
+        value: &Operand<'_, T>,
+        job: &[usize],
+        prepared: &mut Prepared<T>,
+    ) -> Result<()> {
         let len = job.iter().product();
         if let Some(constants) = batch.constants() {
-            return Ok(Prepared::Constants(constants));
-        }
-        if let Some((tabulators, _)) = &self.separable
+            *prepared = Prepared::Constants(constants);
+        } else if let Some((tabulators, _)) = &self.separable
             && let Some(tables) = tabulators.tabulate(batch, value, len)?
         {
-            return Ok(Prepared::Tables(tables));
+            *prepared = Prepared::Tables(tables);
+        } else if let Some(Hoisting { mask, normalizer, .. }) = self.hoisting
+            && let Some(hoisted) = Hoisted::of_parameters(batch, mask, 1, len, &|tiles, len, take| {
+                take(0, &normalizer(tiles, Buffer::new().blank(len)))
+            })?
+        {
+            *prepared = Prepared::Normalizer(hoisted);
         }
-        let Some(Hoisting { mask, normalizer, .. }) = self.hoisting else { return Ok(Prepared::Nothing) };
-        let hoisted = Hoisted::of_parameters(batch, mask, 1, len, &|tiles, len, take| take(0, &normalizer(tiles, Buffer::new().blank(len))))?;
-        Ok(hoisted.map_or(Prepared::Nothing, Prepared::Normalizer))
+        Ok(())
     }
 
-    fn tile<'t>(&self, prepared: &Prepared<T>, [a, b, c, d, e, x, terms @ ..]: [&[T]; 11], out: Blank<'t, T>) -> Filled<'t, T> {
+    fn tile<'t>(
+        &self,
+        prepared: &Prepared<T>,
+        [a, b, c, d, e, x, terms @ ..]: [&[T]; 11],
+        out: Blank<'t, T>,
+    ) -> Filled<'t, T> {
         let tiles = [a, b, c, d, e];
         let mut rough = match (prepared, &self.hoisting) {
             (Prepared::Constants(constants), _) => (self.constant)(constants, x, out),
@@ -152,52 +170,82 @@ impl<T: Float> Kernels<T> {
         if let (Some((_, stable)), (tile, true)) = (&self.separable, &mut rough) {
             let mut room = Buffer::new();
             let (stable, unfinished) = stable(&tiles, x, room.blank(x.len()));
-            tile.iter_mut().zip(stable.iter()).for_each(|(value, &stable)| *value = if value.is_nan() { stable } else { *value });
+            tile.iter_mut()
+                .zip(stable.iter())
+                .for_each(|(value, &stable)| *value = if value.is_nan() { stable } else { *value });
             rough.1 = unfinished;
         }
         finished(rough, &|i| T::narrow((self.careful)(row(&tiles, i), x[i].widen())))
     }
 
-    pub fn score(&self, batch: &Batch<[Operand<'_, T>]>, value: &Operand<'_, T>, target: &mut Target<'_, T>) -> Result<()> {
+    pub fn score(
+        &self,
+        batch: &Batch<[Operand<'_, T>]>,
+        value: &Operand<'_, T>,
+        target: &mut Target<'_, T>,
+    ) -> Result<()> {
         let job = batch.axes().job(value, None)?;
         target.check(&job)?;
-        let prepared = self.prepare(batch, value, &job)?;
+        let mut prepared = Prepared::Nothing;
+        self.prepare(batch, value, &job, &mut prepared)?;
         let ([a, b, c, d, e], [s, t, u, v, w]) = (batch.inputs(), prepared.inputs());
-        map_tiles([a, b, c, d, e, Some(value.input()), s, t, u, v, w], &job, COST, target, &|tiles, out| self.tile(&prepared, tiles, out))
+        map_tiles([a, b, c, d, e, Some(value.input()), s, t, u, v, w], &job, COST, target, &|tiles, out| {
+            self.tile(&prepared, tiles, out)
+        })
     }
 
-    pub fn sum(&self, batch: &Batch<[Operand<'_, T>]>, value: &Operand<'_, T>, weights: Option<&Operand<'_, T>>, sink: Sink<'_, T>) -> Result<()> {
+    pub fn sum(
+        &self,
+        batch: &Batch<[Operand<'_, T>]>,
+        value: &Operand<'_, T>,
+        weights: Option<&Operand<'_, T>>,
+        sink: Sink<'_, T>,
+    ) -> Result<()> {
         let job = batch.axes().job(value, weights)?;
-        let prepared = self.prepare(batch, value, &job)?;
+        let mut prepared = Prepared::Nothing;
+        self.prepare(batch, value, &job, &mut prepared)?;
         let ([a, b, c, d, e], [s, t, u, v, w]) = (batch.inputs(), prepared.inputs());
         let inputs = [a, b, c, d, e, Some(value.input()), s, t, u, v, w, weights.map(Operand::input)];
         accumulate(&job, COST, &mut [Some(sink)], &|range, adder| {
             let (mut terms, mut weighted) = (Buffer::new(), Buffer::new());
             for_tiles(inputs, &job, range, 0, &mut |positions, [tiles @ .., weights]| {
                 let terms = self.tile(&prepared, tiles, terms.blank(positions.len()));
-                let terms = if weights.is_empty() { terms } else { weigh(&terms, weights, weighted.blank(positions.len())) };
+                let terms =
+                    if weights.is_empty() { terms } else { weigh(&terms, weights, weighted.blank(positions.len())) };
                 adder.add(0, positions.start, &terms);
             });
         })
     }
 }
 
-/// The sum for one distribution and a few values, without planning: the call in a model's inner loop.
-pub(super) struct Few<T>(Constant<T>);
+/// The sum for one distribution and a row of values, which is the call in a model's inner loop. A few need no plan.
+pub(super) struct RowSum<T> {
+    constant: Constant<T>,
+    planned: fn(Row<T>, &[T]) -> Result<T>,
+}
 
-impl<T: Float> Pick for Few<T> {
+impl<T: Float> Pick for RowSum<T> {
     #[inline(always)]
     fn of<F: Form>() -> Self {
-        Self(constant::<F, T>)
+        // This rebuilds the batch, so that the caller's own can stay in registers.
+        #[inline(never)]
+        fn planned<F: Form, T: Float>(constants: Row<T>, values: &[T]) -> Result<T> {
+            let (batch, mut total) = (Batch::of_constants(F::SPEC, constants), T::zero());
+            Kernels::of::<F>().sum(&batch, &values.into_operand()?, None, Sink::scalar(&mut total)).map(|()| total)
+        }
+        Self { constant: constant::<F, T>, planned: planned::<F, T> }
     }
 }
 
-impl<T: Float> Few<T> {
+impl<T: Float> RowSum<T> {
     #[inline(always)]
-    pub fn sum(self, batch: &Batch<[Operand<'_, T>]>, values: &[T]) -> Option<T> {
-        let mut room = [const { MaybeUninit::uninit() }; 256];
+    pub fn sum(self, batch: &Batch<[Operand<'_, T>]>, values: &[T]) -> Option<Result<T>> {
         let constants = batch.constants().filter(|_| batch.shape.is_empty())?;
-        let (terms, unfinished) = self.0(&constants, values, Blank::new(room.get_mut(..values.len())?));
-        (!unfinished).then(|| T::narrow(simd::sum(&terms)))
+        if let Some(room) = [const { MaybeUninit::uninit() }; 256].get_mut(..values.len())
+            && let (terms, false) = (self.constant)(&constants, values, Blank::new(room))
+        {
+            return Some(Ok(T::narrow(simd::sum(&terms))));
+        }
+        Some((self.planned)(constants, values))
     }
 }

@@ -3,14 +3,14 @@
 //! A family's `draw` is straight-line code that asks for variates. It is run in passes over a tile: one to learn the
 //! arguments of each variate that takes any, and a last one for the result. Inlining strips each pass to what it needs.
 
-use super::{Batch, Elementwise, Form, MAX_PARAMETERS, Pick, Row, columns, lanes, finished, Rough, row};
+use super::{Batch, Elementwise, Form, MAX_PARAMETERS, Pick, Rough, Row, columns, finished, lanes, row};
 use crate::distribution::draw_shape;
 use crate::engine::{Operand, Target, collect, for_tiles};
 use crate::error::ensure;
 use crate::family::{Family, Variates};
 use crate::math::{Lane, Plain, Real, is_finite, max, min, successor};
 use crate::random::variates::{ARGUMENTS, Variate};
-use crate::simd::{Blank, Buffers, Filled, TILE, all_finite};
+use crate::simd::{Blank, Buffers, Filled, TILE, all_finite, dispatch};
 use crate::{Float, Key, Result};
 use ndarray::ArrayD;
 use smallvec::SmallVec;
@@ -63,8 +63,8 @@ pub(super) struct Kernels<T, const LOG: bool> {
     survey: Survey<T>,
     arguments: for<'t> fn(Inputs<'_, T>, usize, &'t mut Buffers<T, ARGUMENTS>) -> [&'t mut [T]; ARGUMENTS],
     finish: for<'t> fn(Inputs<'_, T>, Blank<'t, T>) -> Rough<'t, T>,
-    /// `finish` where the parameters are constants.
-    finish_constant: for<'t> fn(Row<T>, [&[T]; VARIATES], Blank<'t, T>) -> Rough<'t, T>,
+    /// `finish` for constant parameters and one variate. It reports whether the tile must be redone.
+    finish_in_place: fn(Row<T>, &mut [T]) -> bool,
     /// The draw, and the arguments of the given variate.
     careful: fn(Row<f64>, [f64; VARIATES], usize) -> (T, [f64; ARGUMENTS]),
 }
@@ -73,7 +73,13 @@ impl<T: Float, const LOG: bool> Pick for Kernels<T, LOG> {
     fn of<F: Form>() -> Self {
         let mut survey = Survey(SmallVec::new());
         draw::<_, LOG>(F::at([Lane::of(0.5); MAX_PARAMETERS]), &mut survey);
-        Self { survey, arguments: arguments::<F, T, LOG>, finish: finish::<F, T, LOG>, finish_constant: finish_constant::<F, T, LOG>, careful: careful::<F, T, LOG> }
+        Self {
+            survey,
+            arguments: arguments::<F, T, LOG>,
+            finish: finish::<F, T, LOG>,
+            finish_in_place: finish_in_place::<F, T, LOG>,
+            careful: careful::<F, T, LOG>,
+        }
     }
 }
 
@@ -88,7 +94,8 @@ fn keep_inside<P: Plain>(x: P, (low, high): (P, P), discrete: bool) -> P {
     if discrete {
         min(max(x, max(low, P::of(-P::HUGE))), min(high, P::of(P::HUGE)))
     } else {
-        min(max(x, successor(low)), -successor(-high))
+        // With no float strictly inside, the draw is `low`.
+        min(max(x, successor(low)), max(-successor(-high), low))
     }
 }
 
@@ -126,29 +133,39 @@ fn arguments<'t, F: Form, T: Float, const LOG: bool>(
     )
 }
 
+/// The draw, and whether it stands or must be redone.
 #[inline(always)]
-fn finish_one<F: Form, T: Float, const LOG: bool>(parameters: Row<T>, [u, v, w, z]: [T; VARIATES]) -> T {
+fn finish_one<F: Form, T: Float, const LOG: bool>(parameters: Row<T>, [u, v, w, z]: [T; VARIATES]) -> (T, bool) {
     let at = F::at(lanes(parameters));
     let x = draw::<_, LOG>(at, &mut Replay::new([Lane(u), Lane(v), Lane(w), Lane(z)], VARIATES));
     let inside = keep_inside(x, bounds::<_, LOG>(at), const { is_discrete::<F>() });
-    if is_finite(x) { inside.0 } else { T::nan() }
+    (inside.0, is_finite(x))
 }
 
 fn finish<'t, F: Form, T: Float, const LOG: bool>(inputs: Inputs<'_, T>, out: Blank<'t, T>) -> Rough<'t, T> {
     out.compute_flagged(
         all_columns::<F, T>(inputs),
         #[inline(always)]
-        |[parameters @ .., u, v, w, z]| finish_one::<F, T, LOG>(parameters, [u, v, w, z]),
+        |[parameters @ .., u, v, w, z]| match finish_one::<F, T, LOG>(parameters, [u, v, w, z]) {
+            (draw, true) => draw,
+            (_, false) => T::nan(),
+        },
         T::is_nan,
     )
 }
 
-fn finish_constant<'t, F: Form, T: Float, const LOG: bool>(parameters: Row<T>, variates: [&[T]; VARIATES], out: Blank<'t, T>) -> Rough<'t, T> {
-    out.compute_flagged(
-        variates,
+fn finish_in_place<F: Form, T: Float, const LOG: bool>(parameters: Row<T>, tile: &mut [T]) -> bool {
+    dispatch(
+        tile,
         #[inline(always)]
-        move |variates| finish_one::<F, T, LOG>(parameters, variates),
-        T::is_nan,
+        move |tile| {
+            let mut unfinished = false;
+            for value in tile {
+                let (draw, stands) = finish_one::<F, T, LOG>(parameters, [*value; VARIATES]);
+                (*value, unfinished) = (draw, unfinished | !stands);
+            }
+            unfinished
+        },
     )
 }
 
@@ -181,13 +198,21 @@ impl<T: Float, const LOG: bool> Kernels<T, LOG> {
         let (inputs, constants, phase) = (batch.inputs(), batch.constants(), (key.offset() % TILE as u64) as usize);
         target.fill(shape, cost, TILE, &|range, writer| {
             for_tiles(inputs, shape, range, phase, &mut |positions, tiles| {
-                writer.write(positions.len(), |out| self.tile(&tiles, constants, &keys, positions.start as u64, out));
+                let start = positions.start as u64;
+                writer.write(positions.len(), |out| match (constants, &self.survey.0[..]) {
+                    // The cheapest draws are bound by memory, so they go straight to their place.
+                    (Some(constants), [(fill, 0)]) => {
+                        let mut tile = fill(keys[0].skip(start), [&[]; ARGUMENTS], out);
+                        let unfinished = (self.finish_in_place)(constants, &mut tile);
+                        if unfinished { self.tile(&tiles, &keys, start, Blank::over(tile.into_slice())) } else { tile }
+                    }
+                    _ => self.tile(&tiles, &keys, start, out),
+                });
             });
         })
     }
 
-    fn tile<'t>(&self, tiles: &Row<&[T]>, constants: Option<Row<T>>, keys: &[Key], start: u64, out: Blank<'t, T>) -> Filled<'t, T> {
-        out.prefetch();
+    fn tile<'t>(&self, tiles: &Row<&[T]>, keys: &[Key], start: u64, out: Blank<'t, T>) -> Filled<'t, T> {
         let (mut drawn, mut room) = (Buffers::<T, VARIATES>::new(), Buffers::new());
         // Until a variate is drawn any tile stands in for it, since no earlier argument reads it.
         let mut variates = [tiles[0]; VARIATES];
@@ -206,10 +231,7 @@ impl<T: Float, const LOG: bool> Kernels<T, LOG> {
             }
             variates[number] = fill(keys[number].skip(start), arguments, buffer.blank(out.len())).into_slice();
         }
-        let rough = match constants {
-            Some(constants) => (self.finish_constant)(constants, variates, out),
-            None => (self.finish)((tiles, variates), out),
-        };
+        let rough = (self.finish)((tiles, variates), out);
         finished(rough, &|i| (self.careful)(row(tiles, i), row(&variates, i), VARIATES).0)
     }
 }

@@ -21,7 +21,13 @@ pub(super) type Terms<'f, T> = dyn Fn(&Row<&[T]>, usize, &mut dyn FnMut(usize, &
 
 impl<T: Float> Hoisted<T> {
     /// `count` terms of the parameters in `mask`, unless a job of `job_len` elements would gain too little.
-    pub fn of_parameters(batch: &Batch<[Operand<'_, T>]>, mask: u8, count: usize, job_len: usize, terms: &Terms<'_, T>) -> Result<Option<Self>> {
+    pub fn of_parameters(
+        batch: &Batch<[Operand<'_, T>]>,
+        mask: u8,
+        count: usize,
+        job_len: usize,
+        terms: &Terms<'_, T>,
+    ) -> Result<Option<Self>> {
         if job_len < 32 {
             return Ok(None);
         }
@@ -31,7 +37,13 @@ impl<T: Float> Hoisted<T> {
 
     /// `count` terms of `inputs`, which broadcast to `shape`. An absent input reads as NaN, so a term that does use it
     /// is redone with the rest of the density.
-    pub fn new(inputs: Row<Option<Input<'_, T>>>, shape: Shape, count: usize, job_len: usize, terms: &Terms<'_, T>) -> Result<Option<Self>> {
+    pub fn new(
+        inputs: Row<Option<Input<'_, T>>>,
+        shape: Shape,
+        count: usize,
+        job_len: usize,
+        terms: &Terms<'_, T>,
+    ) -> Result<Option<Self>> {
         let len: usize = shape.iter().product();
         // Small jobs must not allocate, and a table that outgrows the cache is slower to read than to recompute.
         let affordable = count * len <= INLINE || (job_len >= 1 << 16 && len <= 1 << 16);
@@ -46,7 +58,9 @@ impl<T: Float> Hoisted<T> {
         let unknown = room.blank(len.min(crate::simd::TILE)).splat(T::nan());
         for_tiles(inputs, &shape, 0..len, 0, &mut |positions, tiles| {
             let tiles = tiles.map(|tile| if tile.is_empty() { &unknown[..positions.len()] } else { tile });
-            terms(&tiles, positions.len(), &mut |number, tile| values[number * len..][positions.clone()].copy_from_slice(tile));
+            terms(&tiles, positions.len(), &mut |number, tile| {
+                values[number * len..][positions.clone()].copy_from_slice(tile)
+            });
         });
         Ok(Some(Self { strides: row_major(&shape), shape, values }))
     }

@@ -149,8 +149,8 @@ impl<T: Float, D: Elementwise<Float = T>> Raw<T> for D {
     }
 
     #[inline(always)]
-    fn raw_score_few(&self, values: &[T]) -> Option<T> {
-        self.pick::<density::Few<T>>().sum(self.batch(), values)
+    fn raw_score_row(&self, values: &[T]) -> Option<Result<T>> {
+        self.pick::<density::RowSum<T>>().sum(self.batch(), values)
     }
 
     fn raw_score_sum(&self, value: &Operand<'_, T>, weights: Option<&Operand<'_, T>>, sink: Sink<'_, T>) -> Result<()> {

@@ -68,17 +68,29 @@ impl<T: Float> Tabulators<T> {
     }
 
     /// Both tables, if both are much smaller than the job.
-    pub fn tabulate(&self, batch: &Batch<[Operand<'_, T>]>, value: &Operand<'_, T>, job_len: usize) -> Result<Option<[Hoisted<T>; 2]>> {
+    pub fn tabulate(
+        &self,
+        batch: &Batch<[Operand<'_, T>]>,
+        value: &Operand<'_, T>,
+        job_len: usize,
+    ) -> Result<Option<[Hoisted<T>; 2]>> {
         let run = |stage: usize, tiles: &Row<&[T]>, len: usize, take: &mut dyn FnMut(usize, &[T])| {
-            self.0[stage](tiles, len, &mut Buffers::new()).iter().take(3 - stage).enumerate().for_each(|(number, tile)| take(number, tile));
+            self.0[stage](tiles, len, &mut Buffers::new())
+                .iter()
+                .take(3 - stage)
+                .enumerate()
+                .for_each(|(number, tile)| take(number, tile));
         };
         let mut shape = Shape::default();
         let values = value.input().distinct(&mut shape);
         let inputs = [Some(values), None, None, None, None];
-        let Some(statistics) = Hoisted::new(inputs, values.shape().into(), 2, job_len, &|tiles, len, take| run(1, tiles, len, take))? else {
+        let Some(statistics) =
+            Hoisted::new(inputs, values.shape().into(), 2, job_len, &|tiles, len, take| run(1, tiles, len, take))?
+        else {
             return Ok(None);
         };
-        let coefficients = Hoisted::of_parameters(batch, u8::MAX, 3, job_len, &|tiles, len, take| run(0, tiles, len, take))?;
+        let coefficients =
+            Hoisted::of_parameters(batch, u8::MAX, 3, job_len, &|tiles, len, take| run(0, tiles, len, take))?;
         Ok(coefficients.map(|coefficients| [coefficients, statistics]))
     }
 }

@@ -23,12 +23,13 @@ impl Pick for Summaries {
                 _ => {}
             }
             let moments = at.moments();
+            // Adding 0 clears the sign that a parameter of −0 would leave.
             match statistic {
                 Statistic::Mean => moments.mean,
-                Statistic::Stddev => moments.stddev,
+                Statistic::Stddev => moments.stddev + 0.0,
                 Statistic::Skewness => moments.skewness,
                 Statistic::Kurtosis => moments.kurtosis,
-                _ => moments.variance,
+                _ => moments.variance + 0.0,
             }
         })
     }

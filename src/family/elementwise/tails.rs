@@ -1,6 +1,6 @@
 //! Tails and quantiles.
 
-use super::{Batch, Form, Pick, Row, columns, lanes, finished, Rough, row};
+use super::{Batch, Form, Pick, Rough, Row, columns, finished, lanes, row};
 use crate::engine::{Operand, Target, map_tiles};
 use crate::family::Family;
 use crate::family::scalar::{quantile_anywhere, tails_anywhere};
@@ -30,7 +30,12 @@ impl<T: Float> Pick for Forward<T> {
         } else {
             Some([tails::<F, T, false> as Vector<T>, tails::<F, T, true>])
         };
-        Self(Kernels { vector, scalar: |parameters, x, side| tail(F::at(parameters), x, side) })
+        // A literal flag lets the compiler drop the logarithms that a plain probability does not need.
+        let scalar = |parameters, x, Side { upper, log }| match log {
+            false => tail(F::at(parameters), x, Side { upper, log: false }),
+            true => tail(F::at(parameters), x, Side { upper, log: true }),
+        };
+        Self(Kernels { vector, scalar })
     }
 }
 
@@ -64,8 +69,12 @@ fn tails<'t, F: Form, T: Float, const LOG: bool>(
         [a, b, c, d, e, x],
         #[inline(always)]
         move |[parameters @ .., x]| {
-            let tail = tail(F::at(lanes(parameters)), Lane(x), Side { upper, log: LOG });
-            if is_nan(Lane(x)) { x } else { tail.0 }
+            let (at, x) = (F::at(lanes(parameters)), Lane(x));
+            let (low, high) = at.support();
+            // A bound may itself be rounded, so scalar code judges all that is not clearly inside.
+            let inside = if F::At::<Lane<T>>::DISCRETE { !is_nan(x) } else { (x > low) & (x < high) };
+            let tail = tail(at, x, Side { upper, log: LOG });
+            if inside { tail.0 } else { T::nan() }
         },
     )
 }

@@ -91,6 +91,7 @@ impl<R: Real> Family<R> for BinomialAt<R> {
         }
     }
 
+    #[inline(always)]
     fn tails(self, k: R) -> Tails<R> {
         let (n, chance) = (self.trials, self.chance);
         // Within these bounds the binomial coefficients are exact and no power underflows.

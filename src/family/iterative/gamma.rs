@@ -81,7 +81,8 @@ impl<R: Real> Family<R> for GammaAt<R> {
     fn coefficients(self, normalizer: R) -> [R; 3] {
         let (a, rate) = (self.concentration, self.rate / self.scale);
         let ratio = rate / a;
-        let constant = if is_normal(ratio) & is_normal(rate) { normalizer + a * (ln(ratio) + 1.0) } else { R::of(f64::NAN) };
+        let constant =
+            if is_normal(ratio) & is_normal(rate) { normalizer + a * (ln(ratio) + 1.0) } else { R::of(f64::NAN) };
         [constant, a - 1.0, -rate]
     }
 
@@ -99,6 +100,7 @@ impl<R: Real> Family<R> for GammaAt<R> {
         }
     }
 
+    #[inline(always)]
     fn tails(self, x: R) -> Tails<R> {
         let y = self.standardize(x);
         gamma_tails(self.concentration, y, if is_normal(y) { ln(y) } else { ln(x) + self.ln_rate() })

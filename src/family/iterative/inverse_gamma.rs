@@ -58,6 +58,7 @@ impl<R: Real> Family<R> for InverseGammaAt<R> {
         }
     }
 
+    #[inline(always)]
     fn tails(self, x: R) -> Tails<R> {
         gamma_tails(self.concentration, self.rate / x, ln_ratio(self.rate, x)).swapped()
     }

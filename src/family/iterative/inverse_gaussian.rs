@@ -84,6 +84,7 @@ impl<R: Real> Family<R> for InverseGaussianAt<R> {
         score * (score * -0.5) - ln(x) * 1.5
     }
 
+    #[inline(always)]
     fn tails(self, x: R) -> Tails<R> {
         let (root, score) = self.scores(x);
         let (half_gap, low) = (root * FRAC_1_SQRT_2, score * FRAC_1_SQRT_2);

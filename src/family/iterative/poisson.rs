@@ -56,6 +56,7 @@ impl<R: Real> Family<R> for PoissonAt<R> {
         if self.rate < R::TINY { weighted(k, self.ln_rate) - self.rate - ln_gamma(k + 1.0) } else { self.log_kernel(k) }
     }
 
+    #[inline(always)]
     fn tails(self, k: R) -> Tails<R> {
         gamma_tails(k + 1.0, self.rate, self.ln_rate).swapped()
     }

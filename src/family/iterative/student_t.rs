@@ -55,7 +55,8 @@ impl<R: Real> Family<R> for StudentTAt<R> {
 
     #[inline(always)]
     fn log_kernel(self, x: R) -> R {
-        let stretch = rescue(ln_1p(square(self.placement.standardize(x)) / self.df), || softplus(self.ln_odds(x)));
+        let stretch =
+            rescue(ln_1p(square(self.placement.standardize(x)) * recip(self.df)), || softplus(self.ln_odds(x)));
         (self.df + 1.0) * -0.5 * stretch - ln(self.placement.scale)
     }
 

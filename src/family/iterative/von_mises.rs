@@ -3,7 +3,8 @@
 use crate::family::{Family, Moments, Source, Summary, rescue};
 use crate::math::special::{LEGENDRE, bessel_ratio, ln_bessel_i0e, through_scalar};
 use crate::math::{
-    LN_SQRT_2PI, Lane, Level, Real, Tails, atan, exp, is_finite, ln, min, normal_quantile, sin_cos_pi, sqrt, square,
+    LN_SQRT_2PI, Lane, Level, Real, Tails, atan, exp, float_gap, is_finite, ln, max, min, normal_quantile, sin_cos_pi,
+    sqrt, square,
 };
 use crate::numeric::gauss_legendre;
 use crate::random::variates::{self, ARGUMENTS};
@@ -109,7 +110,9 @@ impl<R: Real> Family<R> for VonMisesAt<R> {
 
     #[inline(always)]
     fn support(self) -> (R, R) {
-        (self.loc - PI, self.loc + PI)
+        // The circle spans at least the neighbouring floats, however large `loc` is.
+        let reach = max(R::of(PI), float_gap(self.loc));
+        (self.loc - reach, self.loc + reach)
     }
 
     #[inline(always)]

@@ -6,8 +6,8 @@ use super::rejection::{in_f64, redo, undecided, until_accepted};
 use super::{ARGUMENTS, Variate};
 use crate::Float;
 use crate::math::{
-    Lane, Real, abs, deviance, exp, floor, ln, ln_1p, ln_1p_shortfall, max, min, one_minus, poisson_log_prob, sqrt,
-    stirling_remainder,
+    LN_SQRT_2PI, Lane, Real, abs, deviance, exp, floor, ln, ln_1p, ln_1p_shortfall, ln_normal, max, min, one_minus,
+    sqrt, square, stirling_remainder,
 };
 use crate::random::Key;
 use crate::simd::{Blank, Buffers, Filled, TILE, dispatch, positions};
@@ -127,8 +127,11 @@ fn try_poisson<'t>([mean]: Tiles<'_, 1>, [u, v]: Tiles<'_, 2>, out: Blank<'t, f6
             #[inline(always)]
             |[mean, u, v]| {
                 let (Proposal { count, height, .. }, factor) = poisson_proposal(mean, [u, v]);
-                let log_prob = poisson_log_prob(count, min(Lane(mean), L::of(f64::MAX)));
-                accept_if((count >= 0.0) & (ln(height * factor) <= log_prob), count)
+                // Stirling's form, with its square root inside the one logarithm. For 0!, 1! stands in.
+                let positive = max(count, L::of(1.0));
+                let peak = if count == 0.0 { L::of(0.0) } else { -stirling_remainder(positive) - LN_SQRT_2PI };
+                let log_prob = peak - deviance(count, min(Lane(mean), L::of(f64::MAX)));
+                accept_if((count >= 0.0) & (ln_normal(square(height * factor) * positive) * 0.5 <= log_prob), count)
             },
         )
     });

@@ -4,7 +4,7 @@ use super::noise::{Exponential, Normal, noise};
 use super::rejection::until_accepted;
 use super::{ARGUMENTS, Variate};
 use crate::Float;
-use crate::math::{Lane, Real, Repr, abs, exp, ln, ln_1p_shortfall, max, recip, sqrt};
+use crate::math::{Lane, Real, Repr, abs, exp, ln, ln_1p_shortfall_normal, max, recip, sqrt};
 use crate::random::Key;
 use crate::simd::{self, Blank, Buffer, Buffers, Filled};
 
@@ -102,7 +102,7 @@ fn attempt<'t, T: Float>(
             let t = Lane(c) * z;
             // (1 + t)³ − 1, so that neither the test nor the draw cancels at a huge concentration.
             let excess = t * t.times_plus(t + 3.0, Lane::of(3.0));
-            let accepted = (t > -1.0) & (Lane(depth) > d * ln_1p_shortfall(excess) - z * z * 0.5);
+            let accepted = (excess > -1.0) & (Lane(depth) > d * ln_1p_shortfall_normal(excess) - z * z * 0.5);
             let draw = if abs(t) < 0.125 { d.times_plus(excess, d) } else { d * (t + 1.0) * ((t + 1.0) * (t + 1.0)) };
             if accepted { draw.0 } else { T::nan() }
         },

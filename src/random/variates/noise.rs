@@ -57,7 +57,7 @@ fn by_block<A: Copy>(key: Key, out: Blank<'_, A>, convert: Convert<A>) -> Filled
         |done| BLOCK - place(done).1,
         |done, piece| {
             let (block, first) = place(done);
-            convert(&block_words(key.words, block, first + piece.len(), &mut room), first, piece)
+            convert(&block_words(key.words, block, first + piece.len(), piece.as_ptr(), &mut room), first, piece)
         },
     )
 }
@@ -69,8 +69,8 @@ fn unit(word: u64) -> f64 {
 }
 
 #[inline(always)]
-fn below_one<T: Float>(word: u64) -> T {
-    let (value, limit) = (T::narrow(unit(word)), T::one() - T::epsilon() * T::narrow(0.5));
+fn below_one<T: Float>(unit: f64) -> T {
+    let (value, limit) = (T::narrow(unit), T::one() - T::epsilon() * T::narrow(0.5));
     if T::SINGLE && value > limit { limit } else { value }
 }
 
@@ -80,7 +80,7 @@ pub(crate) struct Uniform;
 impl Noise for Uniform {
     #[inline(always)]
     fn from_word<T: Float>(word: u64) -> T {
-        below_one(word)
+        below_one(unit(word))
     }
 }
 
@@ -102,36 +102,54 @@ impl Noise for SignedTail {
     }
 }
 
-/// Exponential with rate 1, by inversion.
+/// Variates at `first..` of a block, where `pairs` makes two of them from each two neighbouring words.
+#[inline(always)]
+fn in_pairs<'t, T: Float>(
+    words: &[u64],
+    first: usize,
+    out: Blank<'t, T>,
+    pairs: for<'p> fn(&[u64], Blank<'p, T>) -> Filled<'p, T>,
+) -> Filled<'t, T> {
+    let odd = first % 2;
+    if odd == 0 && out.len().is_multiple_of(2) {
+        return pairs(&words[first..], out);
+    }
+    let mut room = Buffer::new();
+    let whole_pairs = pairs(&words[first - odd..], room.blank((odd + out.len()).next_multiple_of(2)));
+    out.copy(&whole_pairs[odd..])
+}
+
+/// Exponential with rate 1: by inversion for a lone word, and in a block by splitting a Gamma(2) variate at a uniform
+/// point, which gives two independent exponentials for one logarithm.
 pub(crate) struct Exponential;
 
 impl Noise for Exponential {
     #[inline(always)]
     fn from_word<T: Float>(word: u64) -> T {
-        -ln_normal(Lane(below_one::<T>(word))).0
+        -ln_normal(Lane(below_one::<T>(unit(word)))).0
+    }
+
+    fn from_block<'t, T: Float>(words: &[u64], first: usize, out: Blank<'t, T>) -> Filled<'t, T> {
+        in_pairs(words, first, out, |words, out| {
+            out.compute_pairs(
+                words,
+                #[inline(always)]
+                |[first, second]| {
+                    // The high 42 bits of each word make the sum, and the other 44 the split.
+                    const LOW: u64 = (1 << 22) - 1;
+                    let sum =
+                        -ln_normal(Lane(below_one::<T>(unit(first & !LOW | 1 << 21) * unit(second & !LOW | 1 << 21))))
+                            .0;
+                    let share = unit(first << 42 | (second & LOW) << 20 | 1 << 19);
+                    [sum * T::narrow(share), sum * T::narrow(1.0 - share)]
+                },
+            )
+        })
     }
 }
 
-/// Standard normal: by Box and Muller's method on neighbouring words of a block, and by inversion for a lone word.
+/// Standard normal: by inversion for a lone word, and in a block by Box and Muller's method.
 pub(crate) struct Normal;
-
-impl Normal {
-    fn from_pairs<'t, T: Float>(words: &[u64], out: Blank<'t, T>) -> Filled<'t, T> {
-        out.compute_pairs(
-            words,
-            #[inline(always)]
-            |[first, second]| {
-                let radius = sqrt(ln_normal(Lane(below_one::<T>(first))) * -2.0);
-                // The high bits give an angle in a quarter turn, and the two lowest choose the quarter.
-                let half_turns = f64::from_bits(0.5f64.to_bits() | second >> 12) - (0.75 - f64::EPSILON / 2.0);
-                let (sin, cos) = sin_cos_pi_small(Lane(T::narrow(half_turns)));
-                let (x, y) = if second & 1 == 0 { (cos, sin) } else { (sin, cos) };
-                let radius = if second & 2 == 0 { radius } else { -radius };
-                [(radius * x).0, (radius * y).0]
-            },
-        )
-    }
-}
 
 impl Noise for Normal {
     #[inline(always)]
@@ -140,12 +158,20 @@ impl Noise for Normal {
     }
 
     fn from_block<'t, T: Float>(words: &[u64], first: usize, out: Blank<'t, T>) -> Filled<'t, T> {
-        let odd = first % 2;
-        if odd == 0 && out.len().is_multiple_of(2) {
-            return Self::from_pairs(&words[first..], out);
-        }
-        let mut room = Buffer::new();
-        let whole_pairs = Self::from_pairs(&words[first - odd..], room.blank((odd + out.len()).next_multiple_of(2)));
-        out.copy(&whole_pairs[odd..])
+        in_pairs(words, first, out, |words, out| {
+            out.compute_pairs(
+                words,
+                #[inline(always)]
+                |[first, second]| {
+                    let radius = sqrt(ln_normal(Lane(below_one::<T>(unit(first)))) * -2.0);
+                    // The high bits give an angle in a quarter turn, and the two lowest choose the quarter.
+                    let half_turns = f64::from_bits(0.5f64.to_bits() | second >> 12) - (0.75 - f64::EPSILON / 2.0);
+                    let (sin, cos) = sin_cos_pi_small(Lane(T::narrow(half_turns)));
+                    let (x, y) = if second & 1 == 0 { (cos, sin) } else { (sin, cos) };
+                    let radius = if second & 2 == 0 { radius } else { -radius };
+                    [(radius * x).0, (radius * y).0]
+                },
+            )
+        })
     }
 }

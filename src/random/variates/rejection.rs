@@ -76,7 +76,8 @@ pub(super) fn until_accepted<'t, A: Noise, B: Noise, T: Float, const N: usize>(
             break;
         }
         // A retry is keyed by the element's index, so one rejection never shifts another element's draw.
-        let indices = indices.blank(len).fill_with(|i| key.offset.wrapping_add((*places.get(i).unwrap_or(&places[0])).into()));
+        let indices =
+            indices.blank(len).fill_with(|i| key.offset.wrapping_add((*places.get(i).unwrap_or(&places[0])).into()));
         let mut pairs = pairs.blank(len).splat([0; 2]);
         philox_each(key.words[0], &indices, key.words[1] ^ number, &mut pairs);
         let first = A::from_words(&first_words.blank(len).fill_with(|i| pairs[i][0]), first_room.blank(len));
@@ -101,7 +102,11 @@ pub(super) fn in_f64<'t, T: Float, const N: usize>(
     let (len, mut room, mut results) = (out.len(), Buffers::<f64, N>::new(), Buffer::new());
     let mut wide = [&[][..]; N];
     for ((wide, argument), buffer) in wide.iter_mut().zip(arguments).zip(&mut room.0) {
-        *wide = if T::SINGLE { buffer.blank(len).compute([argument], |[x]| x.widen()).into_slice() } else { bytemuck::cast_slice(argument) };
+        *wide = if T::SINGLE {
+            buffer.blank(len).compute([argument], |[x]| x.widen()).into_slice()
+        } else {
+            bytemuck::cast_slice(argument)
+        };
     }
     out.compute([&*sampler(wide, results.blank(len))], |[x]| T::narrow(x))
 }
