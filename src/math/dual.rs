@@ -1,6 +1,6 @@
 //! Forward-mode derivatives.
 
-use super::real::{Plain, Real, Repr, comparisons};
+use super::real::{Plain, Real, Repr, comparisons, inline_in_lanes};
 use std::cmp::Ordering;
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
@@ -60,27 +60,31 @@ impl<P: Plain, const N: usize> Repr for Dual<P, N> {
 
     #[inline(always)]
     fn chain(mut self, value: P, slope: P) -> Self {
-        for i in 0..N {
-            if self.depends_on(i) {
-                self.slopes[i] = self.scaled(i, slope);
+        inline_in_lanes!(P, {
+            for i in 0..N {
+                if self.depends_on(i) {
+                    self.slopes[i] = self.scaled(i, slope);
+                }
             }
-        }
-        Self { value, ..self }
+            Self { value, ..self }
+        })
     }
 
     #[inline(always)]
     fn chain2(self, other: Self, value: P, [by_self, by_other]: [P; 2]) -> Self {
-        let mut slopes = self.slopes;
-        for (i, slope) in slopes.iter_mut().enumerate() {
-            let (left, right) = (self.scaled(i, by_self), other.scaled(i, by_other));
-            *slope = match (self.depends_on(i), other.depends_on(i)) {
-                (true, true) => left + right,
-                (true, false) => left,
-                (false, true) => right,
-                (false, false) => P::of(0.0),
-            };
-        }
-        Self { value, slopes, active: self.active | other.active }
+        inline_in_lanes!(P, {
+            let mut slopes = self.slopes;
+            for (i, slope) in slopes.iter_mut().enumerate() {
+                let (left, right) = (self.scaled(i, by_self), other.scaled(i, by_other));
+                *slope = match (self.depends_on(i), other.depends_on(i)) {
+                    (true, true) => left + right,
+                    (true, false) => left,
+                    (false, true) => right,
+                    (false, false) => P::of(0.0),
+                };
+            }
+            Self { value, slopes, active: self.active | other.active }
+        })
     }
 
     #[inline(always)]

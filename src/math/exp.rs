@@ -2,6 +2,7 @@
 
 use super::basic::round_small;
 use super::coefficients::EXP;
+use super::real::inline_in_lanes;
 use super::{Plain, Real, Repr, abs, clamp, ln, ln_1p, max};
 use crate::float::Bits;
 use std::f64::consts::{LN_2, LOG2_E};
@@ -31,23 +32,27 @@ fn power_of_two<P: Plain>(k: P) -> P {
 /// `e^x`, by a polynomial on |r| ≤ ln 2 / 2. Within 2 ulp.
 #[inline(always)]
 pub fn exp<R: Real>(x: R) -> R {
-    let limit = if R::SINGLE { 110.0 } else { 750.0 };
-    let (k, m) = reduce(clamp(x.plain(), -limit, limit));
-    // Two factors reach the subnormals and infinity, which one cannot.
-    let half = round_small(k * 0.5);
-    let first = power_of_two(half);
-    let value = m.times_plus(first, first) * power_of_two(k - half);
-    x.chain(value, value)
+    inline_in_lanes!(R, {
+        let limit = if R::SINGLE { 110.0 } else { 750.0 };
+        let (k, m) = reduce(clamp(x.plain(), -limit, limit));
+        // Two factors reach the subnormals and infinity, which one cannot.
+        let half = round_small(k * 0.5);
+        let first = power_of_two(half);
+        let value = m.times_plus(first, first) * power_of_two(k - half);
+        x.chain(value, value)
+    })
 }
 
 /// `e^x − 1`, by the polynomial of [`exp`]. Within 3 ulp.
 #[inline(always)]
 pub fn exp_m1<R: Real>(x: R) -> R {
-    let plain = x.plain();
-    let (k, m) = reduce(clamp(plain, -60.0, if R::SINGLE { 89.0 } else { 710.0 }));
-    let half_scale = power_of_two(k - 1.0);
-    let value = if k == 0.0 { m } else { m.times_plus(half_scale, half_scale - 0.5) * 2.0 };
-    x.chain(value, if R::DUAL { exp(plain) } else { value })
+    inline_in_lanes!(R, {
+        let plain = x.plain();
+        let (k, m) = reduce(clamp(plain, -60.0, if R::SINGLE { 89.0 } else { 710.0 }));
+        let half_scale = power_of_two(k - 1.0);
+        let value = if k == 0.0 { m } else { m.times_plus(half_scale, half_scale - 0.5) * 2.0 };
+        x.chain(value, if R::DUAL { exp(plain) } else { value })
+    })
 }
 
 /// `(e^x − 1) / x`, which is 1 at 0. Within 4 ulp.

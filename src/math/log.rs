@@ -2,6 +2,7 @@
 
 use super::coefficients::{ATANH, LOG};
 use super::exp::ln_2_parts;
+use super::real::inline_in_lanes;
 use super::{Plain, Real, abs, exp, exp_m1, is_normal, recip};
 use crate::float::Bits;
 use std::f64::consts::LN_2;
@@ -55,19 +56,23 @@ pub(crate) fn ln_1p_shortfall_normal<P: Plain>(x: P) -> P {
 /// The natural logarithm, by the series of atanh on [√½, √2]. Within 2 ulp.
 #[inline(always)]
 pub fn ln<R: Real>(x: R) -> R {
-    let plain = x.plain();
-    let subnormal = plain < R::TINY;
-    let (k, mantissa) = split(if subnormal { plain * (1u64 << 54) as f64 } else { plain });
-    let value = assemble(if subnormal { k - 54.0 } else { k }, mantissa - 1.0);
-    x.chain(with_edges(plain, value), recip(plain))
+    inline_in_lanes!(R, {
+        let plain = x.plain();
+        let subnormal = plain < R::TINY;
+        let (k, mantissa) = split(if subnormal { plain * (1u64 << 54) as f64 } else { plain });
+        let value = assemble(if subnormal { k - 54.0 } else { k }, mantissa - 1.0);
+        x.chain(with_edges(plain, value), recip(plain))
+    })
 }
 
 /// `ln(1 + x)`, by the series of [`ln`] on `x` itself when it is small. Within 3 ulp.
 #[inline(always)]
 pub fn ln_1p<R: Real>(x: R) -> R {
-    let (plain, sum) = (x.plain(), x.plain() + 1.0);
-    let (k, mantissa) = split(sum);
-    x.chain(with_edges(sum, assemble(k, if k == 0.0 { plain } else { mantissa - 1.0 })), recip(sum))
+    inline_in_lanes!(R, {
+        let (plain, sum) = (x.plain(), x.plain() + 1.0);
+        let (k, mantissa) = split(sum);
+        x.chain(with_edges(sum, assemble(k, if k == 0.0 { plain } else { mantissa - 1.0 })), recip(sum))
+    })
 }
 
 /// `x − ln(1 + x)`, without cancellation near 0. Within 12 ulp.
@@ -105,13 +110,15 @@ fn log_of_ratio<P: Plain>(a: P, b: P, difference: P) -> (P, P, bool) {
 /// A vector lane gives NaN where the ratio leaves the normal range, which has the element redone in `f64`.
 #[inline(always)]
 pub fn ln_ratio<R: Real>(a: R, b: R) -> R {
-    let (top, bottom) = (a.plain(), b.plain());
-    let value = match log_of_ratio(top, bottom, top - bottom) {
-        (log, _, true) => log,
-        _ if R::LANE => R::Plain::of(f64::NAN),
-        _ => ln(top) - ln(bottom),
-    };
-    a.chain2(b, value, [recip(top), -recip(bottom)])
+    inline_in_lanes!(R, {
+        let (top, bottom) = (a.plain(), b.plain());
+        let value = match log_of_ratio(top, bottom, top - bottom) {
+            (log, _, true) => log,
+            _ if R::LANE => R::Plain::of(f64::NAN),
+            _ => ln(top) - ln(bottom),
+        };
+        a.chain2(b, value, [recip(top), -recip(bottom)])
+    })
 }
 
 /// The deviance term `count · ln(count / mean) + mean − count` of Loader (2000), without cancellation. Within 12 ulp.

@@ -250,3 +250,17 @@ impl<T: Float> PartialOrd<f64> for Lane<T> {
 impl<T: Float> PartialOrd for Lane<T> {
     comparisons!(Self, |a, b| (a.0, b.0));
 }
+
+/// Evaluates a function's body in place in a vector kernel, which needs that, and behind a call in scalar code, where
+/// a copy for each use would only slow the build.
+macro_rules! inline_in_lanes {
+    ($real:ty, $body:expr) => {
+        if const { <$real as $crate::math::Repr>::LANE } { $body } else { $crate::math::real::call(move || $body) }
+    };
+}
+pub(super) use inline_in_lanes;
+
+#[inline]
+pub(super) fn call<A>(function: impl FnOnce() -> A) -> A {
+    function()
+}

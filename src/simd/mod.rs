@@ -26,14 +26,14 @@ pub enum InstructionSet {
 /// The instruction set that kernels use in this process.
 ///
 /// It is the widest that the processor has. The environment variable `NDPROB_SIMD`, set to `avx2` or `baseline` before
-/// the first call, puts a ceiling on it.
+/// the first call, puts a ceiling on it. A build with an `opt-level` below 2 has the baseline only.
 #[inline]
 pub fn instruction_set() -> InstructionSet {
     static CHOSEN: OnceLock<InstructionSet> = OnceLock::new();
     *CHOSEN.get_or_init(detect)
 }
 
-#[cfg(target_arch = "x86_64")]
+#[cfg(all(target_arch = "x86_64", vector_kernels))]
 fn detect() -> InstructionSet {
     use std::arch::is_x86_feature_detected as has;
     let ceiling = std::env::var("NDPROB_SIMD").unwrap_or_default();
@@ -46,9 +46,9 @@ fn detect() -> InstructionSet {
     }
 }
 
-#[cfg(not(target_arch = "x86_64"))]
+#[cfg(not(all(target_arch = "x86_64", vector_kernels)))]
 fn detect() -> InstructionSet {
-    if cfg!(target_arch = "aarch64") { InstructionSet::Neon } else { InstructionSet::Baseline }
+    if cfg!(all(target_arch = "aarch64", vector_kernels)) { InstructionSet::Neon } else { InstructionSet::Baseline }
 }
 
 /// Runs `kernel(out)` compiled for the chosen instruction set.
@@ -57,7 +57,7 @@ fn detect() -> InstructionSet {
 /// baseline. `out` is an argument, not a capture, so that the compiler knows that nothing else points into it.
 #[inline(always)]
 pub(crate) fn dispatch<O: ?Sized, R>(out: &mut O, kernel: impl FnOnce(&mut O) -> R) -> R {
-    #[cfg(target_arch = "x86_64")]
+    #[cfg(all(target_arch = "x86_64", vector_kernels))]
     {
         #[target_feature(enable = "avx2,fma,avx512f,avx512dq,avx512vl,avx512bw")]
         fn avx512<O: ?Sized, R>(out: &mut O, kernel: impl FnOnce(&mut O) -> R) -> R {

@@ -15,7 +15,7 @@ pub(super) fn prefetch_beyond<A>(values: &[A]) {
 /// and lower the clock of some processors, which a kernel that mostly waits for memory never wins back.
 #[inline(always)]
 pub(super) fn dispatch<O: ?Sized>(light: bool, out: &mut O, kernel: impl FnOnce(&mut O)) {
-    #[cfg(target_arch = "x86_64")]
+    #[cfg(all(target_arch = "x86_64", vector_kernels))]
     if light && simd::instruction_set() == simd::InstructionSet::Avx512 {
         #[target_feature(enable = "avx2,fma")]
         fn avx2<O: ?Sized>(out: &mut O, kernel: impl FnOnce(&mut O)) {

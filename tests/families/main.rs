@@ -1,4 +1,4 @@
-//! One battery of tests, which each univariate family joins with one line.
+//! One battery of tests, which each univariate family joins with one line of `list.rs`.
 
 mod draws;
 mod gradients;
@@ -54,10 +54,8 @@ fn bounds<T: Float>(d: &DynDistribution<'_, T>) -> [T; 2] {
     d.support().unwrap().bounds().unwrap().map(|bound| bound.item().unwrap())
 }
 
-macro_rules! battery {
+macro_rules! each_family {
     ($($module:ident: $family:ident::$constructor:ident($($index:literal)+),)+) => {
-        const ALL: &[Entry] = &[$($module::ENTRY),+];
-
         $(mod $module {
             use super::*;
 
@@ -75,7 +73,7 @@ macro_rules! battery {
                 single: build,
             };
 
-            battery!(@tests
+            each_family!(@tests
                 reference::values_match_mpmath
                 reference::quantiles_match_mpmath
                 reference::moments_match_scipy
@@ -99,53 +97,4 @@ macro_rules! battery {
     )+};
 }
 
-battery! {
-    bernoulli: Bernoulli::new(0),
-    bernoulli_from_logits: Bernoulli::from_logits(0),
-    beta: Beta::new(0 1),
-    beta_binomial: BetaBinomial::new(0 1 2),
-    beta_from_mean: Beta::from_mean(0 1),
-    binomial: Binomial::new(0 1),
-    binomial_from_logits: Binomial::from_logits(0 1),
-    cauchy: Cauchy::new(0 1),
-    chi2: Chi2::new(0),
-    continuous_bernoulli: ContinuousBernoulli::new(0),
-    continuous_bernoulli_from_logits: ContinuousBernoulli::from_logits(0),
-    discrete_uniform: DiscreteUniform::new(0 1),
-    exponential: Exponential::new(0),
-    fisher_snedecor: FisherSnedecor::new(0 1),
-    gamma: Gamma::new(0 1),
-    gamma_from_scale: Gamma::from_scale(0 1),
-    generalized_extreme_value: GeneralizedExtremeValue::new(0 1 2),
-    generalized_pareto: GeneralizedPareto::new(0 1 2),
-    geometric: Geometric::new(0),
-    geometric_from_logits: Geometric::from_logits(0),
-    gumbel: Gumbel::new(0 1),
-    half_cauchy: HalfCauchy::new(0),
-    half_normal: HalfNormal::new(0),
-    hypergeometric: Hypergeometric::new(0 1 2),
-    inverse_gamma: InverseGamma::new(0 1),
-    inverse_gaussian: InverseGaussian::new(0 1),
-    kumaraswamy: Kumaraswamy::new(0 1),
-    laplace: Laplace::new(0 1),
-    log_logistic: LogLogistic::new(0 1),
-    log_normal: LogNormal::new(0 1),
-    log_uniform: LogUniform::new(0 1),
-    logistic: Logistic::new(0 1),
-    negative_binomial: NegativeBinomial::new(0 1),
-    negative_binomial_from_logits: NegativeBinomial::from_logits(0 1),
-    negative_binomial_from_mean: NegativeBinomial::from_mean(0 1),
-    normal: Normal::new(0 1),
-    pareto: Pareto::new(0 1),
-    poisson: Poisson::new(0),
-    poisson_from_log_rate: Poisson::from_log_rate(0),
-    rayleigh: Rayleigh::new(0),
-    relaxed_bernoulli: RelaxedBernoulli::new(0 1),
-    relaxed_bernoulli_from_logits: RelaxedBernoulli::from_logits(0 1),
-    skew_normal: SkewNormal::new(0 1 2),
-    student_t: StudentT::new(0 1 2),
-    triangular: Triangular::new(0 1 2),
-    uniform: Uniform::new(0 1),
-    von_mises: VonMises::new(0 1),
-    weibull: Weibull::new(0 1),
-}
+include!("list.rs");

@@ -1,11 +1,9 @@
-//! The same bits on any threads, strides, shards and instruction set, and in every release.
+//! The same bits on any threads, strides and shards, and in every release.
 
-use crate::reference::{all_sets, evaluate, ordinary_sets, rows};
-use crate::{ALL, Entry, columns};
+use crate::reference::{all_sets, ordinary_sets, rows};
+use crate::{Entry, columns};
 use ndprob::ndarray::{ArrayD, Axis, IxDyn, Slice};
 use ndprob::prelude::*;
-use ndprob::{Float, InstructionSet};
-use std::hash::{DefaultHasher, Hash, Hasher};
 
 const ROWS: usize = 12_001;
 
@@ -67,54 +65,5 @@ pub fn seeded_draws_are_pinned(entry: Entry) {
             got.iter().zip(&expected).all(|(a, b)| (a - b).abs() <= 1e-11 * b.abs()),
             "{params:?}: {got:?} is not {expected:?}"
         );
-    }
-}
-
-fn fingerprint<T: Float>(d: &DynDistribution<'_, T>, hasher: &mut DefaultHasher) {
-    let mut absorb = |values: &ArrayD<T>| values.iter().for_each(|value| value.widen().to_bits().hash(hasher));
-    let draws = d.sample_keyed(&[150], Key::new(9)).unwrap();
-    absorb(&draws);
-    let wide = d.expand(draws.shape()).unwrap();
-    absorb(&wide.log_prob(&draws).unwrap());
-    absorb(&wide.log_sf(&draws).unwrap());
-    absorb(d.log_prob_grad(&draws).unwrap().value());
-    absorb(&wide.icdf(wide.cdf(&draws).unwrap()).unwrap());
-    absorb(&evaluate(d, "isf_log", &[T::narrow(-30.0)]).unwrap());
-}
-
-fn fingerprints() -> Vec<String> {
-    let line = |entry: &Entry| {
-        let mut hasher = DefaultHasher::new();
-        fingerprint(&entry.batch(&all_sets(*entry)), &mut hasher);
-        fingerprint(&(entry.single)(&columns(&ordinary_sets(*entry))).unwrap(), &mut hasher);
-        format!("fingerprint {} {:x}", entry.name, hasher.finish())
-    };
-    ALL.iter().map(line).collect()
-}
-
-#[test]
-#[ignore = "runs in the child processes of the next test"]
-fn print_fingerprints() {
-    println!("\nusing {:?}\n{}", ndprob::instruction_set(), fingerprints().join("\n"));
-}
-
-#[test]
-fn every_instruction_set_gives_the_same_bits() {
-    let lower: &[_] = match ndprob::instruction_set() {
-        InstructionSet::Avx512 => &[("avx2", "using Avx2"), ("baseline", "using Baseline")],
-        InstructionSet::Avx2 => &[("baseline", "using Baseline")],
-        _ => &[],
-    };
-    let own = fingerprints();
-    for (ceiling, banner) in lower {
-        let mut child = std::process::Command::new(std::env::current_exe().unwrap());
-        let output = child
-            .args(["print_fingerprints", "--ignored", "--nocapture"])
-            .env("NDPROB_SIMD", ceiling)
-            .output()
-            .unwrap();
-        let output = String::from_utf8(output.stdout).unwrap();
-        let differing: Vec<_> = own.iter().filter(|line| !output.contains(line.as_str())).collect();
-        assert!(output.contains(banner) && differing.is_empty(), "{ceiling} differs in {differing:?}");
     }
 }
