@@ -1,0 +1,65 @@
+"""torch, JAX, SciPy and NumPy on the workloads of benches/multivariate.rs."""
+
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import numpy as np
+import scipy.stats as st
+import torch
+import torch.distributions as td
+from jax.scipy.stats import multivariate_normal
+from timing import N, report
+
+jax.config.update("jax_enable_x64", True)
+RNG = np.random.default_rng(1)
+T = torch.from_numpy
+
+
+def compiled(function: Callable[..., Any], *arguments: Any) -> Callable[[], object]:
+    jitted, placed = jax.jit(function), jax.device_put(arguments)
+    return lambda: jitted(*placed).block_until_ready()
+
+
+def normal(dim: int) -> None:
+    loc, covariance, points = np.zeros(dim), 0.5 * np.eye(dim) + 0.5, RNG.normal(size=(N // dim, dim))
+    report(
+        f"normal log_prob, dimension {dim}",
+        torch=lambda: td.MultivariateNormal(T(loc), T(covariance), validate_args=False).log_prob(T(points)),
+        jax=compiled(multivariate_normal.logpdf, points, loc, covariance),
+        scipy=lambda: st.multivariate_normal(loc, covariance).logpdf(points),
+    )
+    report(
+        f"normal sample, dimension {dim}",
+        torch=lambda: td.MultivariateNormal(T(loc), T(covariance), validate_args=False).sample((N // dim,)),
+        numpy=lambda: RNG.multivariate_normal(loc, covariance, N // dim, method="cholesky"),
+    )
+
+
+def main() -> None:
+    rows, row, classes = RNG.normal(size=(N // 64, 64)), RNG.normal(size=1000), RNG.integers(64, size=N // 64)
+    report(
+        "categorical sample, rows of 64",
+        torch=lambda: td.Categorical(logits=T(rows)).sample(),
+        jax=compiled(jax.random.categorical, jax.random.key(1), rows),
+    )
+    report("categorical sample, one row of 1000", torch=lambda: td.Categorical(logits=T(row)).sample((N,)))
+    report("categorical log_prob, rows of 64", torch=lambda: td.Categorical(logits=T(rows)).log_prob(T(classes)))
+    normal(16)
+    normal(512)
+    many, points = 0.5 + np.eye(3) * (0.5 + np.arange(100_000)[:, None, None] * 1e-5), RNG.normal(size=(100_000, 3))
+    report(
+        "normal log_prob, 100000 matrices of 3",
+        300_000,
+        torch=lambda: td.MultivariateNormal(T(np.zeros(3)), T(many), validate_args=False).log_prob(T(points)),
+        jax=compiled(multivariate_normal.logpdf, points, np.zeros(3), many),
+    )
+    a = np.arange(1.0, 17.0)
+    shares = RNG.dirichlet(a, N // 16)
+    report("dirichlet sample", numpy=lambda: RNG.dirichlet(a, N // 16))
+    report("dirichlet log_prob", torch=lambda: td.Dirichlet(T(a)).log_prob(T(shares)))
+    report("multinomial sample", numpy=lambda: RNG.multinomial(1000, a / a.sum(), N // 16))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,194 @@
+"""Writes tests/multivariate/reference.tsv: inputs and expected results from SciPy, torch and mpmath.
+
+A line holds a case, a key, a shape and the values. The keys 0, 1, … are the constructor's arguments.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import mpmath as mp
+import numpy as np
+import scipy.stats as st
+import torch
+import torch.distributions as td
+from scipy.special import expit, softmax
+
+mp.mp.dps = 80
+RNG = np.random.default_rng(5)
+LINES: list[str] = []
+Statistics = dict[str, Any]
+
+
+def emit(case: str, arguments: list[Any], **arrays: Any) -> None:
+    for key, values in ({str(i): one for i, one in enumerate(arguments)} | arrays).items():
+        array = np.asarray(values, dtype=float)
+        LINES.append(
+            "\t".join([case, key, " ".join(map(str, array.shape)), " ".join(map(repr, array.ravel().tolist()))])
+        )
+
+
+def pair(case: str, arguments: list[Any], value: Any, one: Callable[[int, Any], Statistics]) -> None:
+    """A batch of two against a column of values. `one(i, x)` gives the results for batch element i."""
+    results = [[one(i, x) for i in range(2)] for x in value]
+    pointwise = {key for key in results[0][0] if key in ("log_prob", "cdf", "sf")}
+    arrays = {key: [[cell[key] for cell in row] for row in results] for key in pointwise}
+    arrays |= {key: [cell[key] for cell in results[0]] for key in results[0][0] if key not in pointwise}
+    emit(case, arguments, value=np.asarray(value)[:, None], **dict(sorted(arrays.items())))
+
+
+def definite(*shape: int) -> Any:
+    root = RNG.normal(size=(*shape, shape[-1] + 3)).round(1)
+    return (root @ root.swapaxes(-1, -2) / 4).round(4)
+
+
+def of_torch(d: Any, x: Any, *names: str) -> Statistics:
+    found = {name: getattr(d, name) for name in names}
+    return {"log_prob": d.log_prob(tensor(x)), **{k: v() if callable(v) else v for k, v in found.items()}}
+
+
+def tensor(x: Any) -> torch.Tensor:
+    return torch.tensor(np.asarray(x, dtype=float))
+
+
+def classes(probs: Any, x: int) -> Statistics:
+    d = st.rv_discrete(values=(range(len(probs)), probs))
+    moments = dict(zip(["mean", "variance", "skewness", "kurtosis"], d.stats(moments="mvsk"), strict=True))
+    found = {"log_prob": d.logpmf(x), "cdf": d.cdf(x), "sf": sum(probs[x + 1 :]), "entropy": d.entropy()}
+    return found | moments | {"median": d.median(), "mode": np.argmax(probs)}
+
+
+def discrete() -> None:
+    weights = RNG.uniform(0.2, 3, (2, 11)).round(2)
+    probs, logits = weights / weights.sum(1, keepdims=True), np.log(weights)
+    for case, given in [("categorical", weights), ("categorical_logits", logits)]:
+        pair(case, [given], [0, 4, 9], lambda i, x: classes(probs[i], x))
+    predictor, cuts = [0.3, -1.5], np.array([-1, 0.5, 2])
+    shares = [np.diff(expit(cuts - one), prepend=0, append=1) for one in predictor]
+    pair("ordered_logistic", [predictor, cuts], [0, 1, 3], lambda i, x: classes(shares[i], x))
+
+    weights, counts = weights[:, :3], [[9, 0, 31], [12, 20, 8]]
+    probs, logits = softmax(logits[:, :3], 1), logits[:, :3]
+    hot = [td.OneHotCategorical(tensor(p)) for p in probs]
+    pair("one_hot", [weights], np.eye(3), lambda i, x: of_torch(hot[i], x, "mean", "variance", "mode", "entropy"))
+
+    def multinomial(i: int, x: Any) -> Statistics:
+        d = st.multinomial(40, probs[i])
+        return {"log_prob": d.logpmf(x), "mean": d.mean(), "covariance": d.cov(), "entropy": d.entropy()}
+
+    def compound(i: int, x: Any) -> Statistics:
+        d = st.dirichlet_multinomial(weights[i], 40)
+        return {"log_prob": d.logpmf(x), "mean": d.mean(), "variance": d.var(), "covariance": d.cov()}
+
+    pair("multinomial", [40, weights], counts, multinomial)
+    pair("multinomial_logits", [40, logits], counts, multinomial)
+    pair("dirichlet_multinomial", [40, weights], counts, compound)
+
+
+def simplex() -> None:
+    a, points = np.array([[0.7, 2.5, 4], [3, 1.5, 2]]), [[0.25, 0.125, 0.625], [0.5, 0.4375, 0.0625]]
+
+    def dirichlet(i: int, x: Any) -> Statistics:
+        d = st.dirichlet(a[i])
+        found = {"mean": d.mean(), "variance": d.var(), "covariance": d.cov(), "entropy": d.entropy()}
+        return found | of_torch(td.Dirichlet(tensor(a[i])), x, "mode") | {"log_prob": d.logpdf(x)}
+
+    pair("dirichlet", [a], points, dirichlet)
+    relaxed = [td.RelaxedOneHotCategorical(tensor(0.8), tensor(row)) for row in a]
+    pair("relaxed", [0.8, a], points, lambda i, x: of_torch(relaxed[i], x))
+    pair("relaxed_logits", [0.8, np.log(a)], points, lambda i, x: of_torch(relaxed[i], x))
+    loc = [[0.5, -1], [0, 0.3]]
+    logistic = [td.LogisticNormal(tensor(row), tensor([0.7, 0.7])) for row in loc]
+    pair("logistic_normal", [loc, 0.7], points, lambda i, x: of_torch(logistic[i], x))
+
+
+def vectors() -> None:
+    loc, matrices, points = RNG.normal(size=(2, 5)).round(1), definite(2, 5), RNG.normal(size=(3, 5)).round(1)
+
+    def normal(mean: Any, matrix: Any, x: Any) -> Statistics:
+        d = st.multivariate_normal(mean, matrix)
+        found = {"mean": mean, "variance": np.diag(matrix), "covariance": matrix, "entropy": d.entropy()}
+        return found | {"log_prob": d.logpdf(x)}
+
+    pair("normal", [loc, matrices[0]], points, lambda i, x: normal(loc[i], matrices[0], x))
+    for case, given in [("normal_cholesky", np.linalg.cholesky), ("normal_precision", np.linalg.inv)]:
+        pair(case, [loc[0], given(matrices)], points, lambda i, x: normal(loc[0], matrices[i], x))
+    w, diagonal = RNG.normal(size=(5, 2)).round(1), RNG.uniform(0.5, 2, (2, 5)).round(1)
+    pair("low_rank", [0.5, w, diagonal], points, lambda i, x: normal([0.5] * 5, w @ w.T + np.diag(diagonal[i]), x))
+    df = [9.5, 30]
+
+    def student(i: int, x: Any) -> Statistics:
+        d = st.multivariate_t(loc[0], matrices[0], df[i])
+        return {"log_prob": d.logpdf(x), "entropy": d.entropy(), "covariance": matrices[0] * df[i] / (df[i] - 2)}
+
+    pair("student_t", [df, loc[0], matrices[0]], points, student)
+
+
+def matrices() -> None:
+    df, scale, points = [14.5, 20], definite(3), definite(3, 3)
+
+    def wishart(d: Any, x: Any) -> Statistics:
+        return {"log_prob": d.logpdf(x), "mean": d.mean(), "variance": d.var(), "mode": d.mode()}
+
+    forward = [st.wishart(one, scale) for one in df]
+    pair("wishart", [df, scale], points, lambda i, x: wishart(forward[i], x) | {"entropy": forward[i].entropy()})
+    inverse = [st.invwishart(one, scale) for one in df]
+    pair("inverse_wishart", [df, np.linalg.cholesky(scale)], points, lambda i, x: wishart(inverse[i], x))
+    factors = np.linalg.cholesky(definite(2, 4))
+    factors /= np.linalg.norm(factors, axis=2, keepdims=True)
+    eta = [0.8, 3]
+    pair("lkj", [eta], factors, lambda i, x: of_torch(td.LKJCholesky(4, tensor(eta[i])), x))
+
+
+def copulas() -> None:
+    r = np.array([[[1, 0.5, -0.2], [0.5, 1, 0.3], [-0.2, 0.3, 1]], [[1, -0.7, 0], [-0.7, 1, 0.1], [0, 0.1, 1]]])
+    points, df = [[0.1, 0.5, 0.95], [0.7, 0.02, 0.3]], [3.5, 12]
+
+    def gaussian(i: int, u: Any) -> float:
+        z = st.norm.ppf(u)
+        return float(st.multivariate_normal(cov=r[i]).logpdf(z) - st.norm.logpdf(z).sum())
+
+    def student(i: int, u: Any) -> float:
+        z = st.t.ppf(u, df[i])
+        return float(st.multivariate_t(shape=r[0], df=df[i]).logpdf(z) - st.t.logpdf(z, df[i]).sum())
+
+    pair("gaussian_copula", [r], points, lambda i, u: {"log_prob": gaussian(i, u)})
+    pair("student_t_copula", [df, r[0]], points, lambda i, u: {"log_prob": student(i, u)})
+    rate = [0.5, 2]
+
+    def joint(i: int, x: Any) -> Statistics:
+        margins = list(zip([st.expon(scale=1 / rate[i]), st.norm(1, 2), st.gamma(3)], x, strict=True))
+        own = sum(d.logpdf(one) for d, one in margins)
+        return {"log_prob": gaussian(0, [d.cdf(one) for d, one in margins]) + own, "mean": [1 / rate[i], 1, 3]}
+
+    pair("joint", [r[0], rate, 1, 2, 3, 1], [[0.3, -1, 5], [2, 4, 1]], joint)
+
+
+def extremes() -> None:
+    """Huge parameters, where the textbook formulas lose every digit in double precision."""
+    gamma, big = mp.loggamma, mp.mpf(2) ** 50
+    a, x = [big, 2 * big, big], [0.25, 0.5, 0.25]
+    beta = sum(map(gamma, a)) - gamma(sum(a))
+    entropy = beta + (sum(a) - 3) * mp.digamma(sum(a)) - sum((one - 1) * mp.digamma(one) for one in a)
+    density = sum((one - 1) * mp.log(share) for one, share in zip(a, x, strict=True)) - beta
+    emit("huge_dirichlet", [a], value=x, log_prob=density, entropy=entropy)
+    counts, n = [big + 2**25, 2 * big - 2**25, big], 4 * big
+    ways = gamma(n + 1) - sum(gamma(k + 1) for k in counts)
+    mass = ways + sum(k * mp.log(share) for k, share in zip(counts, x, strict=True))
+    emit("huge_multinomial", [n, x], value=counts, log_prob=mass, entropy=mp.log(2 * mp.pi * mp.e * n / mp.sqrt(32)))
+    mass = ways - beta + sum(gamma(k + one) for k, one in zip(counts, a, strict=True)) - gamma(n + sum(a))
+    emit("huge_dirichlet_multinomial", [n, a], value=counts, log_prob=mass)
+    density = gamma(big / 2 + 1.5) - gamma(big / 2) - 1.5 * mp.log(big * mp.pi) - (big + 3) / 2 * mp.log1p(14 / big)
+    emit("huge_student_t", [big, 0, np.eye(3)], value=[1, 2, 3], log_prob=density)
+    normalizer = big * mp.log(2) + mp.log(mp.pi) / 2 + gamma(big / 2) + gamma(big / 2 - 0.5)
+    emit(
+        "huge_wishart", [big, np.eye(2)], value=np.eye(2) * 2.0**50, log_prob=(big - 3) * mp.log(big) - big - normalizer
+    )
+    density = gamma(big + 0.5) - gamma(big) - mp.log(mp.pi) / 2 + (big - 1) * mp.log1p(-(mp.mpf(2) ** -54))
+    emit("huge_lkj", [big], value=[[1, 0], [2.0**-27, 1]], log_prob=density)
+
+
+if __name__ == "__main__":
+    for group in [discrete, simplex, vectors, matrices, copulas, extremes]:
+        group()
+    (Path(__file__).parent.parent / "tests/multivariate/reference.tsv").write_text("\n".join(LINES) + "\n")

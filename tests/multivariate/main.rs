@@ -1,0 +1,10 @@
+//! Families with an event axis. Each joins the battery with one line in `families.rs`.
+
+mod battery;
+mod categorical;
+mod errors;
+mod extremes;
+mod families;
+mod gradients;
+mod normal;
+mod support;
