@@ -16,7 +16,7 @@ RNG = np.random.default_rng(1)
 T = torch.from_numpy
 
 
-def compiled(function: Callable[..., Any], *arguments: Any) -> Callable[[], object]:
+def compiled(function: Callable[..., Any], *arguments: object) -> Callable[[], object]:
     jitted, placed = jax.jit(function), jax.device_put(arguments)
     return lambda: jitted(*placed).block_until_ready()
 

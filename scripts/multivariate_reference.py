@@ -3,6 +3,9 @@
 A line holds a case, a key, a shape and the values. The keys 0, 1, … are the constructor's arguments.
 """
 
+# The three libraries' arrays and distributions share no type.
+# ruff: noqa: ANN401
+
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any

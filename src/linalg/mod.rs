@@ -4,7 +4,7 @@
 
 mod panel;
 
-pub(crate) use panel::{LANES, solve_panel};
+pub(crate) use panel::{LANES, multiply_panel, panel_in, panel_room, solve_panel};
 
 use crate::Float;
 use crate::math::ln;
@@ -17,8 +17,14 @@ const CHAINS: usize = 16;
 pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
     let len = a.len().min(b.len());
     let ((a_chunks, a_rest), (b_chunks, b_rest)) = (a[..len].as_chunks::<CHAINS>(), b[..len].as_chunks::<CHAINS>());
-    let rest = a_rest.iter().zip(b_rest).fold(0.0, |sum, (a, b)| sum + a * b);
+    let rest = dot_in_order(a_rest, b_rest);
     if a_chunks.is_empty() { rest } else { long_dot(a_chunks, b_chunks) + rest }
+}
+
+/// [`dot`], summed from left to right.
+#[inline(always)]
+pub(crate) fn dot_in_order(a: &[f64], b: &[f64]) -> f64 {
+    a.iter().zip(b).fold(0.0, |sum, (a, b)| sum + a * b)
 }
 
 #[inline(never)]
@@ -72,22 +78,30 @@ pub(crate) fn symmetrize(matrix: &[f64], dim: usize, tolerance: f64, out: &mut [
 
 /// Replaces a symmetric matrix by its lower Cholesky factor, if it is positive definite.
 pub(crate) fn cholesky(matrix: &mut [f64], dim: usize) -> bool {
-    // A band of rows advances together, so that each earlier row is fetched once and the divisions overlap.
-    const BAND: usize = 8;
-    for first in (0..dim).step_by(BAND) {
-        let end = dim.min(first + BAND);
-        for j in 0..end {
+    let mut room = if dim > LANES { vec![0.0; panel_room(dim)] } else { Vec::new() };
+    for first in (0..dim).step_by(LANES) {
+        let end = dim.min(first + LANES);
+        if first > 0 {
+            // Left of its own square, a band of rows is a triangular solve against the rows before it.
+            let panel = panel_in(&mut room, first);
+            for (lane, row) in matrix[first * dim..end * dim].chunks_exact(dim).enumerate() {
+                panel.iter_mut().zip(row).for_each(|(coordinate, &x)| coordinate[lane] = x);
+            }
+            solve_panel(matrix, dim, panel);
+            for (lane, row) in matrix[first * dim..end * dim].chunks_exact_mut(dim).enumerate() {
+                panel.iter().zip(row).for_each(|(coordinate, x)| *x = coordinate[lane]);
+            }
+        }
+        for j in first..end {
             let (head, later) = matrix[..end * dim].split_at_mut((j + 1) * dim);
             let row = &mut head[j * dim..];
-            if j >= first {
-                let pivot = row[j] - dot(&row[..j], row);
-                if !(pivot > 0.0 && pivot.is_finite()) {
-                    return false;
-                }
-                row[j] = pivot.sqrt();
-                row[j + 1..].iter_mut().for_each(|above| *above = 0.0);
+            let pivot = row[j] - dot(&row[..j], row);
+            if !(pivot > 0.0 && pivot.is_finite()) {
+                return false;
             }
-            for i in first.max(j + 1)..end {
+            row[j] = pivot.sqrt();
+            row[j + 1..].iter_mut().for_each(|above| *above = 0.0);
+            for i in j + 1..end {
                 let other = &mut later[(i - j - 1) * dim..][..=j];
                 other[j] = (other[j] - dot(&row[..j], other)) / row[j];
             }

@@ -10,8 +10,9 @@ use crate::engine::{IntoOperand, Operand, Target, collect};
 use crate::family::Domain;
 use crate::linalg::dot;
 use crate::math::special::{gamma_tails, ln_minus_digamma};
-use crate::math::{Dual, deviance, gamma_peak, ln, ln_ratio, weighted};
+use crate::math::{Dual, Lane, deviance, gamma_peak, ln, ln_ratio, weighted};
 use crate::random::variates::GammaDraw;
+use crate::simd::Blank;
 use crate::transform::Constraint;
 use crate::{Distribution, Float, Key, Result};
 use ndarray::ArrayD;
@@ -78,9 +79,9 @@ impl<'a, T: Float> Dirichlet<'a, T> {
                 Ok(())
             })?;
         let inputs = [table.rows(), self.0.rows(0)?, self.0.value(&ask)?];
-        self.0.answer(ask, inputs, [0, self.cost()], |[table, a, x], _, weight, [by_a, by_x]| {
+        self.0.answer(ask, inputs, [self.0.event[0], self.cost()], |[table, a, x], room, weight, [by_a, by_x]| {
             let log_prob =
-                if is_on_simplex::<T>(x) { table[1] + log_kernel(a, table[0], x) } else { f64::NEG_INFINITY };
+                if is_on_simplex::<T>(x) { table[1] + log_kernel(a, table[0], x, room) } else { f64::NEG_INFINITY };
             if log_prob.is_finite() {
                 add_each(by_a, |j| weight * (table[2 + j] + ln_ratio(x[j], a[j] / table[0])));
                 add_each(by_x, |j| weight * weighted(a[j] - 1.0, 1.0 / x[j]));
@@ -105,7 +106,21 @@ fn peak(a: &[f64]) -> f64 {
     a.iter().map(|&a| gamma_peak(a)).sum::<f64>() - gamma_peak(a.iter().sum::<f64>())
 }
 
-fn log_kernel(a: &[f64], total: f64, x: &[f64]) -> f64 {
+fn log_kernel(a: &[f64], total: f64, x: &[f64], room: &mut [f64]) -> f64 {
+    let terms = Blank::over(room).compute(
+        [a, x],
+        #[inline(always)]
+        move |[a, x]| {
+            if total * x < f64::MIN_POSITIVE { f64::NAN } else { -(deviance(Lane(a), Lane(total * x)) + ln(Lane(x))).0 }
+        },
+    );
+    match terms.iter().sum::<f64>() {
+        sum if sum.is_finite() => sum,
+        _ => log_kernel_near_edges(a, total, x),
+    }
+}
+
+fn log_kernel_near_edges(a: &[f64], total: f64, x: &[f64]) -> f64 {
     let term = |(&a, &x): (&f64, &f64)| match total * x {
         mean if mean.is_normal() => -deviance(a, mean) - ln(x),
         mean => weighted(a - 1.0, ln(x)) + a * ln_ratio(total, a) + a - mean,

@@ -128,7 +128,7 @@ impl<'f> Factor<'f> {
 
     /// Writes loc + spread · L z.
     pub fn color(self, z: &[f64], spread: f64, loc: &[f64], out: &mut [f64]) {
-        out.iter_mut().enumerate().for_each(|(i, x)| *x = loc[i] + spread * dot(self.row(i), z));
+        out.iter_mut().enumerate().for_each(|(i, x)| *x = loc[i] + spread * linalg::dot_in_order(self.row(i), z));
     }
 
     /// Adds the gradient in L of `weight · (−ln |L| − ½ stiffness · z·z)`, and writes its gradient in `loc` to `pull`.
@@ -157,15 +157,32 @@ pub(super) fn add_lower_outer(gradient: &mut [f64], left: &[f64], right: &[f64])
 
 /// For a block of rows `[factor, loc, x]` that share one factor, the squared length of each whitened point.
 ///
-/// It needs room for `LANES` vectors.
+/// It needs the room of a panel.
 pub(super) fn shared_distances(block: &Block<'_>, dim: usize, room: &mut [f64], out: &mut [f64]) {
-    let ([factor], panel) = (block.rows(0), &mut room.as_chunks_mut::<LANES>().0[..dim]);
+    let ([factor], panel) = (block.rows(0), linalg::panel_in(room, dim));
     for (first, out) in (0..).step_by(LANES).zip(out.chunks_mut(LANES)) {
         for lane in 0..LANES {
             let [_, loc, x] = block.rows(first + lane.min(out.len() - 1));
             panel.iter_mut().zip(x.iter().zip(loc)).for_each(|(coordinate, (x, loc))| coordinate[lane] = x - loc);
         }
-        out.iter_mut().zip(linalg::solve_panel(factor, panel)).for_each(|(slot, square)| *slot = square);
+        out.iter_mut().zip(linalg::solve_panel(factor, dim, panel)).for_each(|(slot, square)| *slot = square);
+    }
+}
+
+/// [`Factor::color`] with a spread of 1, for a block of rows `[factor, loc, z]` that share one factor.
+///
+/// It needs the room of a panel.
+pub(super) fn shared_colors(block: &Block<'_>, dim: usize, room: &mut [f64], out: &mut [f64]) {
+    let ([factor], panel) = (block.rows(0), linalg::panel_in(room, dim));
+    for (first, out) in (0..).step_by(LANES).zip(out.chunks_mut(LANES * dim)) {
+        for lane in 0..out.len() / dim {
+            panel.iter_mut().zip(block.rows::<3>(first + lane)[2]).for_each(|(coordinate, &z)| coordinate[lane] = z);
+        }
+        linalg::multiply_panel(factor, panel);
+        for (lane, out) in out.chunks_exact_mut(dim).enumerate() {
+            let [_, loc] = block.rows(first + lane);
+            out.iter_mut().zip(loc).zip(&*panel).for_each(|((x, loc), coordinate)| *x = loc + coordinate[lane]);
+        }
     }
 }
 

@@ -2,13 +2,13 @@
 
 use super::driver::{Ask, Batch, Given, Job, Rows, add_each, common_methods, tabulate};
 use super::edges::{keep_finite, real_vectors};
-use super::factor::{self, Factor, Form, add_lower_outer, shared_distances};
+use super::factor::{self, Factor, Form, add_lower_outer, shared_colors, shared_distances};
 use crate::distribution::raw::Statistic::{self, *};
 use crate::distribution::raw::{Raw, Request};
 use crate::engine::{IntoOperand, Operand, Sink, Target, collect, filled_vec, reserve};
 use crate::error::ensure;
 use crate::family::Domain;
-use crate::linalg::{self, LANES};
+use crate::linalg::{self, panel_room};
 use crate::math::LN_SQRT_2PI;
 use crate::random::variates::Normal;
 use crate::transform::Constraint;
@@ -159,7 +159,7 @@ impl<'a, T: Float> MultivariateNormal<'a, T> {
         match ask {
             Ask::Each(value, target) if inputs[0].count() == 1 && inputs[2].count() > 2 => {
                 let shape = self.0.axes().job(value, None)?;
-                let job = Job::new(&shape, inputs, dim + dim * dim / 32)?.with_room(LANES * dim);
+                let job = Job::new(&shape, inputs, dim + dim * dim / 32)?.with_room(panel_room(dim));
                 job.fill_blocks(&[], target, &|block, room, out| {
                     shared_distances(block, dim, room, out);
                     let factor = Factor::new(block.rows::<1>(0)[0], dim);
@@ -205,6 +205,12 @@ impl<T: Float> Raw<T> for MultivariateNormal<'_, T> {
     fn raw_draw(&self, shape: &[usize], key: Key, target: &mut Target<'_, T>) -> Result<()> {
         let dim = self.dim();
         let job = Job::new(shape, [self.0.table(0), self.0.rows(0)?, self.noise(key)], dim * (4 + dim / 4))?;
+        if self.0.table(0).count() == 1 && shape.iter().product::<usize>() > 2 {
+            return job.with_room(panel_room(dim)).fill_blocks(&[dim], target, &|block, room, out| {
+                shared_colors(block, dim, room, out);
+                keep_finite::<T>(out);
+            });
+        }
         job.fill(&[dim], target, |[factor, loc, z], _, out| {
             Factor::new(factor, dim).color(z, 1.0, loc, out);
             keep_finite::<T>(out);

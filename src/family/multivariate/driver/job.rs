@@ -4,6 +4,7 @@ use super::rows::{Cursor, Lines};
 use super::{Rows, Table};
 use crate::engine::{Scratch, Target, collect, reserve};
 use crate::error::error;
+use crate::linalg::LANES;
 use crate::shape::{Shape, check_stretch, checked_size, unravel};
 use crate::simd::TILE;
 use crate::{Float, Result, broadcast_shapes};
@@ -55,7 +56,7 @@ impl<'j, T: Float> Plan<'j, T> {
     /// How many events go in a block, given the size of one's result. It fails if a block cannot be allocated.
     pub(super) fn block_len(&self, result: usize) -> Result<usize> {
         let width = self.inputs.iter().map(Rows::buffered).fold(result.max(1), usize::saturating_add);
-        let len = if width > 1 << 16 { 1 } else { (4096 / width / 16 * 16).clamp(16, TILE) };
+        let len = if width > 1 << 16 { 1 } else { (4096 / width / LANES * LANES).clamp(LANES, TILE) };
         let needed = width.saturating_mul(len).saturating_add(self.room);
         if needed > 1 << 20 {
             reserve::<f64>(needed)?;
