@@ -51,7 +51,7 @@ impl<'a, T: Float> Joint<'a, T> {
     fn stack(
         &self,
         shape: &[usize],
-        part: &dyn Fn(usize, &DynDistribution<'a, T>) -> Result<ArrayD<T>>,
+        part: impl Fn(usize, &DynDistribution<'a, T>) -> Result<ArrayD<T>>,
     ) -> Result<ArrayD<T>> {
         let mut stacked = filled(&Shape::joined(&[shape, &self.copula.event]), T::zero())?;
         for (j, margin) in self.margins.iter().enumerate() {
@@ -62,7 +62,7 @@ impl<'a, T: Float> Joint<'a, T> {
 
     /// The point of the cube that `value` maps to, in signed logarithms, and the log-densities.
     fn score(&self, value: &Operand<'_, T>, shape: &[usize]) -> Result<(Operand<'static, T>, ArrayD<T>)> {
-        let codes = Operand::owned(self.stack(shape, &|j, margin| {
+        let codes = Operand::owned(self.stack(shape, |j, margin| {
             let is_discrete = margin.raw_support()?.is_discrete();
             ensure!(!is_discrete, Unsupported, "{}: margin {j} is discrete, so there is no density", self.copula.name);
             let side = |side| tail(margin, side, &coordinate(value, j)).map(Operand::owned);
@@ -107,7 +107,7 @@ impl<T: Float> Raw<T> for Joint<'_, T> {
 
     fn raw_support(&self) -> Result<Constraint<'_, T>> {
         let bound = |end: usize| {
-            self.stack(&self.copula.shape, &|_, margin| Ok(margin.raw_support()?.bounds()?[end].to_owned()))
+            self.stack(&self.copula.shape, |_, margin| Ok(margin.raw_support()?.bounds()?[end].to_owned()))
                 .map(Operand::owned)
         };
         let whole = self.margins.iter().all(|margin| margin.raw_support().is_ok_and(|support| support.is_discrete()));
@@ -121,7 +121,7 @@ impl<T: Float> Raw<T> for Joint<'_, T> {
 
     fn raw_draw(&self, shape: &[usize], key: Key, target: &mut Target<'_, T>) -> Result<()> {
         let codes = Operand::owned(collect(|target| Coding::SignedLog.draw(&self.copula, shape, key, target))?);
-        target.set(self.stack(shape, &|j, margin| {
+        target.set(self.stack(shape, |j, margin| {
             let codes = coordinate(&codes, j);
             // The half that a side does not serve asks for an edge, which needs no search.
             let quantiles = |upper: bool| {
@@ -149,7 +149,7 @@ impl<T: Float> Raw<T> for Joint<'_, T> {
             Statistic::Mode | Statistic::Entropy | Statistic::Covariance => {
                 Err(unsupported("Joint", format!("{statistic:?}").to_lowercase()))
             }
-            _ => self.stack(&self.copula.shape, &|_, margin| margin.raw_statistic(statistic)),
+            _ => self.stack(&self.copula.shape, |_, margin| margin.raw_statistic(statistic)),
         }
     }
 

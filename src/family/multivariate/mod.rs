@@ -39,3 +39,7 @@ pub use ordered_logistic::OrderedLogistic;
 pub use relaxed::RelaxedOneHotCategorical;
 pub use student_t::MultivariateStudentT;
 pub use wishart::{InverseWishart, Wishart};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/multivariate.md")]
+struct Manual;
