@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod broadcast;
+mod compose;
 mod distribution;
 mod engine;
 mod error;
@@ -16,6 +17,7 @@ pub mod tensor;
 pub mod transform;
 
 pub use broadcast::{Broadcast, atleast_1d, broadcast_all, broadcast_arrays, broadcast_to, expand_n, sum_to_shape};
+pub use compose::*;
 pub use distribution::{Distribution, DynDistribution, Gradient, Lifted, Reparameterized, ScalarSampler, lift};
 pub use engine::{IntoOperand, Operand};
 pub use error::{Error, ErrorKind, Result};
@@ -30,6 +32,7 @@ pub use {ndarray, rand};
 ///
 /// It can be glob-imported beside the preludes of ndarray and rand.
 pub mod prelude {
+    pub use crate::compose::*;
     pub use crate::family::{closed::*, iterative::*, multivariate::*};
     pub use crate::tensor::prelude::*;
     pub use crate::transform::Constraint;

@@ -78,6 +78,7 @@ impl<T: Float> Raw<T> for DynDistribution<'_, T> {
         raw_entropy_grad(request: Request<'_, '_, T>) -> Result<T>;
         raw_draw_grad(key: Key, request: Request<'_, '_, T>) -> Result<()>;
         raw_has_draw_grad() -> bool;
+        raw_has_atoms() -> bool;
         raw_parts() -> Parts<'_, T>;
     }
 }

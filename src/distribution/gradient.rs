@@ -163,6 +163,11 @@ impl<T: Float, D: Raw<T>> Reparameterized<'_, T, D> {
                 parameters.iter().filter(|one| one.real).map(Parameter::name),
             ));
         };
+        ensure!(
+            parameters[index].elementwise,
+            Unsupported,
+            "{family}: a draw depends on several elements of {name:?}, so use `grad`"
+        );
         let (draws, shape) = (Operand::borrowed(&self.draws), Shape::new(self.draws.shape()));
         let mut derivatives = filled(&shape, T::zero())?;
         let mut sinks: Vec<_> = parameters.iter().map(|_| None).collect();

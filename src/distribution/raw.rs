@@ -40,11 +40,13 @@ pub struct Parameter<'d, T> {
     pub(crate) operand: &'d Operand<'d, T>,
     /// Whether it has a gradient, which a whole-number parameter does not.
     pub(crate) real: bool,
+    /// Whether a draw depends on one element only, which is not so for a mixture's parameters.
+    pub(crate) elementwise: bool,
 }
 
 impl<'d, T> Parameter<'d, T> {
     pub(crate) fn new(name: &'static str, operand: &'d Operand<'d, T>, real: bool) -> Self {
-        Self { path: SmallVec::from_slice(&[Segment::Name(name)]), operand, real }
+        Self { path: SmallVec::from_slice(&[Segment::Name(name)]), operand, real, elementwise: true }
     }
 
     /// The same parameter as seen from a wrapper that holds its owner under `segment`.
@@ -158,6 +160,11 @@ pub trait Raw<T: Float>: fmt::Debug + Send + Sync {
 
     /// Whether [`raw_draw_grad`](Self::raw_draw_grad) works, so that `rsample` can fail before it draws.
     fn raw_has_draw_grad(&self) -> bool {
+        false
+    }
+
+    /// Whether some single values have positive probability although the support is not discrete.
+    fn raw_has_atoms(&self) -> bool {
         false
     }
 

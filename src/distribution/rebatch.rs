@@ -2,15 +2,30 @@
 
 use crate::Float;
 use crate::engine::Operand;
-use crate::shape::Shape;
+use crate::shape::{Shape, unravel};
+use ndarray::ArrayD;
 use std::ops::Range;
+use std::sync::Arc;
 
 /// Axes are counted from the right, as the number of batch axes after them, which is how operands align.
 #[derive(Clone, Debug)]
 pub enum Rebatch {
     Expand(Shape),
-    Slice { after: usize, range: Range<usize> },
-    Index { after: usize, index: usize },
+    Slice {
+        after: usize,
+        range: Range<usize>,
+    },
+    Index {
+        after: usize,
+        index: usize,
+    },
+    /// Replaces the `leading` axes with one, which holds their elements at row-major `positions`. This copies, so
+    /// callers take a block at a time.
+    Gather {
+        after: usize,
+        leading: Shape,
+        positions: Arc<[usize]>,
+    },
 }
 
 impl Rebatch {
@@ -21,6 +36,9 @@ impl Rebatch {
             Self::Expand(expanded) => shape = expanded.clone(),
             Self::Slice { after, range } => shape.0[batch.len() - 1 - after] = range.len(),
             Self::Index { after, .. } => drop(shape.0.remove(batch.len() - 1 - after)),
+            Self::Gather { leading, positions, .. } => {
+                shape = Shape::joined(&[&[positions.len()], &batch[leading.len()..]])
+            }
         }
         shape
     }
@@ -37,6 +55,10 @@ impl Rebatch {
                 Some(axis) => operand.clone().indexed(axis, if operand.shape()[axis] == 1 { 0 } else { index }),
                 None => operand.clone(),
             },
+            Self::Gather { after, ref leading, ref positions } => match axis(after) {
+                Some(last) => gathered(operand, last + 1, leading, positions),
+                None => operand.clone(),
+            },
             Self::Expand(_) => operand.clone(),
         }
     }
@@ -47,6 +69,31 @@ impl Rebatch {
             Self::Expand(shape) => Self::Expand(Shape::joined(&[&shape, trailing])),
             Self::Slice { after, range } => Self::Slice { after: after + trailing.len(), range },
             Self::Index { after, index } => Self::Index { after: after + trailing.len(), index },
+            Self::Gather { after, leading, positions } => {
+                Self::Gather { after: after + trailing.len(), leading, positions }
+            }
         }
     }
+}
+
+/// The rows at `positions` of an operand whose first `rank` axes stretch to `leading`.
+fn gathered<'a, T: Float>(
+    operand: &Operand<'a, T>,
+    rank: usize,
+    leading: &[usize],
+    positions: &[usize],
+) -> Operand<'a, T> {
+    let (own, rest) = operand.shape().split_at(rank);
+    if own.iter().all(|&len| len == 1) {
+        return own.iter().fold(operand.clone(), |operand, _| operand.indexed(0, 0));
+    }
+    let (input, width) = (operand.input(), rest.iter().product::<usize>());
+    let (full, mut values) = (Shape::joined(&[leading, rest]), Vec::with_capacity(positions.len() * width));
+    let places = positions.iter().flat_map(|position| position * width..(position + 1) * width);
+    match input.as_slice().filter(|all| all.len() == full.iter().product()) {
+        Some(all) => values.extend(places.map(|place| all[place])),
+        None => values.extend(places.map(|place| input.get(&unravel(place, &full)))),
+    }
+    let shape = Shape::joined(&[&[positions.len()], rest]);
+    Operand::owned(ArrayD::from_shape_vec(&*shape, values).expect("there is a row for each position"))
 }

@@ -158,6 +158,34 @@ impl<'a, T: Float> Constraint<'a, T> {
         }
     }
 
+    /// The same set, borrowing nothing.
+    pub(crate) fn detached<'b>(&self) -> Result<Constraint<'b, T>> {
+        let copy = |operand: &Operand<'_, T>| to_owned(operand.input(), operand.shape()).map(Operand::owned);
+        let region = match &self.region {
+            Region::Interval { low, high, whole } => {
+                Region::Interval { low: copy(low)?, high: copy(high)?, whole: *whole }
+            }
+            Region::Counts(totals) => Region::Counts(copy(totals)?),
+            Region::Positive => Region::Positive,
+            Region::Simplex => Region::Simplex,
+            Region::Ordered => Region::Ordered,
+            Region::PositiveOrdered => Region::PositiveOrdered,
+            Region::LowerCholesky => Region::LowerCholesky,
+            Region::CorrelationCholesky => Region::CorrelationCholesky,
+            Region::PositiveDefinite => Region::PositiveDefinite,
+        };
+        Ok(Constraint { region, joined_axes: self.joined_axes })
+    }
+
+    /// The bounds, if the set is an interval.
+    pub(crate) fn ends(&self) -> Option<[Operand<'a, T>; 2]> {
+        match &self.region {
+            Region::Interval { low, high, .. } => Some([low.clone(), high.clone()]),
+            Region::Positive => Some([T::zero(), T::infinity()].map(Operand::scalar)),
+            _ => None,
+        }
+    }
+
     /// Whether each value is in the set. The event's axes are dropped from the shape.
     pub fn check<'x>(&self, value: impl IntoOperand<'x, T>) -> Result<ArrayD<bool>> {
         let value = value.into_operand()?;

@@ -1,5 +1,6 @@
 //! Constraints, and the transforms that map onto them.
 
+pub(crate) mod arrays;
 mod constraint;
 
 pub use constraint::Constraint;

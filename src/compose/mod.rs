@@ -1,0 +1,21 @@
+//! Distributions built from distributions.
+//!
+//! A wrapper holds a [`DynDistribution`](crate::DynDistribution) and works on whole arrays, so it is compiled once for
+//! each float type whatever it wraps.
+
+mod base;
+mod censored;
+mod components;
+mod independent;
+mod mixture;
+mod moments;
+mod tails;
+mod truncated;
+mod window;
+mod zero_inflated;
+
+pub use censored::Censored;
+pub use independent::Independent;
+pub use mixture::Mixture;
+pub use truncated::Truncated;
+pub use zero_inflated::ZeroInflated;
