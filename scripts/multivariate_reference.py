@@ -114,8 +114,11 @@ def vectors() -> None:
         return found | {"log_prob": d.logpdf(x)}
 
     pair("normal", [loc, matrices[0]], points, lambda i, x: normal(loc[i], matrices[0], x))
-    for case, given in [("normal_cholesky", np.linalg.cholesky), ("normal_precision", np.linalg.inv)]:
-        pair(case, [loc[0], given(matrices)], points, lambda i, x: normal(loc[0], matrices[i], x))
+    for case, given in [
+        ("normal_cholesky", np.linalg.cholesky(matrices)),
+        ("normal_precision", np.linalg.inv(matrices)),
+    ]:
+        pair(case, [loc[0], given], points, lambda i, x: normal(loc[0], matrices[i], x))
     w, diagonal = RNG.normal(size=(5, 2)).round(1), RNG.uniform(0.5, 2, (2, 5)).round(1)
     pair("low_rank", [0.5, w, diagonal], points, lambda i, x: normal([0.5] * 5, w @ w.T + np.diag(diagonal[i]), x))
     df = [9.5, 30]
