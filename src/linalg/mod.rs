@@ -62,8 +62,9 @@ pub(crate) fn rounding_tolerance<T: Float>() -> f64 {
 
 /// Copies a matrix with its two triangles averaged, if they agree to `tolerance` of the diagonal's scale.
 pub(crate) fn symmetrize(matrix: &[f64], dim: usize, tolerance: f64, out: &mut [f64]) -> bool {
-    for i in 0..dim {
-        for j in 0..=i {
+    // A band of rows goes together, so that each cache line of the upper triangle is fetched once.
+    for (first, j) in (0..dim).step_by(8).flat_map(|first| (0..dim.min(first + 8)).map(move |j| (first, j))) {
+        for i in first.max(j)..dim.min(first + 8) {
             let (below, above) = (matrix[i * dim + j], matrix[j * dim + i]);
             let scale = || matrix[i * dim + i].abs().sqrt() * matrix[j * dim + j].abs().sqrt();
             if below != above && (above - below).abs() > tolerance * scale() {
