@@ -52,10 +52,10 @@ families! {
     one_hot, Discrete, |a| OneHotCategorical::new(a(0)), 379.0;
     multinomial, Discrete, |a| Multinomial::new(a(0), a(1)), 241460.0;
     multinomial_logits, Discrete, |a| Multinomial::from_logits(a(0), a(1)), 241460.0;
-    dirichlet_multinomial, Discrete, |a| DirichletMultinomial::new(a(0), a(1)), 328641.0;
-    dirichlet, Simplex, |a| Dirichlet::new(a(0)), 185.69768828777444;
-    relaxed, Simplex, |a| RelaxedOneHotCategorical::new(a(0), a(1)), 231.0032573350216;
-    relaxed_logits, Simplex, |a| RelaxedOneHotCategorical::from_logits(a(0), a(1)), 231.0032573350216;
+    dirichlet_multinomial, Discrete, |a| DirichletMultinomial::new(a(0), a(1)), 313826.0;
+    dirichlet, Simplex, |a| Dirichlet::new(a(0)), 182.88668420442488;
+    relaxed, Simplex, |a| RelaxedOneHotCategorical::new(a(0), a(1)), 226.6141852065826;
+    relaxed_logits, Simplex, |a| RelaxedOneHotCategorical::from_logits(a(0), a(1)), 226.61418520658253;
     logistic_normal, Simplex, |a| LogisticNormal::new(a(0), a(1)), 149.23859689165832;
     normal, Free, |a| MultivariateNormal::new(a(0), a(1)), 6225.761056164697;
     normal_cholesky, Free, |a| MultivariateNormal::from_cholesky(a(0), a(1)), 6631.895346894937;
@@ -64,8 +64,8 @@ families! {
     student_t, Free, |a| MultivariateStudentT::new(a(0), a(1), a(2)), 7359.840267322319;
     wishart, Symmetric, |a| Wishart::new(a(0), a(1)), 3023695.699010678;
     inverse_wishart, Symmetric, |a| InverseWishart::from_cholesky(a(0), a(1)), 52.73856540164438;
-    lkj, UnitRows, |a| LKJCholesky::new(4, a(0)), 8134.959672988547;
+    lkj, UnitRows, |a| LKJCholesky::new(4, a(0)), 8134.893077221127;
     gaussian_copula, Free, |a| GaussianCopula::new(a(0)), 400.6335698066623;
-    student_t_copula, Free, |a| StudentTCopula::new(a(0), a(1)), 396.35024039394375;
-    joint, Free, |a| GaussianCopula::new(a(0))?.with_margins(margins(a)?), 7607.1220176458455;
+    student_t_copula, Free, |a| StudentTCopula::new(a(0), a(1)), 396.35024039394364;
+    joint, Free, |a| GaussianCopula::new(a(0))?.with_margins(margins(a)?), 7607.12201764585;
 }
