@@ -35,7 +35,7 @@ pub mod prelude {
     pub use crate::compose::*;
     pub use crate::family::{closed::*, iterative::*, multivariate::*};
     pub use crate::tensor::prelude::*;
-    pub use crate::transform::Constraint;
+    pub use crate::transform::{Constraint, Transform, biject_to};
     pub use crate::{Distribution as _, DynDistribution, Key, broadcast_all, broadcast_shapes};
 }
 

@@ -1,16 +1,16 @@
 //! What wrappers ask of the distributions inside them.
 
 use crate::distribution::Rebatch;
-use crate::distribution::raw::{Axes, Parameter, Raw, Request, Segment, add_weighted, parameters};
+use crate::distribution::raw::{Axes, Parameter, Raw, Request, Segment, parameters};
 use crate::engine::{Operand, Sink, collect};
 use crate::error::ensure;
 use crate::family::Domain;
-use crate::math::{Lane, floor, successor};
+use crate::math::{Lane, Real, floor, successor};
 use crate::random::variates::{SignedTail, noise};
-use crate::shape::{Shape, unravel};
+use crate::shape::Shape;
 use crate::simd::TILE;
 use crate::transform::Constraint;
-use crate::transform::arrays::{Sinks, Values, zip};
+use crate::transform::arrays::{Sinks, Values, first_index, lanewise, zip};
 use crate::{DynDistribution, Float, Key, Result, broadcast_shapes};
 use ndarray::ArrayD;
 
@@ -123,10 +123,9 @@ pub(super) fn weights<'r, T: Float>(d: &dyn Raw<T>, request: &Request<'r, '_, T>
     request.weights.cloned().unwrap_or(Operand::scalar(T::one())).stretched(&job)
 }
 
-/// `Σ weights · terms`, over the weights' shape.
-pub(super) fn total<T: Float>(terms: &ArrayD<T>, weights: &Operand<'_, T>) -> Result<T> {
-    let mut total = T::zero();
-    add_weighted(&Operand::borrowed(terms), Some(weights), weights.shape(), Sink::scalar(&mut total)).map(|()| total)
+/// The weights, with 0 where the value is outside the support.
+pub(super) fn weights_inside<T: Float>(weights: &Operand<'_, T>, logs: &ArrayD<T>) -> Result<ArrayD<T>> {
+    lanewise!([weights, logs], |weight, log| if log == f64::NEG_INFINITY { Lane::of(0.0) } else { weight })
 }
 
 /// Adds the gradient of `Σ weights · f(value)`, where `f` is the log-density or, given `upper`, that log-tail.
@@ -148,11 +147,6 @@ pub(super) fn chain<T: Float>(
         None => d.raw_score_grad(request),
     }
     .map(drop)
-}
-
-/// The index of the first element that passes `test`.
-pub(super) fn first_index<T: Float>(values: &ArrayD<T>, test: impl Fn(T) -> bool) -> Option<Shape> {
-    values.iter().position(|&value| test(value)).map(|position| Shape(unravel(position, values.shape())))
 }
 
 /// A base with the bounds that truncate or censor it.

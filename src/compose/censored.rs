@@ -1,6 +1,6 @@
 //! A distribution whose values are clamped to an interval.
 
-use super::base::{self, Bounded, Kind, chain, draw, score, split_sinks, total};
+use super::base::{self, Bounded, Kind, chain, draw, score, split_sinks};
 use super::moments;
 use super::tails::quantile;
 use crate::distribution::raw::{Parameter, Raw, Request, Statistic, job_shape};
@@ -8,7 +8,7 @@ use crate::distribution::{Rebatch, tail};
 use crate::engine::{IntoOperand, Operand, Target};
 use crate::math::{Lane, Real, Side, Tails};
 use crate::transform::Constraint;
-use crate::transform::arrays::{add_to, lanewise, zip};
+use crate::transform::arrays::{add_to, lanewise, total, zip};
 use crate::{Distribution, DynDistribution, Float, Key, Result};
 use ndarray::ArrayD;
 

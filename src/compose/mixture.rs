@@ -1,6 +1,6 @@
 //! A weighted choice among distributions.
 
-use super::base::{self, Kind, draw, score, total};
+use super::base::{self, Kind, draw, score};
 use super::components::Components;
 use super::moments::{self, order, shifted_moment, standardized, unavailable};
 use super::tails::{from_smaller, implicit_draw_grad, quantile, search, weights_on_smaller};
@@ -11,7 +11,7 @@ use crate::error::{ensure, error};
 use crate::math::{Lane, Real, Side, exp, ln, max};
 use crate::shape::Shape;
 use crate::transform::Constraint;
-use crate::transform::arrays::{Sinks, Values, add_to, copy, lanewise, stretch, times, with_unit_axes, zip};
+use crate::transform::arrays::{Sinks, Values, add_to, copy, lanewise, stretch, times, total, with_unit_axes, zip};
 use crate::{Categorical, Distribution, DynDistribution, Float, Key, Result, broadcast_shapes};
 use ndarray::{ArrayD, Axis};
 

@@ -4,12 +4,14 @@
 //! each float type whatever it wraps.
 
 mod base;
+mod cdf;
 mod censored;
 mod components;
 mod independent;
 mod mixture;
 mod moments;
 mod tails;
+mod transformed;
 mod truncated;
 mod window;
 mod zero_inflated;
@@ -17,5 +19,6 @@ mod zero_inflated;
 pub use censored::Censored;
 pub use independent::Independent;
 pub use mixture::Mixture;
+pub use transformed::Transformed;
 pub use truncated::Truncated;
 pub use zero_inflated::ZeroInflated;

@@ -1,6 +1,6 @@
 //! A distribution conditioned on an interval.
 
-use super::base::{self, Bounded, Kind, chain, score, split_sinks, total};
+use super::base::{self, Bounded, Kind, chain, score, split_sinks};
 use super::moments;
 use super::tails::{from_smaller, implicit_draw_grad, keep_inside, quantile, weights_on_smaller};
 use super::window::{Cut, log_mass, log_mass_grad, narrow};
@@ -10,7 +10,7 @@ use crate::engine::{IntoOperand, Operand, Target, map_tiles, sum_to};
 use crate::math::{Lane, Level, Real, Side, exp, ln_add_exp, min};
 use crate::random::variates::SignedTail;
 use crate::transform::Constraint;
-use crate::transform::arrays::{Sinks, copy, lanewise, zip};
+use crate::transform::arrays::{Sinks, copy, lanewise, plus, total, zip};
 use crate::{Distribution, DynDistribution, Float, Key, Result};
 use ndarray::ArrayD;
 
@@ -258,8 +258,7 @@ impl<T: Float> Raw<T> for Truncated<'_, T> {
 
     fn raw_score_grad(&self, mut request: Request<'_, '_, T>) -> Result<T> {
         let (weights, logs) = (base::weights(self, &request)?, score(self, request.value)?);
-        let inside =
-            lanewise!([&weights, &logs], |weight, log| if log == f64::NEG_INFINITY { Lane::of(0.0) } else { weight })?;
+        let inside = base::weights_inside(&weights, &logs)?;
         self.normalizer_grad(&inside, request.parameters)?;
         let (base, [_, _]) = split_sinks(request.parameters);
         chain(&self.inner.base, None, (request.value, &mut request.by_value), &inside, base)?;
@@ -270,7 +269,7 @@ impl<T: Float> Raw<T> for Truncated<'_, T> {
         let (weights, (cut, masses)) = (base::weights(self, &request)?, self.split(request.value)?);
         let shares = self.shares(&masses)?;
         let [on_lower, on_upper] = weights_on_smaller(upper, &weights, &shares)?;
-        self.normalizer_grad(&zip([&on_lower, &on_upper], &|[lower, upper]| lower + upper)?, request.parameters)?;
+        self.normalizer_grad(&plus(&on_lower, &on_upper)?, request.parameters)?;
         let (sinks, [by_low, by_high]) = split_sinks(request.parameters);
         let ([below, above], base, by_value) = (masses.map(Operand::owned), &self.inner.base, &mut request.by_value);
         log_mass_grad(base, (&self.from, by_low), (&cut, by_value), [&below, &Operand::owned(on_lower)], sinks)?;

@@ -1,6 +1,6 @@
 //! A distribution with extra mass at zero.
 
-use super::base::{self, Kind, chain, draw, ends, parameter, score, split_sinks, total, univariate};
+use super::base::{self, Kind, chain, draw, ends, parameter, score, split_sinks, univariate};
 use super::moments::{self, order, shifted_moment, standardized};
 use super::tails::{from_smaller, log_tails, quantile, search, weights_on_smaller};
 use crate::distribution::raw::{Parameter, Raw, Request, Statistic, job_shape};
@@ -9,7 +9,7 @@ use crate::engine::{IntoOperand, Operand, Sink, Target};
 use crate::family::{Chance, Domain};
 use crate::math::{Lane, Real, Side, exp, ln_add_exp, max, min};
 use crate::transform::Constraint;
-use crate::transform::arrays::{Sinks, add_to, lanewise, times, zip};
+use crate::transform::arrays::{Sinks, add_to, lanewise, times, total, zip};
 use crate::{Distribution, DynDistribution, Float, Key, Result};
 use ndarray::ArrayD;
 

@@ -179,6 +179,11 @@ pub enum Parts<'d, T: Float> {
     None,
     /// A base, with this many of its batch axes taken as an event.
     Independent(&'d dyn Raw<T>, usize),
+    /// A base, and a description of its transform that leaves out the values of the parameters.
+    Transformed {
+        base: &'d dyn Raw<T>,
+        structure: String,
+    },
 }
 
 pub(crate) fn unsupported(name: &str, what: impl fmt::Display) -> Error {

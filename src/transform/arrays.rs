@@ -1,7 +1,8 @@
 //! Whole-array arithmetic, from which transforms and wrappers are built.
 
+use crate::distribution::raw::add_weighted;
 use crate::engine::{Input, Operand, Sink, collect, filled, map_tiles, sum_into, to_owned};
-use crate::shape::Shape;
+use crate::shape::{Shape, unravel};
 use crate::{Float, Result, broadcast_shapes};
 use ndarray::ArrayD;
 
@@ -105,4 +106,20 @@ pub(crate) fn add_to<T: Float>(
 /// `weight · x`, where a weight of 0 gives 0 whatever `x` is.
 pub(crate) fn times(weight: f64, x: f64) -> f64 {
     if weight == 0.0 { 0.0 } else { weight * x }
+}
+
+/// `Σ weights · terms`, over the weights' shape.
+pub(crate) fn total<T: Float>(terms: &ArrayD<T>, weights: &Operand<'_, T>) -> Result<T> {
+    let mut total = T::zero();
+    add_weighted(&Operand::borrowed(terms), Some(weights), weights.shape(), Sink::scalar(&mut total)).map(|()| total)
+}
+
+/// The index of the first element that passes `test`.
+pub(crate) fn first_index<T: Float>(values: &ArrayD<T>, test: impl Fn(T) -> bool) -> Option<Shape> {
+    values.iter().position(|&value| test(value)).map(|position| Shape(unravel(position, values.shape())))
+}
+
+/// `a + b`.
+pub(crate) fn plus<T: Float>(a: &ArrayD<T>, b: &ArrayD<T>) -> Result<ArrayD<T>> {
+    lanewise!([a, b], |a, b| a + b)
 }

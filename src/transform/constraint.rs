@@ -1,5 +1,6 @@
 //! Sets of values.
 
+use super::arrays::zip;
 use crate::engine::{IntoOperand, Operand, filled, filled_vec, map, to_owned};
 use crate::error::ensure;
 use crate::shape::{Shape, unravel};
@@ -184,6 +185,31 @@ impl<'a, T: Float> Constraint<'a, T> {
             Region::Positive => Some([T::zero(), T::infinity()].map(Operand::scalar)),
             _ => None,
         }
+    }
+
+    /// The least interval with scalar bounds that is known to hold every number of the sets.
+    pub(crate) fn hull(sets: &[Self]) -> Result<Constraint<'static, T>> {
+        let (mut least, mut greatest) = (T::infinity(), T::neg_infinity());
+        for set in sets {
+            let Some([low, high]) = set.ends() else { return Ok(Constraint::real()) };
+            least = low.to_array()?.iter().copied().fold(least, T::min);
+            greatest = high.to_array()?.iter().copied().fold(greatest, T::max);
+        }
+        Ok(Constraint::bounded(Operand::scalar(least), Operand::scalar(greatest), false))
+    }
+
+    /// The image under a monotone function, which gives NaN outside its domain.
+    pub(crate) fn monotone_image(
+        &self,
+        name: &str,
+        function: &dyn Fn(&Operand<'_, T>) -> Result<ArrayD<T>>,
+    ) -> Result<Constraint<'static, T>> {
+        let Some([low, high]) = self.ends() else { return Ok(Constraint::real()) };
+        let (first, last) = (function(&low)?, function(&high)?);
+        let defined = !first.iter().chain(&last).any(|end| end.is_nan());
+        ensure!(defined, InvalidParameter, "the base's support leaves the domain of {name}");
+        let (low, high) = (zip([&first, &last], &|[a, b]| a.min(b))?, zip([&first, &last], &|[a, b]| a.max(b))?);
+        Ok(Constraint::bounded(Operand::owned(low), Operand::owned(high), false))
     }
 
     /// Whether each value is in the set. The event's axes are dropped from the shape.

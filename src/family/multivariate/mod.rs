@@ -7,7 +7,7 @@ mod classes;
 mod copula;
 mod dirichlet;
 mod dirichlet_multinomial;
-mod driver;
+pub(crate) mod driver;
 mod edges;
 mod factor;
 mod gamma_steps;
