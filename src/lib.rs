@@ -6,6 +6,7 @@ mod distribution;
 mod engine;
 mod error;
 mod family;
+mod fit;
 mod float;
 mod linalg;
 pub mod math;
@@ -22,6 +23,7 @@ pub use distribution::{Distribution, DynDistribution, Gradient, Lifted, Reparame
 pub use engine::{IntoOperand, Operand};
 pub use error::{Error, ErrorKind, Result};
 pub use family::{closed::*, iterative::*, multivariate::*};
+pub use fit::{Fit, FitOptions, FitStatus, Fitted};
 pub use float::Float;
 pub use random::{Generator, Key, rng};
 pub use shape::{Shape, broadcast_shapes};
@@ -36,7 +38,9 @@ pub mod prelude {
     pub use crate::family::{closed::*, iterative::*, multivariate::*};
     pub use crate::tensor::prelude::*;
     pub use crate::transform::{Constraint, Transform, biject_to};
-    pub use crate::{Distribution as _, DynDistribution, Key, broadcast_all, broadcast_shapes};
+    pub use crate::{
+        Distribution as _, DynDistribution, Fit as _, FitOptions, FitStatus, Key, broadcast_all, broadcast_shapes,
+    };
 }
 
 /// What a family of your own implements. See [`family!`].
@@ -50,4 +54,17 @@ pub mod __private {
     pub use crate::distribution::Rebatch;
     pub use crate::family::elementwise::{Batch, Elementwise, Form, MAX_PARAMETERS, Pick, Spec};
     pub use crate::math::{Dual, Plain};
+}
+
+/// Runs the Rust blocks of each page in `docs/` as doctests.
+#[cfg(doctest)]
+mod docs {
+    macro_rules! pages {
+        ($($page:ident)+) => {$(
+            #[doc = include_str!(concat!("../docs/", stringify!($page), ".md"))]
+            mod $page {}
+        )+};
+    }
+
+    pages!(accuracy broadcasting gradients guide multivariate reproducibility tensor);
 }

@@ -1,0 +1,228 @@
+//! Fits whose parameters are vectors or matrices.
+//!
+//! The solvers are `#[inline]` so that only a program that uses one compiles its family.
+
+use super::batch::{Fittable, Model};
+use super::problem::{Outcome, Problem, Refusal, Solution};
+use super::{Fit, FitOptions, FitStatus};
+use crate::engine::{Operand, filled_vec, for_tiles};
+use crate::error::{ensure, error};
+use crate::linalg::{add_scaled, cholesky, dot};
+use crate::math::special::{digamma, trigamma};
+use crate::math::{abs, ln, sqrt, square};
+use crate::shape::Shape;
+use crate::transform::simplex_tolerance;
+use crate::{Categorical, Dirichlet, Distribution, Float, MultivariateNormal, Result};
+use ndarray::{ArrayD, ArrayView2};
+
+impl Problem {
+    fn rows(&self) -> ArrayView2<'_, f64> {
+        let shape = (self.weights.len(), self.values.len() / self.weights.len());
+        ArrayView2::from_shape(shape, &self.values).expect("each weight has one event")
+    }
+
+    /// The weighted mean of `f` of each coordinate and its number.
+    fn means_of(&self, f: impl Fn(f64, usize) -> f64) -> Result<Vec<f64>> {
+        let mut means = filled_vec(self.rows().ncols(), 0.0)?;
+        for (row, weight) in self.values.chunks(means.len()).zip(&self.weights) {
+            means
+                .iter_mut()
+                .zip(row)
+                .enumerate()
+                .for_each(|(j, (mean, &x))| *mean += weight / self.total_weight * f(x, j));
+        }
+        Ok(means)
+    }
+
+    /// The solution at estimates that are a maximum, unless the fixed ones rule out an observation.
+    fn solved(&self, values: Vec<f64>, errors: Vec<f64>, log_probs: &ArrayD<f64>) -> Outcome {
+        if let Some(observation) = log_probs.iter().position(|&term| term == f64::NEG_INFINITY) {
+            return Err(Refusal::Impossible(observation));
+        }
+        let log_likelihood = log_probs.iter().zip(&self.weights).map(|(term, weight)| term * weight).sum();
+        Ok(Solution { values, errors, log_likelihood, status: FitStatus::Converged })
+    }
+}
+
+/// The length of the data's last axis, which holds each observation.
+fn dimension<T: Float>(family: &str, data: &Operand<'_, T>) -> Result<usize> {
+    let shape = data.shape();
+    let dim = shape.last().copied().filter(|&dim| dim > 0 && shape.len() > 1);
+    dim.ok_or_else(|| error!(Shape, "{family} fit: the data has shape {shape:?}, but needs an axis of observations and a last axis of coordinates"))
+}
+
+impl<T: Float> Fit<T> for Categorical<'static, T> {}
+
+/// The number of categories is the last axis of a starting value for `probs`, or else one more than the largest datum.
+impl<T: Float> Fittable<T> for Categorical<'static, T> {
+    fn model(data: &Operand<'_, T>, options: &FitOptions<'_, T>) -> Result<Model> {
+        let mut largest = 0.0_f64;
+        let distinct = data.distinct();
+        for_tiles(
+            [Some(distinct.input())],
+            distinct.shape(),
+            0..distinct.shape().iter().product(),
+            0,
+            &mut |_, [tile]| {
+                largest = tile.iter().filter(|x| x.is_finite()).fold(largest, |most, x| most.max(x.widen()));
+            },
+        );
+        let given = options.fixed.iter().chain(&options.starts).find_map(|(_, probs)| probs.shape().last());
+        let categories = given.copied().unwrap_or((largest as usize).saturating_add(1));
+        ensure!(categories > 0, Shape, "Categorical fit: probs has no categories");
+        Ok(Model {
+            family: "Categorical",
+            parameters: vec![("probs", [categories].into())],
+            event: Shape::default(),
+            admits: Box::new(move |x| x[0] >= 0.0 && x[0].fract() == 0.0 && x[0] < categories as f64),
+            rule: "a category's number",
+            solve: Box::new(move |problem| categorical(problem, categories)),
+        })
+    }
+
+    fn build(parameters: &[ArrayD<T>]) -> Result<Self> {
+        Categorical::new(parameters[0].clone())
+    }
+}
+
+#[inline]
+fn categorical(problem: &Problem, categories: usize) -> Outcome {
+    let mut probs = filled_vec(categories, 0.0)?;
+    problem.values.iter().zip(&problem.weights).for_each(|(&category, weight)| probs[category as usize] += weight);
+    probs.iter_mut().for_each(|p| *p /= problem.total_weight);
+    let error = |&p: &f64| if 0.0 < p && p < 1.0 { sqrt(p * (1.0 - p) / problem.total_weight) } else { f64::NAN };
+    let errors = probs.iter().map(|p| if problem.fixed[0].is_some() { 0.0 } else { error(p) }).collect();
+    let probs = problem.fixed[0].clone().unwrap_or(probs);
+    let log_probs = Categorical::new(&probs)?.log_prob(&problem.values)?;
+    problem.solved(probs, errors, &log_probs)
+}
+
+impl<T: Float> Fit<T> for Dirichlet<'static, T> {}
+
+impl<T: Float> Fittable<T> for Dirichlet<'static, T> {
+    fn model(data: &Operand<'_, T>, _: &FitOptions<'_, T>) -> Result<Model> {
+        let dim = dimension("Dirichlet", data)?;
+        let tolerance = simplex_tolerance::<T>(dim);
+        Ok(Model {
+            family: "Dirichlet",
+            parameters: vec![("concentration", [dim].into())],
+            event: [dim].into(),
+            admits: Box::new(move |x| {
+                x.iter().all(|&share| share >= 0.0) && abs(x.iter().sum::<f64>() - 1.0) <= tolerance
+            }),
+            rule: "shares that are not negative and sum to 1",
+            solve: Box::new(dirichlet),
+        })
+    }
+
+    fn build(parameters: &[ArrayD<T>]) -> Result<Self> {
+        Dirichlet::new(parameters[0].clone())
+    }
+}
+
+/// Newton's method, whose Hessian is a diagonal plus a constant and so inverts in linear time (Minka, 2000).
+#[inline]
+fn dirichlet(problem: &Problem) -> Outcome {
+    let means = problem.means_of(|x, _| x)?;
+    let (mean_logs, variances) = (problem.means_of(|x, _| ln(x))?, problem.means_of(|x, j| square(x - means[j]))?);
+    let total = ((1.0 - dot(&means, &means)) / variances.iter().sum::<f64>() - 1.0).max(1e-3);
+    let guess = || means.iter().map(|mean| (mean * total).max(1e-3)).collect();
+    let mut a: Vec<f64> = problem.fixed[0].clone().or(problem.starts[0].clone()).unwrap_or_else(guess);
+    let (mut errors, mut converged) = (vec![0.0; a.len()], problem.fixed[0].is_some());
+    if !converged && (total > 1e28 || total.is_nan() || mean_logs.contains(&f64::NEG_INFINITY)) {
+        return Ok(Solution::without_maximum(a, f64::INFINITY));
+    }
+    Dirichlet::new(&a)?;
+    for _ in 0..if converged { 0 } else { 500 } {
+        let sum: f64 = a.iter().sum();
+        let inverse: Vec<f64> = a.iter().map(|&a| 1.0 / trigamma(a)).collect();
+        let slopes: Vec<f64> =
+            a.iter().zip(&mean_logs).map(|(&a, mean_log)| digamma(sum) - digamma(a) + mean_log).collect();
+        let coupling = 1.0 / (1.0 / trigamma(sum) - inverse.iter().sum::<f64>());
+        let shared = dot(&slopes, &inverse) * coupling;
+        let step: Vec<f64> = slopes.iter().zip(&inverse).map(|(slope, inverse)| (slope + shared) * inverse).collect();
+        let share = a
+            .iter()
+            .zip(&step)
+            .fold(1.0_f64, |share, (a, step)| if *step < 0.0 { share.min(-0.8 * a / step) } else { share });
+        add_scaled(&mut a, share, &step);
+        if dot(&slopes, &step) < 1e-14 {
+            errors = inverse
+                .iter()
+                .map(|inverse| sqrt(inverse * (1.0 + inverse * coupling) / problem.total_weight))
+                .collect();
+            converged = true;
+            break;
+        }
+    }
+    // Rows in f32 sum to 1 less exactly than an f64 density asks.
+    let rows = problem.rows();
+    let log_probs =
+        Dirichlet::new(&a)?.log_prob(&rows / &rows.sum_axis(ndarray::Axis(1)).insert_axis(ndarray::Axis(1)))?;
+    let solution = problem.solved(a, errors, &log_probs)?;
+    Ok(if converged {
+        solution
+    } else {
+        Solution {
+            status: FitStatus::NotConverged,
+            ..Solution::without_maximum(solution.values, solution.log_likelihood)
+        }
+    })
+}
+
+impl<T: Float> Fit<T> for MultivariateNormal<'static, T> {}
+
+impl<T: Float> Fittable<T> for MultivariateNormal<'static, T> {
+    fn model(data: &Operand<'_, T>, _: &FitOptions<'_, T>) -> Result<Model> {
+        let dim = dimension("MultivariateNormal", data)?;
+        Ok(Model {
+            family: "MultivariateNormal",
+            parameters: vec![("loc", [dim].into()), ("covariance", [dim, dim].into())],
+            event: [dim].into(),
+            admits: Box::new(|_| true),
+            rule: "finite",
+            solve: Box::new(move |problem| multivariate_normal(problem, dim)),
+        })
+    }
+
+    fn build(parameters: &[ArrayD<T>]) -> Result<Self> {
+        MultivariateNormal::new(parameters[0].clone(), parameters[1].clone())
+    }
+}
+
+#[inline]
+fn multivariate_normal(problem: &Problem, dim: usize) -> Outcome {
+    let mut loc = problem.means_of(|x, _| x)?;
+    let correction = problem.means_of(|x, j| x - loc[j])?;
+    add_scaled(&mut loc, 1.0, &correction);
+    let loc = problem.fixed[0].clone().unwrap_or(loc);
+    crate::Normal::<f64>::new(&loc, 1.0).map_err(|_| error!(InvalidParameter, "loc must be finite"))?;
+    let (mut covariance, mut offsets) = (filled_vec(dim * dim, 0.0)?, loc.clone());
+    for (row, weight) in problem.values.chunks(dim).zip(&problem.weights) {
+        offsets.iter_mut().zip(row).zip(&loc).for_each(|((offset, x), loc)| *offset = x - loc);
+        for (i, sums) in covariance.chunks_mut(dim).enumerate() {
+            add_scaled(&mut sums[..=i], weight / problem.total_weight * offsets[i], &offsets[..=i]);
+        }
+    }
+    (0..dim * dim)
+        .filter(|cell| cell % dim > cell / dim)
+        .for_each(|cell| covariance[cell] = covariance[cell % dim * dim + cell / dim]);
+    let covariance = problem.fixed[1].clone().unwrap_or(covariance);
+    let (values, mut factor) = ([&loc[..], &covariance].concat(), covariance.clone());
+
+    // Observations in a flat subspace leave a pivot that is only rounding.
+    let variance = |i: usize| covariance[i * dim + i];
+    let is_full_rank =
+        cholesky(&mut factor, dim) && (0..dim).all(|i| square(factor[i * dim + i]) > 1e-13 * variance(i));
+    if problem.fixed[1].is_none() && !is_full_rank {
+        return Ok(Solution::without_maximum(values, f64::INFINITY));
+    }
+    let error = |index: usize, spread: f64| {
+        if problem.fixed[index].is_some() { 0.0 } else { sqrt(spread / problem.total_weight) }
+    };
+    let of_covariance =
+        (0..dim * dim).map(|cell| error(1, square(covariance[cell]) + variance(cell / dim) * variance(cell % dim)));
+    let errors = (0..dim).map(|i| error(0, variance(i))).chain(of_covariance).collect();
+    let matrix = ArrayView2::from_shape((dim, dim), &covariance).expect("the matrix is square");
+    problem.solved(values, errors, &MultivariateNormal::new(&loc, matrix)?.log_prob(problem.rows())?)
+}
