@@ -88,6 +88,7 @@ macro_rules! family {
                     #[inline(always)]
                     fn at<R: $crate::math::Real>(parameters: [R; private::MAX_PARAMETERS]) -> $at<R> {
                         let [$($parameter),+, ..] = parameters;
+                        $(let $parameter = $crate::custom::Domain::$domain.without_negative_zero($parameter);)+
                         $body
                     }
 

@@ -30,6 +30,13 @@ impl Domain {
         matches!(self, Self::Count | Self::Integer)
     }
 
+    /// Turns −0 into 0 where 0 is the least value, so that no formula meets a negative sign there.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn without_negative_zero<R: crate::math::Real>(self, value: R) -> R {
+        if matches!(self, Self::NonNegative | Self::Probability | Self::Count) { value + 0.0 } else { value }
+    }
+
     /// The least and greatest values, and the rule in words.
     #[inline(always)]
     fn limits<T: Float>(self) -> (T, T, &'static str) {

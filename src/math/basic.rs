@@ -91,10 +91,11 @@ pub(crate) fn successor<P: Plain>(x: P) -> P {
     P::wrap(x.float().successor())
 }
 
-/// A distance that reaches at least the floats on either side of `x`.
+/// A distance that reaches at least the floats on either side of `x`, to keep a support from rounding to a point.
+/// It is 0 in a lane, whose support must lie within that of scalar code.
 #[inline(always)]
 pub(crate) fn float_gap<R: Real>(x: R) -> R {
-    (abs(x) + R::TINY) * if R::SINGLE { f32::EPSILON.into() } else { f64::EPSILON }
+    if R::LANE { R::of(0.0) } else { (abs(x) + R::TINY) * f64::EPSILON }
 }
 
 /// The nearest whole number, for |x| < 2^22. It needs no rounding instruction, which the x86 baseline lacks.

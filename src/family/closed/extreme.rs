@@ -58,6 +58,8 @@ impl<R: Real> Warp<R> {
     pub fn inverse(self, y: R) -> R {
         let product = self.xi * y;
         let z = if product > -1.0 { y * exp_m1_over(product) } else { exp_m1(product) / self.xi };
+        // This close to the edge, a lane's rounding could cross it.
+        let z = if R::LANE & (product < -10.0) { R::of(f64::NAN) } else { z };
         rescue(self.placement.place(z), || match product > 40.0 {
             true => self.placement.loc + exp(product + ln_ratio(self.placement.scale, abs(self.xi))) * y.get().signum(),
             false => self.placement.place(y * min(exp_m1_over(product), R::of(R::HUGE))),

@@ -5,7 +5,7 @@ use crate::distribution::raw::{Statistic, unsupported};
 use crate::engine::{Operand, collect, map_tiles, to_owned};
 use crate::family::scalar::quantile_anywhere;
 use crate::family::{Family, Summary};
-use crate::math::{Level, Side};
+use crate::math::{Level, Side, max, min};
 use crate::transform::Constraint;
 use crate::{Float, Result};
 use ndarray::ArrayD;
@@ -17,19 +17,18 @@ impl Pick for Summaries {
         Self(|parameters, statistic| {
             let at = F::scalar(parameters);
             match statistic {
-                Statistic::Mode => return at.mode(),
+                Statistic::Mode => return min(max(at.mode(), at.support().0), at.support().1),
                 Statistic::Median => return quantile_anywhere(at, Level::new(0.5, Side::CDF)),
                 Statistic::Entropy => return at.entropy(),
                 _ => {}
             }
             let moments = at.moments();
-            // Adding 0 clears the sign that a parameter of −0 would leave.
             match statistic {
                 Statistic::Mean => moments.mean,
-                Statistic::Stddev => moments.stddev + 0.0,
+                Statistic::Stddev => moments.stddev,
                 Statistic::Skewness => moments.skewness,
                 Statistic::Kurtosis => moments.kurtosis,
-                _ => moments.variance + 0.0,
+                _ => moments.variance,
             }
         })
     }

@@ -1,0 +1,18 @@
+//! Broadcasting, striding, threading, keys and errors, which every family gets from the engine.
+
+mod api;
+mod broadcasting;
+mod errors;
+mod layouts;
+mod streams;
+
+use proptest::test_runner::{Config, RngSeed};
+
+/// Seeded, so that a failure repeats.
+fn cases(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
+
+fn on_threads<R: Send>(threads: usize, job: impl FnOnce() -> R + Send) -> R {
+    rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(job)
+}
