@@ -1,13 +1,14 @@
 """NumPy on the workloads of benches/tensor.rs."""
 
 from functools import partial
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from timing import N, report
 
 SIDE = 1024
-Floats = NDArray[np.float64]
+Floats: TypeAlias = NDArray[np.float64]
 
 
 def logsumexp(x: Floats, axis: int) -> Floats:

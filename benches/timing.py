@@ -7,10 +7,10 @@ from collections.abc import Callable
 N = 1 << 20
 
 
-def best_time(call: Callable[[], object]) -> float:
+def best_time(call: Callable[[], object], budget: float = 0.25) -> float:
     """The shortest of repeated calls, in nanoseconds."""
     times: list[int] = []
-    stop = time.perf_counter() + 0.25
+    stop = time.perf_counter() + budget
     while len(times) < 3 or time.perf_counter() < stop:
         start = time.perf_counter_ns()
         call()

@@ -80,11 +80,11 @@ fn main() -> ndprob::Result<()> {
     score!(log_prob / "normal-transposed", Normal::new(a_square, b_square), x_square.t());
 
     let (rows, mut rng) = (logits.view().into_shape_with_order((N / 64, 64)).unwrap(), ndprob::rng(1));
-    //TMP common::ours("sample/categorical-64 (per logit, with construction)", N, || Categorical::from_logits(rows)?.sample(&[], &mut rng));
+    common::ours("sample/categorical-64 (per logit, with construction)", N, || Categorical::from_logits(rows)?.sample(&[], &mut rng));
 
     score!(log_prob_grad / "student-t", StudentT::new(4.0, &a, 2.0), &x);
     let covariance = ndprob::ndarray::Array2::<f64>::eye(16) * 0.5 + 0.5;
     let points = x.view().into_shape_with_order((N / 16, 16)).unwrap();
-    //TMP score!(log_prob / "mvn-16 (per coordinate)", MultivariateNormal::new([0.0; 16], &covariance), points);
+    score!(log_prob / "mvn-16 (per coordinate)", MultivariateNormal::new([0.0; 16], &covariance), points);
     Ok(())
 }

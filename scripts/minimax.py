@@ -26,7 +26,7 @@ def nodes(low: mp.mpf, high: mp.mpf, count: int, geometric: bool) -> list[mp.mpf
 
 
 def fit(function: Function, low: mp.mpf, high: mp.mpf, top: int, bottom: int = 0, geometric: bool = False) -> Fit:
-    """Fits degrees `top` over `bottom` by reweighted linear least squares (Sanathanan-Koerner, with Lawson's weights)."""
+    """Fits degrees `top` over `bottom` by reweighted least squares (Sanathanan-Koerner, with Lawson's weights)."""
     xs = nodes(mp.mpf(low), mp.mpf(high), 4 * (top + bottom + 2), geometric)
     ys = [function(x) for x in xs]
     weights, scales = [mp.mpf(1)] * len(xs), [mp.mpf(1)] * len(xs)
