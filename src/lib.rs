@@ -10,6 +10,7 @@ mod fit;
 mod float;
 mod linalg;
 pub mod math;
+pub mod monte_carlo;
 mod numeric;
 mod random;
 mod shape;

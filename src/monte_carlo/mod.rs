@@ -1,0 +1,60 @@
+//! Monte Carlo estimates with error bars, and the same bits on any number of threads or machines.
+//!
+//! - [`Estimator`] averages more draws than fit in memory, and gives an [`Estimate`].
+//! - [`Sobol`], [`latin_hypercube`], [`antithetic`] and [`ControlVariates`] reduce the variance.
+//! - [`Weights`] normalises and resamples the log-weights of importance sampling.
+//! - [`ks_test`] and [`chi_square_test`] compare data with a distribution.
+
+mod control;
+mod estimate;
+mod estimator;
+mod goodness;
+mod kolmogorov;
+mod moments;
+mod normal;
+mod points;
+mod sketch;
+mod sobol;
+mod weights;
+mod words;
+
+pub use control::ControlVariates;
+pub use estimate::Estimate;
+pub use estimator::Estimator;
+pub use goodness::{GoodnessOfFit, chi_square_test, ks_test};
+pub use normal::BoxProbability;
+pub use points::{antithetic, latin_hypercube, uniform_points};
+pub use sobol::Sobol;
+pub use weights::{Resampling, Weights};
+
+use crate::engine::{Operand, find, reserve, to_owned};
+use crate::{Error, ErrorKind, Float, Result};
+
+/// The elements of `operand`, stretched to `shape`, in row-major order.
+fn flattened<T: Float>(operand: &Operand<'_, T>, shape: &[usize]) -> Result<Vec<f64>> {
+    gathered(to_owned(operand.input(), shape)?.into_raw_vec_and_offset().0.into_iter().map(T::widen))
+}
+
+/// `collect`, with an error where that would abort.
+fn gathered<A>(items: impl ExactSizeIterator<Item = A>) -> Result<Vec<A>> {
+    let mut all = reserve(items.len())?;
+    all.extend(items);
+    Ok(all)
+}
+
+/// Names the first element of `operand` that does not follow `rule`.
+fn check_each<T: Float>(
+    names: (&'static str, &'static str),
+    operand: &Operand<'_, T>,
+    rule: &'static str,
+    follows: fn(f64) -> bool,
+) -> Result<()> {
+    match find(operand.input(), &|tile| tile.iter().position(|x| !follows(x.widen()))) {
+        Some((index, value)) => Err(Error::element(ErrorKind::InvalidValue, names, &index, value.widen(), rule)),
+        None => Ok(()),
+    }
+}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/monte_carlo.md")]
+struct Manual;

@@ -1,0 +1,227 @@
+//! The multivariate normal distribution on points of the unit cube.
+
+use super::{Sobol, check_each, flattened, gathered};
+use crate::engine::{Operand, filled, filled_vec, map, to_owned};
+use crate::error::ensure;
+use crate::linalg::{add_scaled, dot, multiply};
+use crate::math::{LN_SQRT_2PI, Lane, Level, Side, normal_quantile, normal_tails};
+use crate::simd::dispatch;
+use crate::{Distribution, Float, IntoOperand, Key, MultivariateNormal, Result, Shape, broadcast_shapes};
+use ndarray::{Array1, Array2, ArrayD};
+
+const NAME: &str = "MultivariateNormal";
+const SCRAMBLES: usize = 16;
+
+/// The probability of each box, from [`MultivariateNormal::box_probability`].
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct BoxProbability {
+    /// The estimate.
+    pub probability: ArrayD<f64>,
+    /// Its standard error, from 16 independent scrambles.
+    pub standard_error: ArrayD<f64>,
+}
+
+impl<T: Float> MultivariateNormal<'_, T> {
+    /// Turns points of the open unit cube, such as scrambled [`Sobol`] points, into draws: `loc + L Φ⁻¹(points)`.
+    ///
+    /// The last axis of `points` is the event, and the rest broadcast against the batch.
+    pub fn transform_uniform<'x>(&self, points: impl IntoOperand<'x, f64>) -> Result<ArrayD<T>> {
+        let (points, dim) = (points.into_operand()?, self.event_shape()[0]);
+        ensure!(
+            points.shape().last() == Some(&dim),
+            Shape,
+            "{NAME}: the points have shape {:?}, but must end with {dim}",
+            points.shape()
+        );
+        check_each((NAME, "points"), &points, "strictly between 0 and 1", |u| u > 0.0 && u < 1.0)?;
+        let stack = Stack::new(self, &[points.shape()])?;
+        Ok(stack.color(&points)?.mapv_into_any(T::narrow))
+    }
+
+    /// P(`lower` < X ≤ `upper`), by Genz's (1992) method on 16 scrambles of `points` Sobol points each.
+    ///
+    /// The limits may be infinite, and broadcast against batch + event. A `lower` of −∞ gives the cdf, and an empty box
+    /// has probability 0. With 1,024 points the error is typically about 1e-5 in five dimensions.
+    ///
+    /// ```
+    /// use ndprob::prelude::*;
+    ///
+    /// let d = MultivariateNormal::new(0.0, [[1.0, 0.5], [0.5, 1.0]])?;
+    /// let orthant = d.box_probability(f64::NEG_INFINITY, 0.0, 1024, Key::new(1))?;
+    /// assert!((orthant.probability.item()? - 1.0 / 3.0).abs() < 1e-5);
+    /// # Ok::<(), ndprob::Error>(())
+    /// ```
+    pub fn box_probability<'x>(
+        &self,
+        lower: impl IntoOperand<'x, T>,
+        upper: impl IntoOperand<'x, T>,
+        points: usize,
+        key: Key,
+    ) -> Result<BoxProbability> {
+        let (lower, upper) = (lower.into_operand()?, upper.into_operand()?);
+        check_each((NAME, "lower"), &lower, "a number", |x| !x.is_nan())?;
+        check_each((NAME, "upper"), &upper, "a number", |x| !x.is_nan())?;
+        let stack = Stack::new(self, &[lower.shape(), upper.shape()])?;
+        stack.integrate(&flattened(&lower, &stack.shape)?, &flattened(&upper, &stack.shape)?, points, key)
+    }
+}
+
+/// A batch of means and factors, stretched against other arrays.
+struct Stack {
+    /// Batch + event.
+    shape: Shape,
+    dim: usize,
+    means: Vec<f64>,
+    factors: Vec<f64>,
+    /// Where each batch element's factor starts.
+    starts: ArrayD<usize>,
+}
+
+impl Stack {
+    fn new<T: Float>(d: &MultivariateNormal<'_, T>, others: &[&[usize]]) -> Result<Self> {
+        let (dim, own) = (d.event_shape()[0], Shape::joined(&[d.batch_shape(), d.event_shape()]));
+        let shape = broadcast_shapes(&[&[&*own], others].concat()).map_err(|error| error.within(NAME))?;
+        ensure!(shape.ends_with(&[dim]), Shape, "{NAME}: shape {:?} must end with the event's {dim}", &*shape);
+        let factors = d.scale_tril()?;
+        let mut starts = filled(&factors.shape()[..factors.ndim() - 2], 0)?;
+        starts.iter_mut().enumerate().for_each(|(index, start)| *start = index * dim * dim);
+        let starts = to_owned(crate::engine::Input::new(&starts.view()), &shape[..shape.len() - 1])?;
+        let factors = gathered(factors.iter().map(|x| x.widen()))?;
+        Ok(Self { means: flattened(d.loc(), &shape)?, shape, dim, factors, starts })
+    }
+
+    fn members(&self) -> impl Iterator<Item = (&[f64], &[f64])> {
+        let factors = self.starts.iter().map(|&start| &self.factors[start..][..self.dim * self.dim]);
+        self.means.chunks_exact(self.dim).zip(factors)
+    }
+
+    fn color(&self, points: &Operand<'_, f64>) -> Result<ArrayD<f64>> {
+        let mut draws = map(
+            [points.clone().stretched(&self.shape)?.input()],
+            4,
+            #[inline(always)]
+            |[u]: [f64; 1]| normal_quantile(Level::new(Lane(u), Side::CDF)).0,
+        )?;
+        let rows = draws.as_slice_mut().expect("the array is new").chunks_exact_mut(self.dim);
+        for (row, (mean, factor)) in rows.zip(self.members()) {
+            multiply(factor, row);
+            row.iter_mut().zip(mean).for_each(|(x, mean)| *x += mean);
+        }
+        Ok(draws)
+    }
+
+    fn integrate(&self, lower: &[f64], upper: &[f64], points: usize, key: Key) -> Result<BoxProbability> {
+        ensure!(points > 0, InvalidValue, "{NAME}: there must be at least one point");
+        // The last variable is integrated exactly.
+        let sobol = Sobol::new((self.dim - 1).max(1)).map_err(|error| error.within(NAME))?;
+        let (mut probability, mut standard_error) =
+            (filled(self.starts.shape(), 0.0)?, filled(self.starts.shape(), 0.0)?);
+        let boxes = lower.chunks_exact(self.dim).zip(upper.chunks_exact(self.dim));
+        let results = probability.iter_mut().zip(&mut standard_error);
+        for (((mean, factor), (lower, upper)), (probability, error)) in self.members().zip(boxes).zip(results) {
+            if lower.iter().zip(upper).all(|(low, high)| low < high) {
+                let limits = gathered((0..self.dim).map(|i| [lower[i] - mean[i], upper[i] - mean[i]]))?;
+                let integrand = Separated::new(factor, limits)?;
+                let estimate = sobol.integrate(points, SCRAMBLES, key, |points| integrand.at(points))?;
+                (*probability, *error) = (estimate.mean().sum(), estimate.standard_error().sum());
+            }
+        }
+        Ok(BoxProbability { probability, standard_error })
+    }
+}
+
+/// A box's probability as a product of conditional ones, one variable after another.
+struct Separated {
+    factor: Vec<f64>,
+    limits: Vec<[f64; 2]>,
+}
+
+impl Separated {
+    /// Puts the most confined variables first, given the expected values of those before (Gibson, Glasbey and Elston,
+    /// 1994). Rotations restore the triangle after each swap, so the covariance is never formed.
+    fn new(factor: &[f64], mut limits: Vec<[f64; 2]>) -> Result<Self> {
+        let dim = limits.len();
+        let (mut factor, mut expected) = (gathered(factor.iter().copied())?, filled_vec(dim, 0.0)?);
+        for step in 0..dim {
+            let standardized = |i: usize| {
+                let (known, rest) = factor[i * dim..][..dim].split_at(step);
+                let (centre, scale) = (dot(known, &expected), dot(rest, rest).sqrt());
+                limits[i].map(|limit| (limit - centre) / scale)
+            };
+            let chances = (step..dim).map(|i| (Window::new(standardized(i)).chance, i));
+            let (chance, tightest) = chances.min_by(|a, b| a.0.total_cmp(&b.0)).expect("a variable is left");
+            let [low, high] = standardized(tightest);
+            let density = |z: f64| libm::exp(-0.5 * z * z - LN_SQRT_2PI);
+            expected[step] = if chance > 0.0 { (density(low) - density(high)) / chance } else { 0.0 };
+            limits.swap(step, tightest);
+            (0..dim).for_each(|column| factor.swap(step * dim + column, tightest * dim + column));
+            for column in (step + 1..dim).rev() {
+                rotate_away(&mut factor[step * dim..], dim, column);
+            }
+        }
+        Ok(Self { factor, limits })
+    }
+
+    fn at(&self, points: &Array2<f64>) -> Result<Array1<f64>> {
+        let (dim, count) = (self.limits.len(), points.nrows());
+        let (mut products, mut centres) = (filled_vec(count, 1.0)?, filled_vec(dim * count, 0.0)?);
+        for (i, &[low, high]) in self.limits.iter().enumerate() {
+            let (own, later) = centres[i * count..].split_at_mut(count);
+            let levels = gathered(points.column(i.min(points.ncols() - 1)).iter().copied())?;
+            let scale = self.factor[i * dim + i];
+            // Each centre gives way to its variable's draw.
+            dispatch(
+                own,
+                #[inline(always)]
+                |own| {
+                    for ((slot, product), &level) in own.iter_mut().zip(&mut products).zip(&levels) {
+                        let window = Window::new([(low - *slot) / scale, (high - *slot) / scale]);
+                        (*slot, *product) = (window.quantile(level), *product * window.chance);
+                    }
+                },
+            );
+            for (j, centres) in (i + 1..).zip(later.chunks_exact_mut(count)) {
+                add_scaled(centres, self.factor[j * dim + i], own);
+            }
+        }
+        Ok(products.into())
+    }
+}
+
+/// Rotates `column` of `rows` into the column before, so that the first row has 0 there and is positive before it.
+fn rotate_away(rows: &mut [f64], dim: usize, column: usize) {
+    let length = libm::hypot(rows[column - 1], rows[column]);
+    if length > 0.0 {
+        let (cos, sin) = (rows[column - 1] / length, rows[column] / length);
+        for row in rows.chunks_exact_mut(dim) {
+            let (a, b) = (row[column - 1], row[column]);
+            (row[column - 1], row[column]) = (cos * a + sin * b, cos * b - sin * a);
+        }
+    }
+}
+
+/// An interval of a standard normal variable, by the probabilities below, inside and above it.
+struct Window {
+    below: f64,
+    chance: f64,
+    above: f64,
+}
+
+impl Window {
+    /// The ends may come in either order, because the last pivot can be negative.
+    #[inline(always)]
+    fn new([a, b]: [f64; 2]) -> Self {
+        let (low, high) = (normal_tails(Lane(a.min(b))), normal_tails(Lane(a.max(b))));
+        let chance = if low.cdf.0 < 0.5 { high.cdf.0 - low.cdf.0 } else { low.sf.0 - high.sf.0 };
+        Self { below: low.cdf.0, chance: chance.max(0.0), above: high.sf.0 }
+    }
+
+    /// The point with a share `level` of the interval's probability below it. It is finite even if that underflows.
+    #[inline(always)]
+    fn quantile(&self, level: f64) -> f64 {
+        let (below, above) = (self.below + level * self.chance, self.above + (1.0 - level) * self.chance);
+        let z = normal_quantile(Level::new(Lane(below.min(above).max(f64::MIN_POSITIVE)), Side::CDF)).0;
+        if below < above { z } else { -z }
+    }
+}
