@@ -8,6 +8,7 @@ mod cdf;
 mod censored;
 mod components;
 mod independent;
+mod kl;
 mod mixture;
 mod moments;
 mod tails;
@@ -18,7 +19,15 @@ mod zero_inflated;
 
 pub use censored::Censored;
 pub use independent::Independent;
+pub use kl::{
+    KlEstimate, cross_entropy, kl_divergence, kl_divergence_grad, kl_divergence_grad_weighted, kl_monte_carlo,
+    kl_monte_carlo_keyed,
+};
 pub use mixture::Mixture;
 pub use transformed::Transformed;
 pub use truncated::Truncated;
 pub use zero_inflated::ZeroInflated;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/composition.md")]
+struct Manual;

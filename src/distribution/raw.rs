@@ -3,6 +3,7 @@
 use super::Rebatch;
 use crate::engine::{Operand, Sink, Target, accumulate, collect, for_tiles};
 use crate::error::{ensure, error};
+use crate::family::multivariate::driver::Batch;
 use crate::math::Side;
 use crate::shape::Shape;
 use crate::simd::{Blank, Buffer, Filled};
@@ -34,6 +35,7 @@ pub enum Segment {
 }
 
 /// A parameter as the user gave it.
+#[derive(Clone)]
 pub struct Parameter<'d, T> {
     /// Innermost first, so that a wrapper appends its own segment.
     path: SmallVec<[Segment; 6]>,
@@ -179,6 +181,9 @@ pub enum Parts<'d, T: Float> {
     None,
     /// A base, with this many of its batch axes taken as an event.
     Independent(&'d dyn Raw<T>, usize),
+    /// The parameters and tables of a family that has an event axis.
+    #[allow(private_interfaces, reason = "the enum is public only to seal the trait")]
+    Events(&'d Batch<'d, T>),
     /// A base, and a description of its transform that leaves out the values of the parameters.
     Transformed {
         base: &'d dyn Raw<T>,

@@ -146,7 +146,7 @@ impl<'a, T: Float> Batch<'a, T> {
         self.weight_table([1, 0], |form, weights, _, out| form.normalize(weights, out))
     }
 
-    pub(super) fn log_probs(&self) -> Result<Table> {
+    pub(crate) fn log_probs(&self) -> Result<Table> {
         self.weight_table([1, 0], |form, weights, _, out| form.log_normalize(weights, out))
     }
 }

@@ -326,6 +326,10 @@ macro_rules! common_methods {
             self.0.parameter(index)
         }
 
+        fn raw_parts(&self) -> $crate::distribution::raw::Parts<'_, T> {
+            $crate::distribution::raw::Parts::Events(&self.0)
+        }
+
         fn raw_rebatch(&self, change: &$crate::distribution::Rebatch) -> Result<Self> {
             self.0.rebatch(change).map(Self)
         }

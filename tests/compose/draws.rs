@@ -1,0 +1,70 @@
+//! Samplers.
+
+use crate::support::*;
+use crate::values::peaks;
+use ndprob::Result;
+use ndprob::ndarray::{Axis, Slice};
+use ndprob::prelude::*;
+
+fn univariate() -> Result<Vec<DynDistribution<'static>>> {
+    let mixed = vec![Gamma::new(2.0, 1.0)?.into_dyn(), Cauchy::new(-3.0, 0.5)?.into_dyn()];
+    Ok(vec![
+        Truncated::new(Normal::new(0.0, 1.0)?, [-1.0, 100.0, -INF, 0.0], [2.0, 101.0, -3000.0, 1e-14])?.into_dyn(),
+        Truncated::new(Poisson::new(4.0)?, [2.0, 30.0], [7.0, INF])?.into_dyn(),
+        Censored::new(Laplace::new(0.0, 1.0)?, -1.0, 0.5)?.into_dyn(),
+        ZeroInflated::new(Poisson::new(3.0)?, [0.2, 0.9])?.into_dyn(),
+        ZeroInflated::new(peaks()?, 0.4)?.into_dyn(),
+        Mixture::new(Categorical::new(wiggles(&[2, 3]) + 1.1)?, Gamma::new([0.5, 4.0, 30.0], [[1.0], [2.0]])?)?
+            .into_dyn(),
+        Mixture::from_list(Categorical::new([0.6, 0.4])?, mixed)?.into_dyn(),
+        Transformed::new(Normal::new(0.5, 1.0)?, Transform::tanh().then(Transform::affine(0.0, [2.0, -3.0])?))?
+            .into_dyn(),
+    ])
+}
+
+#[test]
+fn draws_follow_the_cdf() -> Result<()> {
+    const COUNT: usize = 100_000;
+    for (seed, d) in (0..).zip(univariate()?) {
+        let draws = d.sample_keyed(&[COUNT], Key::new(seed))?;
+        assert!(d.log_prob_sum(&draws)?.is_finite(), "{d:?}");
+        for level in [0.001, 0.02, 0.2, 0.5, 0.8, 0.98, 0.999] {
+            let point = d.icdf(level)?;
+            let shares = (&draws - &point).mapv(|gap| f64::from(gap <= 0.0)).mean_axis(Axis(0)).unwrap();
+            for (share, p) in shares.iter().zip(d.cdf(&point)?) {
+                let error = (p * (1.0 - p) / COUNT as f64).sqrt();
+                assert!(p >= level - 1e-6 && (share - p).abs() <= 4.0 * error, "{d:?} at {level}: {share} against {p}");
+            }
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn draws_do_not_depend_on_threads_or_shards() -> Result<()> {
+    let (mut all, key) = (univariate()?, Key::new(9));
+    let vectors = Independent::new(Normal::new(wiggles(&[2, 3]), 1.0)?, 1)?;
+    all.push(Mixture::new(Categorical::new([0.5, 0.5])?, vectors.clone())?.into_dyn());
+    all.push(Transformed::new(vectors, Transform::stick_breaking())?.into_dyn());
+    let pool = |threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+    for d in all {
+        let whole = pool(1).install(|| d.sample_rows(0..20_000, key))?;
+        assert!(whole == pool(7).install(|| d.sample_rows(0..20_000, key))?, "{d:?}");
+        assert!(whole.slice_axis(Axis(0), Slice::from(16_381..16_392)) == d.sample_rows(16_381..16_392, key)?, "{d:?}");
+        if d.batch_shape().len() == 1 {
+            let second = d.index_batch(Axis(0), 1)?.sample_keyed(&[], key.skip(1))?;
+            assert_eq!(second, whole.index_axis(Axis(0), 0).index_axis(Axis(0), 1), "{d:?}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn vector_mixtures_draw_whole_events() -> Result<()> {
+    let components = Independent::new(Normal::new([[-9.0, 9.0], [9.0, -9.0]], 1.0)?, 1)?;
+    let d = Mixture::new(Categorical::new([0.2, 0.8])?, components)?;
+    let draws = d.sample_keyed(&[40_000], Key::new(4))?;
+    assert!(draws.rows().into_iter().all(|row| row[0] * row[1] < 0.0));
+    close("share", draws.rows().into_iter().filter(|row| row[0] < 0.0).count() as f64 / 4e4, 0.2, 0.04);
+    Ok(())
+}
