@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
 import mpmath as mp
 import torch
@@ -12,14 +11,14 @@ mp.mp.dps = 40
 torch.set_default_dtype(torch.float64)
 t = torch.tensor
 LINES: list[str] = []
-Density = Callable[[Any], Any]
+Density = Callable[[mp.mpf], mp.mpf]
 
 
-def emit(name: str, values: Iterable[Any]) -> None:
+def emit(name: str, values: Iterable[mp.mpf]) -> None:
     LINES.append(name + "\t" + " ".join(repr(float(value)) for value in values))
 
 
-def moments(expect: Callable[[Density], Any]) -> list[Any]:
+def moments(expect: Callable[[Density], mp.mpf]) -> list[mp.mpf]:
     mean = expect(lambda x: x)
     second, third, fourth = (expect(lambda x, k=k: (x - mean) ** k) for k in (2, 3, 4))  # type: ignore[misc]
     return [mean, second, third / second**1.5, fourth / second**2 - 3]
@@ -28,7 +27,7 @@ def moments(expect: Callable[[Density], Any]) -> list[Any]:
 def truncated(name: str, log_density: Density, points: Sequence[float], x: float) -> None:
     """The four moments, then log_prob, log_cdf and log_sf at x. `points` run from bound to bound."""
 
-    def density(y: Any) -> Any:
+    def density(y: mp.mpf) -> mp.mpf:
         return mp.exp(log_density(y) - log_density(mp.mpf(x)))
 
     mass = mp.quad(density, points)
@@ -45,11 +44,11 @@ def truncated_counts(name: str, rate: int, low: int, high: int, x: int) -> None:
     emit(name, [*summary, mp.log(weights[x] / mass), mp.log(below), mp.log(above)])
 
 
-def normal(x: Any) -> Any:
+def normal(x: mp.mpf) -> mp.mpf:
     return -x * x / 2
 
 
-def peaks(x: Any) -> Any:
+def peaks(x: mp.mpf) -> mp.mpf:
     return mp.log(0.3 * mp.npdf(x, -6, 1) + 0.7 * mp.npdf(x, 8, 0.5))
 
 
@@ -76,7 +75,7 @@ emit(
 )
 
 # The first member of each family is p, and the second is q.
-FAMILIES: dict[str, list[Any]] = {
+FAMILIES: dict[str, list[tuple[float, ...]]] = {
     "Normal": [(0.3, 1.2), (-0.5, 2.0)],
     "Laplace": [(0.4, 0.7), (1.0, 1.5)],
     "Gumbel": [(0.2, 0.8), (0.6, 1.7)],

@@ -38,13 +38,18 @@ impl Kind {
 
     /// The points whose `cdf` is P(X < x).
     pub fn below<'a, T: Float>(self, x: &Operand<'a, T>) -> Result<Operand<'a, T>> {
-        let previous = |x: f64| if x > f64::NEG_INFINITY { -successor(Lane(T::narrow(-x))).0.widen() } else { x };
+        let previous = |x: f64| -next_up::<T>(-x);
         match self {
             Self::Continuous => Ok(x.clone()),
             Self::Discrete => zip([x], &|[x]| floor(previous(x))).map(Operand::owned),
             Self::Mixed => zip([x], &|[x]| previous(x)).map(Operand::owned),
         }
     }
+}
+
+/// The next `T` above `x`. NaN and +∞ stay as they are.
+pub(super) fn next_up<T: Float>(x: f64) -> f64 {
+    if x < f64::INFINITY { successor(Lane(T::narrow(x))).0.widen() } else { x }
 }
 
 /// Checks that `base` draws single numbers, and stretches it against the wrapper's own parameters.

@@ -1,11 +1,11 @@
 //! Tails, quantiles and pathwise derivatives that any univariate wrapper can get from its log-tails.
 
-use super::base::{self, Kind, chain, score};
+use super::base::{self, Kind, chain, next_up, score};
 use crate::distribution::raw::{Raw, Request};
 use crate::distribution::tail;
 use crate::engine::{Operand, collect};
 use crate::math::special::middle_float;
-use crate::math::{Lane, Real, Side, exp, floor, ln_1m_exp, max, min, successor};
+use crate::math::{Lane, Real, Side, exp, floor, ln_1m_exp, max, min};
 use crate::transform::arrays::{Values, lanewise, times, zip};
 use crate::{Float, Result};
 use ndarray::{ArrayD, Zip};
@@ -41,7 +41,7 @@ pub(super) fn weights_on_smaller<T: Float>(
 
 /// Moves continuous draws onto the nearest floats strictly between the ends of the support.
 pub(super) fn keep_inside<T: Float>(draws: &ArrayD<T>, [low, high]: [&dyn Values<T>; 2]) -> Result<ArrayD<T>> {
-    let inward = |x: f64| if x < f64::INFINITY { successor(Lane(T::narrow(x))).0.widen() } else { x };
+    let inward = next_up::<T>;
     let (first, last) =
         (zip([low, high], &|[low, high]| min(inward(low), high))?, zip([high], &|[high]| -inward(-high))?);
     lanewise!([draws, &first, &last], |x, first, last| max(min(x, last), first))
@@ -68,9 +68,10 @@ pub(super) fn search<T: Float>(
     let mut low = zip([level, &low, &high], &|[level, low, high]| if level == top { high } else { low })?;
     loop {
         let middle = zip([&low, &high], &|[low, high]| {
-            let middle = T::narrow(if low < high { middle_float(low, high) } else { high }).widen();
+            let middle = if low < high { middle_float(low, high) } else { high };
             let middle = if kind == Kind::Discrete { max(floor(middle), low + 1.0) } else { middle };
-            let middle = T::narrow(middle).widen();
+            // The middle of the `f64`s may round onto an end in `f32`.
+            let middle = min(max(T::narrow(middle).widen(), next_up::<T>(low)), -next_up::<T>(-high));
             let middle = if low < 0.0 && 0.0 < high { 0.0 } else { middle };
             if low < middle && middle < high { middle } else { high }
         })?;
