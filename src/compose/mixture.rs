@@ -17,6 +17,9 @@ use ndarray::{ArrayD, Axis};
 
 const NAME: &str = "Mixture";
 
+/// The logarithms of weighted sums, and each component's share of them.
+type Blend<T> = (ArrayD<T>, ArrayD<T>);
+
 /// A distribution that picks a component by the weights of a [`Categorical`], and draws from it.
 ///
 /// Its parameters are `weights.probs` or `weights.logits`, then the components' under `components`, as in
@@ -98,7 +101,7 @@ impl<'a, T: Float> Mixture<'a, T> {
     }
 
     /// `ln Σ weights · e^terms` along the last axis, and each term's share of that sum.
-    fn blend(&self, terms: &ArrayD<T>) -> Result<(ArrayD<T>, ArrayD<T>)> {
+    fn blend(&self, terms: &ArrayD<T>) -> Result<Blend<T>> {
         let joint = lanewise!([terms, &self.weights.log_probs()?], |term, log_weight| {
             if (log_weight == f64::NEG_INFINITY) & (term == f64::INFINITY) { log_weight } else { term + log_weight }
         })?;
@@ -123,7 +126,7 @@ impl<'a, T: Float> Mixture<'a, T> {
     /// Adds the gradient of `Σ weights · blend(terms)`, given that blend.
     fn blend_grad(
         &self,
-        (upper, terms, (logs, shares)): (Option<bool>, &ArrayD<T>, &(ArrayD<T>, ArrayD<T>)),
+        (upper, terms, (logs, shares)): (Option<bool>, &ArrayD<T>, &Blend<T>),
         value: (&Operand<'_, T>, &mut Option<Sink<'_, T>>),
         weights: &Operand<'_, T>,
         sinks: Sinks<'_, '_, T>,

@@ -56,11 +56,11 @@ pub(super) fn differentiate<T: Float>(
     accumulate(&pair.shape, 100, &mut sinks, &|range, adder| {
         let mut terms = [const { Vec::new() }; 4];
         for_tiles(inputs, &pair.shape, range, 0, &mut |positions, tiles| {
-            for i in 0..positions.len() {
+            for (i, weight) in tiles[4].iter().enumerate() {
                 let [a, b, c, d] = [0, 1, 2, 3].map(|index| Dual::variable(tiles[index][i].widen(), index));
                 let kl = divergence(p(a, b), q(c, d)).filter(|kl| !kl.value.is_infinite());
                 for (terms, slope) in terms.iter_mut().zip(kl.map_or([0.0; 4], |kl| kl.slopes)) {
-                    terms.push(T::narrow(times(tiles[4][i].widen(), slope)));
+                    terms.push(T::narrow(times(weight.widen(), slope)));
                 }
             }
             for (sink, terms) in terms.iter_mut().enumerate() {
