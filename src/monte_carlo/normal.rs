@@ -18,7 +18,7 @@ const SCRAMBLES: usize = 16;
 pub struct BoxProbability {
     /// The estimate.
     pub probability: ArrayD<f64>,
-    /// Its standard error, from 16 independent scrambles.
+    /// Its standard error, from 16 independent scrambles. For a box far in the tail it can be several times too small.
     pub standard_error: ArrayD<f64>,
 }
 
@@ -42,7 +42,7 @@ impl<T: Float> MultivariateNormal<'_, T> {
     /// P(`lower` < X ≤ `upper`), by Genz's (1992) method on 16 scrambles of `points` Sobol points each.
     ///
     /// The limits may be infinite, and broadcast against batch + event. A `lower` of −∞ gives the cdf, and an empty box
-    /// has probability 0. With 1,024 points the error is typically about 1e-5 in five dimensions.
+    /// has probability 0.
     ///
     /// ```
     /// use ndprob::prelude::*;
