@@ -34,7 +34,7 @@ for size in [1, 2, 5, 30, 140, 1000, 2500, 2501, 20000]:
             )
 
 # The counts of 0, 1, 2, 3 and more against Poisson(1.5): fitted parameters, statistic and p-value.
-chances = np.append(stats.poisson.pmf(range(4), 1.5), stats.poisson.sf(3, 1.5))
+chances: np.ndarray = np.append(stats.poisson.pmf(range(4), 1.5), stats.poisson.sf(3, 1.5))
 for fitted in [0, 1]:
     add("chi_square", fitted, *stats.chisquare([30, 25, 20, 15, 10], 100 * chances, ddof=fitted))
 
