@@ -4,7 +4,7 @@
 //! states of eight xoshiro256++ generators (Blackman and Vigna, 2021), and word i of the block is the next output of
 //! generator i mod 8. Any block is thus reached in constant time, and a vector register runs all eight generators.
 
-use crate::simd::{Blank, Buffer, Filled, TILE, dispatch, prefetch};
+use crate::simd::{Buffer, Filled, TILE, dispatch, prefetch};
 
 /// The words in a block. Seeded draws depend on this number.
 pub(super) const BLOCK: usize = 512;
@@ -48,24 +48,16 @@ pub(super) fn block_words<A>(
     destination: *const A,
     room: &mut Buffer<u64>,
 ) -> Filled<'_, u64> {
-    let mut state = [[0; LANES]; 4];
-    dispatch(
-        state.as_flattened_mut(),
+    room.blank(len.next_multiple_of(LANES)).generate(
         #[inline(always)]
-        move |state| {
-            let (first_halves, second_halves) = state.split_at_mut(2 * LANES);
-            for ((first, second), counter) in first_halves.iter_mut().zip(second_halves).zip(0..) {
-                [*first, *second] = philox(key, [block * 16 + counter, high]);
+        move || {
+            let mut seeds = [[0; 2 * LANES]; 2];
+            for counter in 0..2 * LANES {
+                [seeds[0][counter], seeds[1][counter]] = philox(key, [block * 16 + counter as u64, high]);
             }
+            let [first, third, second, fourth]: [[u64; LANES]; 4] = bytemuck::cast(seeds);
+            ([first, second, third, fourth], destination)
         },
-    );
-    let state = [state[0], state[2], state[1], state[3]];
-    xoshiro(state, destination, room.blank(len.next_multiple_of(LANES)))
-}
-
-fn xoshiro<A>(state: [[u64; LANES]; 4], destination: *const A, out: Blank<'_, u64>) -> Filled<'_, u64> {
-    out.generate(
-        (state, destination),
         #[inline(always)]
         |([a, b, c, d], destination)| {
             prefetch(std::ptr::slice_from_raw_parts(*destination, LANES));

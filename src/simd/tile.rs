@@ -168,13 +168,17 @@ impl<'t, A: Copy> Blank<'t, A> {
 
     /// Fills the room with the outputs of a state machine, `N` at a step. The length must be a multiple of `N`.
     #[inline(always)]
-    pub(crate) fn generate<S, const N: usize>(self, state: S, step: impl Fn(&mut S) -> [A; N]) -> Filled<'t, A> {
+    pub(crate) fn generate<S, const N: usize>(
+        self,
+        start: impl FnOnce() -> S,
+        step: impl Fn(&mut S) -> [A; N],
+    ) -> Filled<'t, A> {
         assert!(self.len().is_multiple_of(N));
         dispatch(
             self.0.as_chunks_mut().0,
             #[inline(always)]
             move |out: &mut [[MaybeUninit<A>; N]]| {
-                let mut state = state;
+                let mut state = start();
                 for slots in out {
                     let values = step(&mut state);
                     for k in 0..N {

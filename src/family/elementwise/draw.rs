@@ -10,7 +10,7 @@ use crate::error::ensure;
 use crate::family::{Family, Variates};
 use crate::math::{Lane, Plain, Real, is_finite, max, min, successor};
 use crate::random::variates::{ARGUMENTS, Variate};
-use crate::simd::{Blank, Buffers, Filled, TILE, all_finite, dispatch};
+use crate::simd::{Blank, Buffers, Filled, TILE, all_finite, dispatch, prefetch};
 use crate::{Float, Key, Result};
 use ndarray::ArrayD;
 use smallvec::SmallVec;
@@ -196,23 +196,36 @@ impl<T: Float, const LOG: bool> Kernels<T, LOG> {
         let keys: SmallVec<[Key; VARIATES]> = (0..count as u64).map(|number| key.stream(number)).collect();
         let cost = self.survey.0.iter().map(|&(_, arity)| if arity > 0 { 8 } else { 1 }).sum::<usize>().max(1);
         let (inputs, constants, phase) = (batch.inputs(), batch.constants(), (key.offset() % TILE as u64) as usize);
-        target.fill(shape, cost, TILE, &|range, writer| {
-            for_tiles(inputs, shape, range, phase, &mut |positions, tiles| {
+        target.fill(shape, cost, TILE, &|range, writer| match (constants, &self.survey.0[..]) {
+            // The cheapest draws go straight to their place, and read no tiles of parameters unless one must be redone.
+            (Some(constants), [(fill, 0)]) => for_tiles::<T, 0>([], shape, range, phase, &mut |positions, []| {
                 let start = positions.start as u64;
-                writer.write(positions.len(), |out| match (constants, &self.survey.0[..]) {
-                    // The cheapest draws are bound by memory, so they go straight to their place.
-                    (Some(constants), [(fill, 0)]) => {
-                        let mut tile = fill(keys[0].skip(start), [&[]; ARGUMENTS], out);
-                        let unfinished = (self.finish_in_place)(constants, &mut tile);
-                        if unfinished { self.tile(&tiles, &keys, start, Blank::over(tile.into_slice())) } else { tile }
+                writer.write(positions.len(), |out| {
+                    let mut tile = fill(keys[0].skip(start), [&[]; ARGUMENTS], out);
+                    if (self.finish_in_place)(constants, &mut tile) {
+                        self.redo_tile(constants, &keys, start, tile)
+                    } else {
+                        tile
                     }
-                    _ => self.tile(&tiles, &keys, start, out),
                 });
-            });
+            }),
+            _ => for_tiles(inputs, shape, range, phase, &mut |positions, tiles| {
+                writer.write(positions.len(), |out| self.tile(&tiles, &keys, positions.start as u64, out));
+            }),
         })
     }
 
+    #[cold]
+    fn redo_tile<'t>(&self, constants: Row<T>, keys: &[Key], start: u64, tile: Filled<'t, T>) -> Filled<'t, T> {
+        let (mut room, mut tiles) = (Buffers::<T, MAX_PARAMETERS>::new(), [&[][..]; MAX_PARAMETERS]);
+        for ((slot, buffer), constant) in tiles.iter_mut().zip(&mut room.0).zip(constants) {
+            *slot = buffer.blank(tile.len()).splat(constant).into_slice();
+        }
+        self.tile(&tiles, keys, start, Blank::over(tile.into_slice()))
+    }
+
     fn tile<'t>(&self, tiles: &Row<&[T]>, keys: &[Key], start: u64, out: Blank<'t, T>) -> Filled<'t, T> {
+        prefetch(std::ptr::slice_from_raw_parts(out.as_ptr(), out.len()));
         let (mut drawn, mut room) = (Buffers::<T, VARIATES>::new(), Buffers::new());
         // Until a variate is drawn any tile stands in for it, since no earlier argument reads it.
         let mut variates = [tiles[0]; VARIATES];

@@ -126,7 +126,12 @@ fn rest<'t, F: Form, T: Float>(
                 }
             }
             let mut terms = terms(at.log_kernel(x) + normalizer);
-            terms[0] = if at.contains(x) { terms[0] } else { T::nan() };
+            // One test then finds every element that must be redone.
+            let mut all = terms[0];
+            for &slope in &terms[1..2 + F::SPEC.parameters.len()] {
+                all += slope;
+            }
+            terms[0] = if at.contains(x) & all.is_finite() { terms[0] } else { T::nan() };
             terms
         },
     )
@@ -242,24 +247,19 @@ impl<T: Float> Kernels<T> {
                     Some(vector) => (vector.rest)(&tiles, x, normalizer, &mut room),
                     None => room.0.each_mut().map(|buffer| buffer.blank(x.len()).splat(T::nan()).into_slice()),
                 };
-                self.redo_unfinished(&mut terms, wanted, (&tiles, x, weights));
+                self.redo_unfinished(&mut terms, &tiles, x, weights);
                 add_terms(&terms, wanted, weights, positions.start, adder);
             });
         })?;
         Ok(total)
     }
 
-    fn redo_unfinished(
-        &self,
-        terms: &mut Terms<&mut [T]>,
-        wanted: Terms<bool>,
-        (tiles, x, weights): (&Row<&[T]>, &[T], &[T]),
-    ) {
-        if terms.iter().zip(wanted).all(|(tile, wanted)| !wanted || all_finite(tile)) {
+    fn redo_unfinished(&self, terms: &mut Terms<&mut [T]>, tiles: &Row<&[T]>, x: &[T], weights: &[T]) {
+        if all_finite(terms[0]) {
             return;
         }
         for i in (0..x.len()).filter(|&i| weights.get(i) != Some(&T::zero())) {
-            if terms.iter().zip(wanted).any(|(tile, wanted)| wanted && !tile[i].is_finite()) {
+            if terms[0][i].is_nan() {
                 let careful = (self.scalar)(row(tiles, i), x[i].widen());
                 terms
                     .iter_mut()

@@ -1,14 +1,16 @@
-//! Poisson and binomial variates: inversion for a mean under 10, and Hörmann's transformed rejection (PTRS and BTRS,
-//! both 1993) above.
+//! Poisson and binomial variates. A mean under 10 is inverted by sequential search. Above that the Poisson is inverted
+//! through its normal expansion (Giles, 2016), and the binomial uses Hörmann's transformed rejection (BTRS, 1993).
 
-use super::noise::Uniform;
+use super::noise::{Normal, Uniform, noise};
 use super::rejection::{in_f64, redo, undecided, until_accepted};
 use super::{ARGUMENTS, Variate};
 use crate::Float;
+use crate::math::special::gamma_tails;
 use crate::math::{
-    LN_SQRT_2PI, Lane, Real, abs, deviance, exp, floor, ln, ln_1p, ln_1p_shortfall, ln_normal, max, min, one_minus,
-    sqrt, square, stirling_remainder,
+    Lane, Level, Real, Side, abs, deviance, exp, floor, ln, ln_1p, ln_1p_shortfall, max, min, normal_tails, one_minus,
+    recip, sqrt, stirling_remainder,
 };
+use crate::numeric::discrete_quantile;
 use crate::random::Key;
 use crate::simd::{Blank, Buffers, Filled, TILE, dispatch, positions};
 
@@ -27,7 +29,7 @@ impl Variate for Poisson {
     const ARITY: usize = 1;
 
     fn fill<'t, T: Float>(key: Key, [mean, ..]: [&[T]; ARGUMENTS], out: Blank<'t, T>) -> Filled<'t, T> {
-        in_f64([mean], out, |mean, out| until_accepted::<Uniform, Uniform, _, 1>(key, mean, out, try_poisson))
+        in_f64([mean], out, |mean, out| poisson(key, mean, out))
     }
 }
 
@@ -73,14 +75,6 @@ fn propose(centre: L, [a, b]: [L; 2], squeeze: L, [u, v]: [f64; 2]) -> Proposal 
 }
 
 #[inline(always)]
-fn poisson_proposal(mean: f64, noise: [f64; 2]) -> (Proposal, L) {
-    let mean = min(Lane(mean), L::of(f64::MAX));
-    let b = sqrt(mean) * 2.53 + 0.931;
-    let squeeze = L::of(0.9277) - L::of(3.6224) / (b - 2.0);
-    (propose(mean + 0.43, [b * 0.02483 - 0.059, b], squeeze, noise), L::of(1.1328) / (b - 3.4) + 1.1239)
-}
-
-#[inline(always)]
 fn binomial_proposal(n: f64, p: f64, noise: [f64; 2]) -> (Proposal, L) {
     let (mean, p) = (Lane(n * p), Lane(p));
     let stddev = sqrt(mean * one_minus(p));
@@ -95,7 +89,7 @@ fn accept_if(accepted: bool, count: L) -> f64 {
     if accepted { count.0 } else { f64::NAN }
 }
 
-/// The places whose mean calls for inversion. They are marked as decided, to keep them out of the density test.
+/// The places whose mean calls for inversion. They are marked as decided, to keep them out of the exact test.
 #[inline]
 fn set_aside_small<'p>(means: &[f64], tile: &mut [f64], room: &'p mut [u16; TILE]) -> &'p [u16] {
     let small = positions(
@@ -108,33 +102,43 @@ fn set_aside_small<'p>(means: &[f64], tile: &mut [f64], room: &'p mut [u16; TILE
     small
 }
 
+/// The Poisson quantile at the level of the normal variate `z`, or NaN where the expansion is too close to call.
+#[inline(always)]
+fn poisson_near_normal(mean: f64, z: f64) -> f64 {
+    let (mean, z) = (min(Lane(mean), L::of(f64::MAX)), Lane(z));
+    let (stddev, whole, zz) = (sqrt(mean), floor(mean), z * z);
+    let inverse = recip(stddev);
+    let offset = (mean - whole) + stddev * z + zz * (1.0 / 6.0) + 1.0 / 3.0 - z * (zz + 2.0) * inverse * (1.0 / 72.0);
+    // Giles's bound on the expansion's error, which the tests check over the range where it is used.
+    let doubt = (zz * (zz + 2.0) + 4.0) * inverse * inverse * (1.0 / 160.0);
+    let steps = floor(offset - doubt);
+    accept_if((steps == floor(offset + doubt)) & (abs(z) < 5.0) & (z > stddev * -0.7), whole + steps)
+}
+
+fn poisson_quantile(mean: f64, z: f64) -> f64 {
+    let (ln_mean, level) = (ln(mean), Level::new(normal_tails(abs(z)).sf, Side { upper: z > 0.0, log: false }));
+    let guess = mean + sqrt(mean) * z + (z * z - 1.0) / 6.0;
+    discrete_quantile(&|k| gamma_tails(k + 1.0, mean, ln_mean).swapped(), level, (0.0, f64::INFINITY), guess)
+}
+
 #[inline]
-fn try_poisson<'t>([mean]: Tiles<'_, 1>, [u, v]: Tiles<'_, 2>, out: Blank<'t, f64>) -> Filled<'t, f64> {
+fn poisson<'t>(key: Key, [mean]: Tiles<'_, 1>, out: Blank<'t, f64>) -> Filled<'t, f64> {
+    let (len, Buffers([normals, uniforms])) = (out.len(), &mut Buffers::new());
+    let z = noise::<Normal, f64>(key.stream(0), normals.blank(len));
     let mut tile = out.compute_long(
-        [mean, u, v],
+        [mean, &z],
         #[inline(always)]
-        |[mean, u, v]| {
-            let (proposal, _) = poisson_proposal(mean, [u, v]);
-            accept_if(proposal.squeezed, proposal.count)
-        },
+        |[mean, z]| poisson_near_normal(mean, z),
     );
     let [small, doubtful] = &mut [[0; TILE]; 2];
-    let small = set_aside_small(&mean[..tile.len()], &mut tile, small);
-    let doubtful = undecided(&tile, doubtful);
-    redo(&mut tile, doubtful, [mean, u, v], |inputs, out| {
-        out.compute_long(
-            inputs,
-            #[inline(always)]
-            |[mean, u, v]| {
-                let (Proposal { count, height, .. }, factor) = poisson_proposal(mean, [u, v]);
-                // Stirling's form, with its square root inside the one logarithm. For 0!, 1! stands in.
-                let positive = max(count, L::of(1.0));
-                let peak = if count == 0.0 { L::of(0.0) } else { -stirling_remainder(positive) - LN_SQRT_2PI };
-                let log_prob = peak - deviance(count, min(Lane(mean), L::of(f64::MAX)));
-                accept_if((count >= 0.0) & (ln_normal(square(height * factor) * positive) * 0.5 <= log_prob), count)
-            },
-        )
-    });
+    let small = set_aside_small(&mean[..len], &mut tile, small);
+    for i in undecided(&tile, doubtful).iter().map(|&place| usize::from(place)) {
+        tile[i] = poisson_quantile(min(mean[i], f64::MAX), z[i]);
+    }
+    if small.is_empty() {
+        return tile;
+    }
+    let u = &*noise::<Uniform, f64>(key.stream(1), uniforms.blank(len));
     redo(&mut tile, small, [mean, u], |[mean, u], out| {
         let mut room = Buffers::new();
         let start = room.compute(
@@ -232,4 +236,22 @@ fn invert<'t>([left, mass, a, b]: [&mut [f64]; 4], out: Blank<'t, f64>) -> Fille
         },
     );
     counts
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_poisson_expansion_is_right_wherever_it_decides() {
+        let mut decided = 0;
+        for mean in (0..120).map(|i| INVERSION_LIMIT * 1.06_f64.powi(i)) {
+            for z in (-1500..1500).map(|i| f64::from(i) / 299.0) {
+                let count = poisson_near_normal(mean, z);
+                assert!(count.is_nan() || count == poisson_quantile(mean, z), "mean {mean}, z {z}");
+                decided += usize::from(!count.is_nan());
+            }
+        }
+        assert!(decided > 300_000);
+    }
 }

@@ -1,12 +1,14 @@
 //! The gamma variate, by the method of Marsaglia and Tsang (2000).
 
-use super::noise::{Exponential, Normal, noise};
-use super::rejection::until_accepted;
+use super::noise::{Exponential, Normal, Uniform, noise};
+use super::rejection::{redo, undecided, until_accepted};
 use super::{ARGUMENTS, Variate};
 use crate::Float;
-use crate::math::{Lane, Real, Repr, abs, exp, ln, ln_1p_shortfall_normal, max, recip, sqrt};
+use crate::math::{
+    Lane, Real, Repr, abs, exp, ln, ln_1p, ln_1p_shortfall_normal, max, min, polynomial, recip, sqrt, square,
+};
 use crate::random::Key;
-use crate::simd::{self, Blank, Buffer, Buffers, Filled};
+use crate::simd::{self, Blank, Buffer, Buffers, Filled, TILE};
 
 /// Gamma with a given concentration and rate 1. Read the result through [`GammaDraw`].
 pub(crate) struct Gamma;
@@ -42,11 +44,11 @@ impl Variate for Gamma {
             |a| a >= T::one(),
         );
         if at_least_one {
-            return until_accepted::<Normal, Exponential, T, 2>(key, [concentration, &spread], out, attempt);
+            return until_accepted::<Normal, Uniform, T, 2>(key, [concentration, &spread], out, attempt);
         }
         // Below 1, draw with the concentration raised by 1 and multiply by U^(1/a).
         let base =
-            until_accepted::<Normal, Exponential, T, 2>(key, [concentration, &spread], base_room.blank(len), attempt);
+            until_accepted::<Normal, Uniform, T, 2>(key, [concentration, &spread], base_room.blank(len), attempt);
         let depth = noise::<Exponential, T>(key.stream(2), depth_room.blank(len));
         out.compute_long(
             [concentration, &base, &depth],
@@ -89,22 +91,50 @@ fn spreads<'b, T: Float>(concentration: &[T], room: &'b mut Buffer<T>) -> Filled
     )
 }
 
+/// The proposed draw, or NaN unless it is accepted. Without `EXACT`, only a bound is tried, which is nearly always enough.
+#[inline(always)]
+fn propose<T: Float, const EXACT: bool>([a, c, z, u]: [T; 4]) -> T {
+    let (d, t, u) = (centre(a), Lane(c) * Lane(z), Lane(u));
+    // (1 + t)³ − 1, so that the draw does not cancel at a huge concentration.
+    let excess = t * t.times_plus(t + 3.0, Lane::of(3.0));
+    let draw = if abs(t) < 0.125 { d.times_plus(excess, d) } else { d * (t + 1.0) * ((t + 1.0) * (t + 1.0)) };
+    // The test is −ln(1 − u) > 3d (t − t²/2 + t³/3 − ln(1 + t)), whose right side is at most 3d t⁴ / 4 min(1, 1 + t).
+    let quartic = d * square(t) * square(t);
+    let mut accepted = u * min(t + 1.0, Lane::of(1.0)) > quartic * 0.75;
+    if EXACT {
+        let series = quartic * polynomial(t, &[1.0 / 4.0, -1.0 / 5.0, 1.0 / 6.0, -1.0 / 7.0, 1.0 / 8.0, -1.0 / 9.0]);
+        let direct = d * (ln_1p_shortfall_normal(t) + square(t) * (t * (1.0 / 3.0) - 0.5));
+        accepted |=
+            (t > -1.0) & (-ln_1p(-u) > if abs(t) < if T::SINGLE { 0.1 } else { 0.01 } { series } else { direct } * 3.0);
+    }
+    if accepted { draw.0 } else { T::nan() }
+}
+
 fn attempt<'t, T: Float>(
     [concentration, spread]: [&[T]; 2],
-    [normal, depth]: [&[T]; 2],
+    [normal, uniform]: [&[T]; 2],
     out: Blank<'t, T>,
 ) -> Filled<'t, T> {
-    out.compute_long(
-        [concentration, spread, normal, depth],
-        #[inline(always)]
-        |[a, c, z, depth]| {
-            let (d, z) = (centre(a), Lane(z));
-            let t = Lane(c) * z;
-            // (1 + t)³ − 1, so that neither the test nor the draw cancels at a huge concentration.
-            let excess = t * t.times_plus(t + 3.0, Lane::of(3.0));
-            let accepted = (excess > -1.0) & (Lane(depth) > d * ln_1p_shortfall_normal(excess) - z * z * 0.5);
-            let draw = if abs(t) < 0.125 { d.times_plus(excess, d) } else { d * (t + 1.0) * ((t + 1.0) * (t + 1.0)) };
-            if accepted { draw.0 } else { T::nan() }
-        },
-    )
+    fn exact<'t, T: Float>(inputs: [&[T]; 4], out: Blank<'t, T>) -> Filled<'t, T> {
+        out.compute_long(
+            inputs,
+            #[inline(always)]
+            |inputs| propose::<T, true>(inputs),
+        )
+    }
+    let inputs = [concentration, spread, normal, uniform];
+    if out.len() <= 32 {
+        return exact(inputs, out);
+    }
+    let (mut tile, places) = (
+        out.compute(
+            inputs,
+            #[inline(always)]
+            |inputs| propose::<T, false>(inputs),
+        ),
+        &mut [0; TILE],
+    );
+    let places = undecided(&tile, places);
+    redo(&mut tile, places, inputs, exact);
+    tile
 }
