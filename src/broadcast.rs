@@ -23,10 +23,6 @@ impl<'a, T: Float> Broadcast<'a, T> {
     pub fn shape(&self) -> &[usize] {
         self.0.shape()
     }
-
-    pub(crate) fn operand(&self) -> &Operand<'a, T> {
-        &self.0
-    }
 }
 
 /// Stretches a tuple of scalars and arrays to one shape. Scalars take the arrays' float type, and scalars alone give

@@ -51,6 +51,12 @@ fn calls_allocate_no_more_than_they_need() {
     assert!(bytes(|| Normal::new(&row, &row)?.log_prob_sum(&column)) < 1_000_000);
     assert!(bytes(|| Gamma::new(&row, &row)?.log_prob_sum(&column)) < 1_000_000);
 
+    // Beyond its result, a multivariate normal needs a few copies of one matrix, and a low-rank one needs none.
+    let (points, identity) = (Array2::from_elem((20_000, 100), 0.1), Array2::<f64>::eye(100));
+    assert!(bytes(|| MultivariateNormal::new(0.0, &identity)?.log_prob(&points)) < 4_000_000);
+    let (wide, factor) = (Array2::from_elem((4, 5000), 0.1), Array2::from_elem((5000, 2), 0.1));
+    assert!(bytes(|| LowRankMultivariateNormal::new(0.0, &factor, 1.0)?.log_prob(&wide)) < 10_000_000);
+
     let (x, mut out) = (Array2::from_elem((2000, 1000), 1_i32), Array2::zeros((1000, 2000)).reversed_axes());
     let d = Gamma::new(2.0, 1.0).unwrap();
     assert!(bytes(|| d.log_prob_into(&x, &mut out)) < 50_000);

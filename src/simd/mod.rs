@@ -59,10 +59,13 @@ fn detect() -> InstructionSet {
 pub(crate) fn dispatch<O: ?Sized, R>(out: &mut O, kernel: impl FnOnce(&mut O) -> R) -> R {
     #[cfg(all(target_arch = "x86_64", vector_kernels))]
     {
+        // `#[inline]` compiles each copy beside its caller, and not all of them in one unit on one core.
+        #[inline]
         #[target_feature(enable = "avx2,fma,avx512f,avx512dq,avx512vl,avx512bw")]
         fn avx512<O: ?Sized, R>(out: &mut O, kernel: impl FnOnce(&mut O) -> R) -> R {
             kernel(out)
         }
+        #[inline]
         #[target_feature(enable = "avx2,fma")]
         fn avx2<O: ?Sized, R>(out: &mut O, kernel: impl FnOnce(&mut O) -> R) -> R {
             kernel(out)
@@ -75,7 +78,7 @@ pub(crate) fn dispatch<O: ?Sized, R>(out: &mut O, kernel: impl FnOnce(&mut O) ->
             _ => {}
         }
     }
-    #[inline(never)]
+    #[inline]
     fn baseline<O: ?Sized, R>(out: &mut O, kernel: impl FnOnce(&mut O) -> R) -> R {
         kernel(out)
     }
