@@ -67,5 +67,5 @@ mod docs {
         )+};
     }
 
-    pages!(accuracy broadcasting gradients guide multivariate reproducibility tensor);
+    pages!(accuracy broadcasting composition gradients guide multivariate reproducibility tensor);
 }
