@@ -20,7 +20,7 @@ fn main() -> ndprob::Result<()> {
     for step in 0..STEPS {
         let posterior = Normal::new(&loc, &scale)?;
         let draws = posterior.rsample(&[DRAWS], &mut rng)?;
-        let likelihood = Bernoulli::from_logits(matmul(draws.value(), &features.t())?)?.log_prob_grad(&labels)?;
+        let likelihood = Bernoulli::from_logits(matmul(draws.value(), features.t())?)?.log_prob_grad(&labels)?;
         let by_draws = matmul(likelihood.param("logits")?, &features)? + prior.log_prob_grad(draws.value())?.value();
 
         // The evidence lower bound is the mean log joint density plus the entropy.

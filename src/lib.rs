@@ -67,5 +67,5 @@ mod docs {
         )+};
     }
 
-    pages!(accuracy broadcasting composition gradients guide multivariate reproducibility tensor);
+    pages!(accuracy broadcasting composition gradients guide monte_carlo multivariate reproducibility tensor);
 }

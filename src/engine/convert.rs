@@ -234,8 +234,10 @@ unsafe fn from_items<'a, T: Float, E: Nested<T>>(items: &[E], owner: Owner) -> R
 
 operand!([] Operand<'a, T>, |operand| Ok(operand));
 operand!([] &Operand<'a, T>, |operand| Ok(operand.clone()));
-// SAFETY: the slice is borrowed for `'a`.
-operand!([E: Nested<T>] &'a [E], |items| unsafe { from_items(items, None) }, row: E::Leaf::as_floats(E::flatten(items)));
+operand!([E: Nested<T>] &'a [E], |items| {
+    // SAFETY: the slice is borrowed for `'a`.
+    unsafe { from_items(items, None) }
+}, row: E::Leaf::as_floats(E::flatten(items)));
 operand!([E: Nested<T>] &'a Vec<E>, |items| items.as_slice().into_operand(), row: E::Leaf::as_floats(E::flatten(&items[..])));
 operand!([E: Nested<T>, const N: usize] &'a [E; N], |items| items.as_slice().into_operand(), row: E::Leaf::as_floats(E::flatten(&items[..])));
 operand!([E: Nested<T>] Vec<E>, |items| {
@@ -251,11 +253,15 @@ operand!([E: Nested<T>, const N: usize] [E; N], |items| {
     check_fit(leaves, &shape)?;
     Ok(Operand::small(std::array::from_fn(|i| leaves.get(i).map_or(T::zero(), |leaf| leaf.to_float())), shape))
 });
-// SAFETY: the array is borrowed for `'a`.
-operand!([E: Element<T>, D: Dimension] &'a ArrayRef<E, D>, |array| unsafe { from_array(array, None) }, row: E::as_floats(array.as_slice()?));
+operand!([E: Element<T>, D: Dimension] &'a ArrayRef<E, D>, |array| {
+    // SAFETY: the array is borrowed for `'a`.
+    unsafe { from_array(array, None) }
+}, row: E::as_floats(array.as_slice()?));
 operand!([E: Element<T>, S: Data<Elem = E>, D: Dimension] &'a ArrayBase<S, D, E>, |array| (&**array).into_operand(), row: E::as_floats(array.as_slice()?));
-// SAFETY: the view borrows its elements for `'a`.
-operand!([E: Element<T>, D: Dimension] ArrayView<'a, E, D>, |view| unsafe { from_array(&view, None) }, row: E::as_floats(view.as_slice()?));
+operand!([E: Element<T>, D: Dimension] ArrayView<'a, E, D>, |view| {
+    // SAFETY: the view borrows its elements for `'a`.
+    unsafe { from_array(&view, None) }
+}, row: E::as_floats(view.as_slice()?));
 operand!([E: Element<T>, D: Dimension + 'static] Array<E, D>, |array| array.into_shared().into_operand());
 operand!([E: Element<T>, D: Dimension + 'static] ArcArray<E, D>, |array| {
     let array = Arc::new(array);

@@ -18,7 +18,7 @@ mod threads;
 mod walk;
 mod write;
 
-pub use convert::{Element, IntoOperand, Nested, Operands};
+pub use convert::{IntoOperand, Operands};
 pub use operand::Operand;
 
 pub(crate) use alloc::{filled, filled_vec, reserve};

@@ -102,11 +102,6 @@ impl<'a, A: Copy> Input<'a, A> {
         unsafe { Self::from_parts(values.as_ptr().cast(), shape, strides, None) }
     }
 
-    pub(crate) fn scalar(value: &'a A) -> Self {
-        // SAFETY: rank 0 has one element, at the origin.
-        unsafe { Self::from_parts(std::ptr::from_ref(value).cast(), &[], &[], None) }
-    }
-
     pub(crate) fn shape(&self) -> &'a [usize] {
         self.shape
     }
@@ -225,8 +220,8 @@ impl<'r, A: Copy> Reader<'r, A> {
         assert!(len <= TILE);
         let range = match self.mode {
             Mode::Direct => match self.walk.contiguous(start, len).filter(|_| self.input.converter.is_none()) {
-                // SAFETY: the walk gives offsets of elements only, and these are adjacent and of type `A`.
                 Some(offset) => {
+                    // SAFETY: the walk gives offsets of elements only, and these are adjacent and of type `A`.
                     return unsafe { std::slice::from_raw_parts(self.input.origin.cast::<A>().offset(offset), len) };
                 }
                 None => self.gather(start, len),
@@ -242,13 +237,6 @@ impl<'r, A: Copy> Reader<'r, A> {
         };
         // SAFETY: `gather` wrote this range, now or for an earlier tile of a repeating pattern.
         unsafe { &*(std::ptr::from_ref(&self.room[range]) as *const [A]) }
-    }
-
-    /// Fills `out`, of any length, from position `start`.
-    pub(crate) fn read_into(&mut self, start: usize, out: &mut [A]) {
-        for (first, chunk) in (start..).step_by(TILE).zip(out.chunks_mut(TILE)) {
-            chunk.copy_from_slice(self.read(first, chunk.len()));
-        }
     }
 
     fn gather(&mut self, start: usize, len: usize) -> Range<usize> {
@@ -305,6 +293,8 @@ impl<'r, A: Copy> Reader<'r, A> {
     }
 }
 
+type TileBody<'b, A, const N: usize> = dyn FnMut(Range<usize>, [&[A]; N]) + 'b;
+
 /// Calls `body(positions, tiles)` for tiles that cover `range` of `job`. An absent input gives empty tiles.
 ///
 /// Tiles end where `position + phase` is a multiple of [`TILE`].
@@ -313,7 +303,7 @@ pub(crate) fn for_tiles<A: Copy, const N: usize>(
     job: &[usize],
     range: Range<usize>,
     phase: usize,
-    body: &mut dyn FnMut(Range<usize>, [&[A]; N]),
+    body: &mut TileBody<'_, A, N>,
 ) {
     if range.is_empty() {
         return;

@@ -119,13 +119,6 @@ impl<A: Copy> Writer<'_, A> {
         }
         self.left.start += len;
     }
-
-    /// Writes the next elements, however many.
-    pub(crate) fn push(&mut self, values: &[A]) {
-        for chunk in values.chunks(TILE) {
-            self.write(chunk.len(), |blank| blank.copy(chunk));
-        }
-    }
 }
 
 /// # Safety

@@ -9,6 +9,8 @@ use crate::{Error, Float, Result, broadcast_shapes};
 use ndarray::{ArrayD, Axis};
 use std::sync::{Mutex, PoisonError};
 
+type Test = dyn Fn(&[f64]) -> bool + Sync;
+
 /// How one family is fitted.
 pub struct Model {
     pub family: &'static str,
@@ -17,7 +19,7 @@ pub struct Model {
     /// The shape of one observation.
     pub event: Shape,
     /// Whether some parameters give an observation positive probability, and that rule in words.
-    pub admits: Box<dyn Fn(&[f64]) -> bool + Sync>,
+    pub admits: Box<Test>,
     pub rule: &'static str,
     pub solve: Box<dyn Fn(&Problem) -> Outcome + Sync>,
 }

@@ -52,8 +52,9 @@ pub(super) fn block_words<A>(
         #[inline(always)]
         move || {
             let mut seeds = [[0; 2 * LANES]; 2];
-            for counter in 0..2 * LANES {
-                [seeds[0][counter], seeds[1][counter]] = philox(key, [block * 16 + counter as u64, high]);
+            let [lows, highs] = &mut seeds;
+            for ((low_half, high_half), counter) in lows.iter_mut().zip(highs).zip(0..) {
+                [*low_half, *high_half] = philox(key, [block * 16 + counter, high]);
             }
             let [first, third, second, fourth]: [[u64; LANES]; 4] = bytemuck::cast(seeds);
             ([first, second, third, fourth], destination)

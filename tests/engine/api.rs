@@ -22,6 +22,10 @@ fn the_tour_runs() -> Result<()> {
     assert_eq!((g.param("loc")?.shape(), g.value().shape()), (&[2, 1][..], x.shape()));
     assert_eq!(d.sample_rows(500..1000, Key::new(7).child(3))?.shape(), [500, 2, 3]);
     assert_eq!(d.sample(&[5], &mut rng.clone())?, d.sample_rows(0..5, Key::from_rng(&mut rng))?);
+    let positive = Truncated::new(Normal::new(1.0, 2.0)?, 0.0, f64::INFINITY)?;
+    let mixture = Mixture::new(Categorical::new([0.3, 0.7])?, Normal::new([-1.0, 4.0], 1.0)?)?;
+    assert!(positive.cdf(0.0)?.item()? == 0.0 && (2.499..2.501).contains(&mixture.mean()?.item()?));
+    assert_eq!(kl_divergence(&d, &Normal::new(0.0, 1.0)?)?[[1, 0]], 50.0);
     assert_eq!(d.params(), [("loc".into(), [2, 1].into()), ("scale".into(), [3].into())]);
     assert_eq!(d.index_batch(Axis(0), 1)?.slice_batch(Axis(0), 1..3)?.stddev()?, array![2.0, 3.0].into_dyn());
     Ok(())

@@ -123,8 +123,8 @@ fn jobs_that_use_threads_match_the_model() {
 fn transposed_values_are_read_in_panels() -> ndprob::Result<()> {
     let x = Uniform::new(0.0, 1.0)?.sample_keyed(&[2, 517, 77], Key::new(1))?.permuted_axes(vec![0, 2, 1]);
     let d = Normal::new(0.0, 1.0)?;
-    assert_eq!(on_threads(3, || d.log_prob(&x))?, d.log_prob(&x.as_standard_layout())?);
-    assert_eq!(d.log_prob_sum(&x)?, d.log_prob_sum(&x.as_standard_layout())?);
+    assert_eq!(on_threads(3, || d.log_prob(&x))?, d.log_prob(x.as_standard_layout())?);
+    assert_eq!(d.log_prob_sum(&x)?, d.log_prob_sum(x.as_standard_layout())?);
     Ok(())
 }
 

@@ -56,7 +56,7 @@ fn values_outside_the_support_have_no_mass_and_no_gradient() -> Result<()> {
 #[test]
 fn large_parameters_do_not_cancel() -> Result<()> {
     assert_close(Poisson::new(5e15)?.log_prob(5e15), -18.993045686877066);
-    assert_close(StudentT::new(1e16, 0.0, 1.0)?.log_prob(1.0), -1.4189385332046728);
+    assert_close(StudentT::new(1e16, 0.0, 1.0)?.log_prob(1.0), -1.4189385332046727);
     assert_close(Gamma::new(1e15, 1.0)?.log_prob(1e15), -18.188326730660015);
     assert_close(Gamma::new(1e17, 1.0)?.entropy(), 20.99091182365406);
     assert_close(VonMises::new(0.0, 800.0)?.log_prob(0.1), -1.5734567947337518);

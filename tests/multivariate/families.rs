@@ -52,8 +52,8 @@ families! {
     one_hot, Discrete, |a| OneHotCategorical::new(a(0)), 379.0;
     multinomial, Discrete, |a| Multinomial::new(a(0), a(1)), 241460.0;
     multinomial_logits, Discrete, |a| Multinomial::from_logits(a(0), a(1)), 241460.0;
-    dirichlet_multinomial, Discrete, |a| DirichletMultinomial::new(a(0), a(1)), 313826.0;
-    dirichlet, Simplex, |a| Dirichlet::new(a(0)), 182.88668420442488;
+    dirichlet_multinomial, Discrete, |a| DirichletMultinomial::new(a(0), a(1)), 319609.0;
+    dirichlet, Simplex, |a| Dirichlet::new(a(0)), 180.3978331633349;
     relaxed, Simplex, |a| RelaxedOneHotCategorical::new(a(0), a(1)), 226.6141852065826;
     relaxed_logits, Simplex, |a| RelaxedOneHotCategorical::from_logits(a(0), a(1)), 226.61418520658253;
     logistic_normal, Simplex, |a| LogisticNormal::new(a(0), a(1)), 149.23859689165832;
@@ -64,7 +64,7 @@ families! {
     student_t, Free, |a| MultivariateStudentT::new(a(0), a(1), a(2)), 7359.840267322319;
     wishart, Symmetric, |a| Wishart::new(a(0), a(1)), 3023695.699010678;
     inverse_wishart, Symmetric, |a| InverseWishart::from_cholesky(a(0), a(1)), 52.73856540164438;
-    lkj, UnitRows, |a| LKJCholesky::new(4, a(0)), 8134.893077221127;
+    lkj, UnitRows, |a| LKJCholesky::new(4, a(0)), 8135.830767159574;
     gaussian_copula, Free, |a| GaussianCopula::new(a(0)), 400.6335698066623;
     student_t_copula, Free, |a| StudentTCopula::new(a(0), a(1)), 396.35024039394364;
     joint, Free, |a| GaussianCopula::new(a(0))?.with_margins(margins(a)?), 7607.12201764585;

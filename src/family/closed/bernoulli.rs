@@ -37,13 +37,11 @@ impl<R: Real> Family<R> for BernoulliAt<R> {
     const DISCRETE: bool = true;
 
     #[inline(always)]
-
     fn support(self) -> (R, R) {
         (R::of(0.0), R::of(1.0))
     }
 
     #[inline(always)]
-
     fn log_kernel(self, k: R) -> R {
         match self.logits {
             Some(logits) => -softplus(if k == 0.0 { logits } else { -logits }),
@@ -53,19 +51,16 @@ impl<R: Real> Family<R> for BernoulliAt<R> {
     }
 
     #[inline(always)]
-
     fn tails(self, _: R) -> Tails<R> {
         self.chance.as_tails().swapped()
     }
 
     #[inline(always)]
-
     fn quantile(self, _: Level<R>) -> R {
         R::of(0.0)
     }
 
     #[inline(always)]
-
     fn draw(self, source: &mut impl Source<R>) -> R {
         // Comparing in the nearer tail keeps a rare outcome's probability in f32.
         let level = source.level();

@@ -29,19 +29,16 @@ impl<R: Real> Family<R> for CauchyAt<R> {
     const NORMALIZER_USES: &[&str] = &["scale"];
 
     #[inline(always)]
-
     fn log_normalizer(self) -> R {
         -ln(self.0.scale) - LN_PI
     }
 
     #[inline(always)]
-
     fn log_kernel(self, x: R) -> R {
         -rescue(ln_1p(square(self.0.standardize(x))), || self.0.ln_distance(x) * 2.0)
     }
 
     #[inline(always)]
-
     fn tails(self, x: R) -> Tails<R> {
         let z = self.0.standardize(x);
         let size = if z > 0.0 { z } else { -z };
@@ -51,7 +48,6 @@ impl<R: Real> Family<R> for CauchyAt<R> {
     }
 
     #[inline(always)]
-
     fn quantile(self, level: Level<R>) -> R {
         let (sin, cos) = sin_cos_pi(unless_tiny(level.smaller()));
         rescue(self.0.place(level.signed(cos / sin)), || match level.smaller() < 1e-20 {

@@ -53,25 +53,21 @@ impl<R: Real> Family<R> for ContinuousBernoulliAt<R> {
     const NORMALIZER_USES: &[&str] = &["probs", "logits"];
 
     #[inline(always)]
-
     fn support(self) -> (R, R) {
         (R::of(0.0), R::of(1.0))
     }
 
     #[inline(always)]
-
     fn log_normalizer(self) -> R {
         -ln(exp_m1_over(-self.decay()))
     }
 
     #[inline(always)]
-
     fn log_kernel(self, x: R) -> R {
         -self.decay() * self.distances(x).0
     }
 
     #[inline(always)]
-
     fn tails(self, x: R) -> Tails<R> {
         let (decay, (near, far)) = (self.decay(), self.distances(x));
         let whole = exp_m1_over(-decay);
@@ -83,7 +79,6 @@ impl<R: Real> Family<R> for ContinuousBernoulliAt<R> {
     }
 
     #[inline(always)]
-
     fn quantile(self, level: Level<R>) -> R {
         let linear = level.cdf() * exp_m1_over(self.slope);
         if (abs(linear * self.slope) < 0.5) & (self.slope < 40.0) {

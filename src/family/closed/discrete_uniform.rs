@@ -44,39 +44,33 @@ impl<R: Real> Family<R> for DiscreteUniformAt<R> {
     const NORMALIZER_USES: &[&str] = &["low", "high"];
 
     #[inline(always)]
-
     fn support(self) -> (R, R) {
         (self.low, self.high)
     }
 
     #[inline(always)]
-
     fn log_normalizer(self) -> R {
         -rescue(ln_1p(self.high - self.low), || ln(self.half_count(self.high)) + LN_2)
     }
 
     #[inline(always)]
-
     fn log_kernel(self, _: R) -> R {
         R::of(0.0)
     }
 
     #[inline(always)]
-
     fn tails(self, k: R) -> Tails<R> {
         let all = self.half_count(self.high);
         Tails::new(self.half_count(k) / all, (self.high * 0.5 - k * 0.5) / all)
     }
 
     #[inline(always)]
-
     fn quantile(self, level: Level<R>) -> R {
         let steps = floor(self.half_count(self.high) * (level.smaller() * 2.0));
         if level.is_upper() { self.high - steps } else { self.low + steps }
     }
 
     #[inline(always)]
-
     fn draw(self, source: &mut impl Source<R>) -> R {
         source.variate::<Between>([self.low, self.high, self.high])
     }

@@ -30,37 +30,31 @@ impl<R: Real> Family<R> for ExponentialAt<R> {
     const NORMALIZER_USES: &[&str] = &["rate"];
 
     #[inline(always)]
-
     fn support(self) -> (R, R) {
         (R::of(0.0), R::of(f64::INFINITY))
     }
 
     #[inline(always)]
-
     fn log_normalizer(self) -> R {
         ln(self.rate)
     }
 
     #[inline(always)]
-
     fn log_kernel(self, x: R) -> R {
         -self.rate * x
     }
 
     #[inline(always)]
-
     fn tails(self, x: R) -> Tails<R> {
         Tails::from_hazard(self.rate * x, ln(self.rate) + ln(x))
     }
 
     #[inline(always)]
-
     fn quantile(self, level: Level<R>) -> R {
         rescue(unless_tiny(-level.log_sf()) / self.rate, || exp(level.log_hazard() - ln(self.rate)))
     }
 
     #[inline(always)]
-
     fn draw(self, source: &mut impl Source<R>) -> R {
         let standard = source.exponential();
         rescue(standard * recip(self.rate), || standard / self.rate)

@@ -31,7 +31,6 @@ impl<R: Real> Warp<R> {
     }
 
     #[inline(always)]
-
     pub fn forward(self, x: R) -> R {
         let z = self.placement.standardize(x);
         // Rounding must not put a point inside the domain on its edge or past it.
@@ -54,7 +53,6 @@ impl<R: Real> Warp<R> {
     }
 
     #[inline(always)]
-
     pub fn inverse(self, y: R) -> R {
         let product = self.xi * y;
         let z = if product > -1.0 { y * exp_m1_over(product) } else { exp_m1(product) / self.xi };

@@ -35,19 +35,16 @@ impl<R: Real> Family<R> for GeneralizedExtremeValueAt<R> {
     const NORMALIZER_USES: &[&str] = &["scale"];
 
     #[inline(always)]
-
     fn support(self) -> (R, R) {
         self.0.domain()
     }
 
     #[inline(always)]
-
     fn log_normalizer(self) -> R {
         -ln(self.0.placement.scale)
     }
 
     #[inline(always)]
-
     fn log_kernel(self, x: R) -> R {
         let y = self.0.forward(x);
         let t = exp(-y);
@@ -55,20 +52,17 @@ impl<R: Real> Family<R> for GeneralizedExtremeValueAt<R> {
     }
 
     #[inline(always)]
-
     fn tails(self, x: R) -> Tails<R> {
         let y = self.0.forward(x);
         Tails::from_hazard(exp(-y), -y).swapped()
     }
 
     #[inline(always)]
-
     fn quantile(self, level: Level<R>) -> R {
         self.0.inverse(-level.swapped().log_hazard())
     }
 
     #[inline(always)]
-
     fn draw(self, source: &mut impl Source<R>) -> R {
         self.0.inverse(-ln(source.exponential()))
     }

@@ -32,32 +32,27 @@ impl<R: Real> Family<R> for GeneralizedParetoAt<R> {
     const NORMALIZER_USES: &[&str] = &["scale"];
 
     #[inline(always)]
-
     fn support(self) -> (R, R) {
         (self.0.placement.loc, self.0.domain().1)
     }
 
     #[inline(always)]
-
     fn log_normalizer(self) -> R {
         -ln(self.0.placement.scale)
     }
 
     #[inline(always)]
-
     fn log_kernel(self, x: R) -> R {
         -weighted(self.0.xi + 1.0, self.0.forward(x))
     }
 
     #[inline(always)]
-
     fn tails(self, x: R) -> Tails<R> {
         let y = self.0.forward(x);
         Tails::from_hazard(y, rescue(ln(unless_tiny(y)), || self.0.placement.ln_distance(x)))
     }
 
     #[inline(always)]
-
     fn quantile(self, level: Level<R>) -> R {
         let (hazard, Placement { loc, scale }) = (-level.log_sf(), self.0.placement);
         rescue(self.0.inverse(unless_tiny(hazard)), || {
@@ -66,7 +61,6 @@ impl<R: Real> Family<R> for GeneralizedParetoAt<R> {
     }
 
     #[inline(always)]
-
     fn draw(self, source: &mut impl Source<R>) -> R {
         self.0.inverse(source.exponential())
     }

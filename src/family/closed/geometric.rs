@@ -44,19 +44,16 @@ impl<R: Real> Family<R> for GeometricAt<R> {
     const DISCRETE: bool = true;
 
     #[inline(always)]
-
     fn support(self) -> (R, R) {
         (R::of(0.0), R::of(f64::INFINITY))
     }
 
     #[inline(always)]
-
     fn log_kernel(self, k: R) -> R {
         self.0.ln_p + weighted(k, self.0.ln_q)
     }
 
     #[inline(always)]
-
     fn tails(self, k: R) -> Tails<R> {
         let Chance { ln_p, ln_q, .. } = self.0;
         // The logarithm is read only where the hazard is tiny, and there −ln q is p.
@@ -68,13 +65,11 @@ impl<R: Real> Family<R> for GeometricAt<R> {
     }
 
     #[inline(always)]
-
     fn quantile(self, level: Level<R>) -> R {
         self.count(-level.log_sf(), || level.log_hazard())
     }
 
     #[inline(always)]
-
     fn draw(self, source: &mut impl Source<R>) -> R {
         let hazard = source.exponential();
         self.count(hazard, || ln(hazard))

@@ -31,13 +31,11 @@ impl<R: Real> Family<R> for GumbelAt<R> {
     const NORMALIZER_USES: &[&str] = &["scale"];
 
     #[inline(always)]
-
     fn log_normalizer(self) -> R {
         -ln(self.0.scale)
     }
 
     #[inline(always)]
-
     fn log_kernel(self, x: R) -> R {
         // The exponential has overflowed long before this limit, which keeps out ∞ − ∞.
         let z = max(self.0.standardize(x), R::of(-1e3));
@@ -45,20 +43,17 @@ impl<R: Real> Family<R> for GumbelAt<R> {
     }
 
     #[inline(always)]
-
     fn tails(self, x: R) -> Tails<R> {
         let z = self.0.standardize(x);
         Tails::from_hazard(exp(-z), -z).swapped()
     }
 
     #[inline(always)]
-
     fn quantile(self, level: Level<R>) -> R {
         self.0.place(-level.swapped().log_hazard())
     }
 
     #[inline(always)]
-
     fn draw(self, source: &mut impl Source<R>) -> R {
         self.0.place(-ln(source.exponential()))
     }

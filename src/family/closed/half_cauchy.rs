@@ -31,25 +31,21 @@ impl<R: Real> Family<R> for HalfCauchyAt<R> {
     const NORMALIZER_USES: &[&str] = &["scale"];
 
     #[inline(always)]
-
     fn support(self) -> (R, R) {
         (R::of(0.0), R::of(f64::INFINITY))
     }
 
     #[inline(always)]
-
     fn log_normalizer(self) -> R {
         -ln(self.scale) + (LN_2 - LN_PI)
     }
 
     #[inline(always)]
-
     fn log_kernel(self, x: R) -> R {
         -rescue(ln_1p(square(x / self.scale)), || ln_ratio(x, self.scale) * 2.0)
     }
 
     #[inline(always)]
-
     fn tails(self, x: R) -> Tails<R> {
         let upper = x > self.scale;
         let (near, far) = if upper { (self.scale, x) } else { (x, self.scale) };
@@ -58,7 +54,6 @@ impl<R: Real> Family<R> for HalfCauchyAt<R> {
     }
 
     #[inline(always)]
-
     fn quantile(self, level: Level<R>) -> R {
         let (sin, cos) = sin_cos_pi(unless_tiny(level.smaller() * 0.5));
         let (top, bottom) = if level.is_upper() { (cos, sin) } else { (sin, cos) };

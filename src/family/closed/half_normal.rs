@@ -33,26 +33,22 @@ impl<R: Real> Family<R> for HalfNormalAt<R> {
     const NORMALIZER_USES: &[&str] = &["scale"];
 
     #[inline(always)]
-
     fn support(self) -> (R, R) {
         (R::of(0.0), R::of(f64::INFINITY))
     }
 
     #[inline(always)]
-
     fn log_normalizer(self) -> R {
         -ln(self.scale) + (LN_2 - LN_SQRT_2PI)
     }
 
     #[inline(always)]
-
     fn log_kernel(self, x: R) -> R {
         let z = x / self.scale;
         z * -0.5 * z
     }
 
     #[inline(always)]
-
     fn tails(self, x: R) -> Tails<R> {
         let z = x / self.scale;
         let (outside, inside) = (normal_tails(z), erf(z * FRAC_1_SQRT_2));
@@ -62,7 +58,6 @@ impl<R: Real> Family<R> for HalfNormalAt<R> {
     }
 
     #[inline(always)]
-
     fn quantile(self, level: Level<R>) -> R {
         let z = half_normal_quantile(-level.log_sf());
         rescue(self.scale * unless_tiny(z), || {
@@ -71,7 +66,6 @@ impl<R: Real> Family<R> for HalfNormalAt<R> {
     }
 
     #[inline(always)]
-
     fn draw(self, source: &mut impl Source<R>) -> R {
         abs(source.normal()) * self.scale
     }

@@ -55,25 +55,21 @@ impl<R: Real> Family<R> for KumaraswamyAt<R> {
     const NORMALIZER_USES: &[&str] = &["concentration1", "concentration0"];
 
     #[inline(always)]
-
     fn support(self) -> (R, R) {
         (R::of(0.0), R::of(1.0))
     }
 
     #[inline(always)]
-
     fn log_normalizer(self) -> R {
         ln(self.a) + ln(self.b)
     }
 
     #[inline(always)]
-
     fn log_kernel(self, x: R) -> R {
         weighted(self.a - 1.0, ln(x)) + weighted(self.b - 1.0, self.ln_rest(x))
     }
 
     #[inline(always)]
-
     fn tails(self, x: R) -> Tails<R> {
         let depth = -self.ln_rest(x);
         let log_hazard = ln(self.b) + if depth < 1e-20 { self.a * ln(x) } else { ln(depth) };
@@ -81,13 +77,11 @@ impl<R: Real> Family<R> for KumaraswamyAt<R> {
     }
 
     #[inline(always)]
-
     fn quantile(self, level: Level<R>) -> R {
         exp(self.ln_power(-level.log_sf(), || level.log_hazard()) / self.a)
     }
 
     #[inline(always)]
-
     fn draw(self, source: &mut impl Source<R>) -> R {
         let hazard = source.exponential();
         exp(self.ln_power(hazard, || ln(hazard)) / self.a)

@@ -28,19 +28,16 @@ impl<R: Real> Family<R> for LaplaceAt<R> {
     const NORMALIZER_USES: &[&str] = &["scale"];
 
     #[inline(always)]
-
     fn log_normalizer(self) -> R {
         -ln(self.0.scale) - LN_2
     }
 
     #[inline(always)]
-
     fn log_kernel(self, x: R) -> R {
         -abs(self.0.standardize(x))
     }
 
     #[inline(always)]
-
     fn tails(self, x: R) -> Tails<R> {
         let z = self.0.standardize(x);
         let depth = if z > 0.0 { -z } else { z };
@@ -48,7 +45,6 @@ impl<R: Real> Family<R> for LaplaceAt<R> {
     }
 
     #[inline(always)]
-
     fn quantile(self, level: Level<R>) -> R {
         self.0.place(level.signed(-level.ln_twice_smaller()))
     }

@@ -34,19 +34,16 @@ impl<R: Real> Family<R> for LogLogisticAt<R> {
     const NORMALIZER_USES: &[&str] = &["scale", "concentration"];
 
     #[inline(always)]
-
     fn support(self) -> (R, R) {
         (R::of(0.0), R::of(f64::INFINITY))
     }
 
     #[inline(always)]
-
     fn log_normalizer(self) -> R {
         ln_ratio(self.concentration, self.scale)
     }
 
     #[inline(always)]
-
     fn log_kernel(self, x: R) -> R {
         let (k, log) = (self.concentration, ln_ratio(x, self.scale));
         let (power, depth) = if log > 0.0 { (k + 1.0, -log) } else { (k - 1.0, log) };
@@ -54,19 +51,16 @@ impl<R: Real> Family<R> for LogLogisticAt<R> {
     }
 
     #[inline(always)]
-
     fn tails(self, x: R) -> Tails<R> {
         Tails::from_logit(self.pivot(x))
     }
 
     #[inline(always)]
-
     fn quantile(self, level: Level<R>) -> R {
         scaled_exp(self.scale, level.logit() / self.concentration)
     }
 
     #[inline(always)]
-
     fn pivot(self, x: R) -> R {
         self.concentration * ln_ratio(x, self.scale)
     }

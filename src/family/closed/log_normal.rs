@@ -30,44 +30,37 @@ impl<R: Real> Family<R> for LogNormalAt<R> {
     const NORMALIZER_USES: &[&str] = &["scale"];
 
     #[inline(always)]
-
     fn support(self) -> (R, R) {
         (R::of(0.0), R::of(f64::INFINITY))
     }
 
     #[inline(always)]
-
     fn log_normalizer(self) -> R {
         -ln(self.0.scale) - LN_SQRT_2PI
     }
 
     #[inline(always)]
-
     fn log_kernel(self, x: R) -> R {
         let z = self.pivot(x);
         if x == 0.0 { R::of(f64::NEG_INFINITY) } else { z * -0.5 * z - ln(x) }
     }
 
     #[inline(always)]
-
     fn tails(self, x: R) -> Tails<R> {
         normal_tails(self.pivot(x))
     }
 
     #[inline(always)]
-
     fn quantile(self, level: Level<R>) -> R {
         exp(self.0.place(normal_quantile(level)))
     }
 
     #[inline(always)]
-
     fn draw(self, source: &mut impl Source<R>) -> R {
         exp(self.0.place(source.normal()))
     }
 
     #[inline(always)]
-
     fn pivot(self, x: R) -> R {
         self.0.standardize(ln(x))
     }

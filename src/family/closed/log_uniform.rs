@@ -42,32 +42,27 @@ impl<R: Real> Family<R> for LogUniformAt<R> {
     const NORMALIZER_USES: &[&str] = &["low", "high"];
 
     #[inline(always)]
-
     fn support(self) -> (R, R) {
         (self.low, self.high)
     }
 
     #[inline(always)]
-
     fn log_normalizer(self) -> R {
         -ln(self.width())
     }
 
     #[inline(always)]
-
     fn log_kernel(self, x: R) -> R {
         -ln(x)
     }
 
     #[inline(always)]
-
     fn tails(self, x: R) -> Tails<R> {
         let (below, above) = (ln_ratio(x, self.low), ln_ratio(self.high, x));
         Tails::new(below / (below + above), above / (below + above))
     }
 
     #[inline(always)]
-
     fn quantile(self, level: Level<R>) -> R {
         scaled_exp(if level.is_upper() { self.high } else { self.low }, -level.signed(level.smaller() * self.width()))
     }

@@ -28,13 +28,11 @@ impl<R: Real> Family<R> for LogisticAt<R> {
     const NORMALIZER_USES: &[&str] = &["scale"];
 
     #[inline(always)]
-
     fn log_normalizer(self) -> R {
         -ln(self.0.scale)
     }
 
     #[inline(always)]
-
     fn log_kernel(self, x: R) -> R {
         let z = self.0.standardize(x);
         let depth = if z > 0.0 { -z } else { z };
@@ -42,13 +40,11 @@ impl<R: Real> Family<R> for LogisticAt<R> {
     }
 
     #[inline(always)]
-
     fn tails(self, x: R) -> Tails<R> {
         Tails::from_logit(self.0.standardize(x))
     }
 
     #[inline(always)]
-
     fn quantile(self, level: Level<R>) -> R {
         self.0.place(level.logit())
     }

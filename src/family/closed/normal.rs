@@ -30,32 +30,27 @@ impl<R: Real> Family<R> for NormalAt<R> {
     const NORMALIZER_USES: &[&str] = &["scale"];
 
     #[inline(always)]
-
     fn log_normalizer(self) -> R {
         -ln(self.0.scale) - LN_SQRT_2PI
     }
 
     #[inline(always)]
-
     fn log_kernel(self, x: R) -> R {
         let z = self.0.standardize(x);
         z * -0.5 * z
     }
 
     #[inline(always)]
-
     fn tails(self, x: R) -> Tails<R> {
         normal_tails(self.0.standardize(x))
     }
 
     #[inline(always)]
-
     fn quantile(self, level: Level<R>) -> R {
         self.0.place(normal_quantile(level))
     }
 
     #[inline(always)]
-
     fn draw(self, source: &mut impl Source<R>) -> R {
         self.0.place(source.normal())
     }

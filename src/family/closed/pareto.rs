@@ -32,43 +32,36 @@ impl<R: Real> Family<R> for ParetoAt<R> {
     const NORMALIZER_USES: &[&str] = &["scale", "alpha"];
 
     #[inline(always)]
-
     fn support(self) -> (R, R) {
         (self.scale, R::of(f64::INFINITY))
     }
 
     #[inline(always)]
-
     fn log_normalizer(self) -> R {
         ln_ratio(self.alpha, self.scale)
     }
 
     #[inline(always)]
-
     fn log_kernel(self, x: R) -> R {
         -(self.alpha + 1.0) * ln_ratio(x, self.scale)
     }
 
     #[inline(always)]
-
     fn tails(self, x: R) -> Tails<R> {
         Tails::from_hazard(self.pivot(x), ln(self.alpha) + ln(ln_ratio(x, self.scale)))
     }
 
     #[inline(always)]
-
     fn quantile(self, level: Level<R>) -> R {
         scaled_exp(self.scale, -level.log_sf() / self.alpha)
     }
 
     #[inline(always)]
-
     fn draw(self, source: &mut impl Source<R>) -> R {
         scaled_exp(self.scale, source.exponential() / self.alpha)
     }
 
     #[inline(always)]
-
     fn pivot(self, x: R) -> R {
         self.alpha * ln_ratio(x, self.scale)
     }

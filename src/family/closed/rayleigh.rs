@@ -31,40 +31,34 @@ impl<R: Real> Family<R> for RayleighAt<R> {
     const NORMALIZER_USES: &[&str] = &["scale"];
 
     #[inline(always)]
-
     fn support(self) -> (R, R) {
         (R::of(0.0), R::of(f64::INFINITY))
     }
 
     #[inline(always)]
-
     fn log_normalizer(self) -> R {
         ln(self.scale) * -2.0
     }
 
     #[inline(always)]
-
     fn log_kernel(self, x: R) -> R {
         let z = x / self.scale;
         ln(x) - z * 0.5 * z
     }
 
     #[inline(always)]
-
     fn tails(self, x: R) -> Tails<R> {
         let z = x / self.scale;
         Tails::from_hazard(z * 0.5 * z, (ln(x) - ln(self.scale)) * 2.0 - LN_2)
     }
 
     #[inline(always)]
-
     fn quantile(self, level: Level<R>) -> R {
         let z = sqrt(unless_tiny(-level.log_sf())) * SQRT_2;
         rescue(self.scale * z, || scaled_exp(self.scale, (level.log_hazard() + LN_2) * 0.5))
     }
 
     #[inline(always)]
-
     fn draw(self, source: &mut impl Source<R>) -> R {
         sqrt(source.exponential() * 2.0) * self.scale
     }

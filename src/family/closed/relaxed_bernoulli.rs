@@ -45,19 +45,16 @@ impl<R: Real> Family<R> for RelaxedBernoulliAt<R> {
     const NORMALIZER_USES: &[&str] = &["temperature"];
 
     #[inline(always)]
-
     fn support(self) -> (R, R) {
         (R::of(0.0), R::of(1.0))
     }
 
     #[inline(always)]
-
     fn log_normalizer(self) -> R {
         ln(self.temperature)
     }
 
     #[inline(always)]
-
     fn log_kernel(self, x: R) -> R {
         let (ln_x, ln_rest) = (ln(x), ln_1p(-x));
         let u = self.temperature * (ln_x - ln_rest) - self.logits;
@@ -68,19 +65,16 @@ impl<R: Real> Family<R> for RelaxedBernoulliAt<R> {
     }
 
     #[inline(always)]
-
     fn tails(self, x: R) -> Tails<R> {
         Tails::from_logit(self.pivot(x))
     }
 
     #[inline(always)]
-
     fn quantile(self, level: Level<R>) -> R {
         sigmoid(self.logit_at(level))
     }
 
     #[inline(always)]
-
     fn pivot(self, x: R) -> R {
         self.temperature * ln_ratio(x, one_minus(x)) - self.logits
     }

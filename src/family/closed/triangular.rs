@@ -55,7 +55,6 @@ impl<R: Real> TriangularAt<R> {
     }
 
     #[inline(always)]
-
     fn leg(self) -> Span<R> {
         Span { low: self.low, high: self.peak }
     }
@@ -65,26 +64,22 @@ impl<R: Real> Family<R> for TriangularAt<R> {
     const NORMALIZER_USES: &[&str] = &["low", "high"];
 
     #[inline(always)]
-
     fn support(self) -> (R, R) {
         (self.low, self.high)
     }
 
     #[inline(always)]
-
     fn log_normalizer(self) -> R {
         -self.span().ln_width() + LN_2
     }
 
     #[inline(always)]
-
     fn log_kernel(self, x: R) -> R {
         let (_, at, x) = self.rising(x);
         at.leg().ln_share(at.low, x)
     }
 
     #[inline(always)]
-
     fn tails(self, x: R) -> Tails<R> {
         let (falling, at, x) = self.rising(x);
         let (span, height) = (at.span(), at.leg().share(at.low, x));
@@ -99,7 +94,6 @@ impl<R: Real> Family<R> for TriangularAt<R> {
     }
 
     #[inline(always)]
-
     fn quantile(self, level: Level<R>) -> R {
         // Work from the end whose tail is the smaller.
         let (at, p) = (self.mirrored_if(level.is_upper()), level.smaller());

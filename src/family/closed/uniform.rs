@@ -30,37 +30,31 @@ impl<R: Real> Family<R> for UniformAt<R> {
     const NORMALIZER_USES: &[&str] = &["low", "high"];
 
     #[inline(always)]
-
     fn support(self) -> (R, R) {
         (self.0.low, self.0.high)
     }
 
     #[inline(always)]
-
     fn log_normalizer(self) -> R {
         -self.0.ln_width()
     }
 
     #[inline(always)]
-
     fn log_kernel(self, _: R) -> R {
         R::of(0.0)
     }
 
     #[inline(always)]
-
     fn tails(self, x: R) -> Tails<R> {
         self.0.tails(x)
     }
 
     #[inline(always)]
-
     fn quantile(self, level: Level<R>) -> R {
         self.0.inward(level.is_upper(), level.smaller(), || level.ln_smaller())
     }
 
     #[inline(always)]
-
     fn draw(self, source: &mut impl Source<R>) -> R {
         let (Span { low, high }, u) = (self.0, source.uniform());
         rescue((high - low).times_plus(u, low), || low * one_minus(u) + high * u)

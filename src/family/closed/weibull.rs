@@ -34,44 +34,37 @@ impl<R: Real> Family<R> for WeibullAt<R> {
     const NORMALIZER_USES: &[&str] = &["scale", "concentration"];
 
     #[inline(always)]
-
     fn support(self) -> (R, R) {
         (R::of(0.0), R::of(f64::INFINITY))
     }
 
     #[inline(always)]
-
     fn log_normalizer(self) -> R {
         ln_ratio(self.concentration, self.scale)
     }
 
     #[inline(always)]
-
     fn log_kernel(self, x: R) -> R {
         let hazard = exp(self.pivot(x));
         if hazard > R::HUGE { -hazard } else { weighted(self.concentration - 1.0, ln_ratio(x, self.scale)) - hazard }
     }
 
     #[inline(always)]
-
     fn tails(self, x: R) -> Tails<R> {
         Tails::from_hazard(exp(self.pivot(x)), self.pivot(x))
     }
 
     #[inline(always)]
-
     fn quantile(self, level: Level<R>) -> R {
         scaled_exp(self.scale, level.log_hazard() / self.concentration)
     }
 
     #[inline(always)]
-
     fn draw(self, source: &mut impl Source<R>) -> R {
         scaled_exp(self.scale, ln(source.exponential()) / self.concentration)
     }
 
     #[inline(always)]
-
     fn pivot(self, x: R) -> R {
         self.concentration * ln_ratio(x, self.scale)
     }

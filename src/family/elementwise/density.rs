@@ -15,6 +15,7 @@ use std::mem::MaybeUninit;
 const COST: usize = 2;
 
 type Fused<T> = for<'t> fn(&Row<&[T]>, &[T], Blank<'t, T>) -> Rough<'t, T>;
+type Rest<T> = for<'t> fn(&Row<&[T]>, [&[T]; 2], Blank<'t, T>) -> Rough<'t, T>;
 type Constant<T> = for<'t> fn(&Row<T>, &[T], Blank<'t, T>) -> Rough<'t, T>;
 
 pub(super) struct Kernels<T> {
@@ -30,7 +31,7 @@ struct Hoisting<T> {
     mask: u8,
     normalizer: for<'t> fn(&Row<&[T]>, Blank<'t, T>) -> Filled<'t, T>,
     /// The log-density, given the value and the normaliser.
-    rest: for<'t> fn(&Row<&[T]>, [&[T]; 2], Blank<'t, T>) -> Rough<'t, T>,
+    rest: Rest<T>,
 }
 
 /// A bit for each parameter that the family's normaliser uses.

@@ -19,6 +19,8 @@ use smallvec::SmallVec;
 const VARIATES: usize = 4;
 
 type Fill<T> = for<'t> fn(Key, [&[T]; ARGUMENTS], Blank<'t, T>) -> Filled<'t, T>;
+type Arguments<T> = for<'t> fn(Inputs<'_, T>, usize, &'t mut Buffers<T, ARGUMENTS>) -> [&'t mut [T]; ARGUMENTS];
+type Careful<T> = fn(Row<f64>, [f64; VARIATES], usize) -> (T, [f64; ARGUMENTS]);
 type Inputs<'t, T> = (&'t Row<&'t [T]>, [&'t [T]; VARIATES]);
 
 /// Notes which variates a draw asks for, and how many arguments each takes.
@@ -61,12 +63,12 @@ impl<R: Real> Variates<R> for Replay<R> {
 /// With `LOG`, the kernels for the logarithms of draws.
 pub(super) struct Kernels<T, const LOG: bool> {
     survey: Survey<T>,
-    arguments: for<'t> fn(Inputs<'_, T>, usize, &'t mut Buffers<T, ARGUMENTS>) -> [&'t mut [T]; ARGUMENTS],
+    arguments: Arguments<T>,
     finish: for<'t> fn(Inputs<'_, T>, Blank<'t, T>) -> Rough<'t, T>,
     /// `finish` for constant parameters and one variate. It reports whether the tile must be redone.
     finish_in_place: fn(Row<T>, &mut [T]) -> bool,
     /// The draw, and the arguments of the given variate.
-    careful: fn(Row<f64>, [f64; VARIATES], usize) -> (T, [f64; ARGUMENTS]),
+    careful: Careful<T>,
 }
 
 impl<T: Float, const LOG: bool> Pick for Kernels<T, LOG> {

@@ -21,14 +21,16 @@ pub(super) struct Kernels<T> {
     vector: Option<Vector<T>>,
 }
 
+type Normalizer<T> = for<'t> fn(&Row<&[T]>, usize, &'t mut Room<T>) -> Terms<&'t mut [T]>;
+type Rest<T> = for<'t> fn(&Row<&[T]>, &[T], Terms<&[T]>, &'t mut Room<T>) -> Terms<&'t mut [T]>;
 type Room<T> = Buffers<T, TERMS>;
 
 struct Vector<T> {
     /// The parameters whose normaliser is a stage of its own.
     mask: u8,
     /// The normaliser alone and with its slopes.
-    normalizer: [for<'t> fn(&Row<&[T]>, usize, &'t mut Room<T>) -> Terms<&'t mut [T]>; 2],
-    rest: for<'t> fn(&Row<&[T]>, &[T], Terms<&[T]>, &'t mut Room<T>) -> Terms<&'t mut [T]>,
+    normalizer: [Normalizer<T>; 2],
+    rest: Rest<T>,
 }
 
 /// The family with each real parameter as a variable, and the value as one too unless it is discrete.

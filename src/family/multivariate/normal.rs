@@ -2,10 +2,10 @@
 
 use super::driver::{Ask, Batch, Given, Job, Rows, add_each, common_methods, tabulate};
 use super::edges::{keep_finite, real_vectors};
-use super::factor::{self, Factor, Form, add_lower_outer, shared_colors, shared_distances};
+use super::factor::{Factor, Form, add_lower_outer, shared_colors, shared_distances};
 use crate::distribution::raw::Statistic::{self, *};
 use crate::distribution::raw::{Raw, Request};
-use crate::engine::{IntoOperand, Operand, Sink, Target, collect, filled_vec, reserve};
+use crate::engine::{IntoOperand, Operand, Target, collect, filled_vec, reserve};
 use crate::error::ensure;
 use crate::family::Domain;
 use crate::linalg::{self, panel_room};
@@ -71,12 +71,6 @@ impl<'a, T: Float> MultivariateNormal<'a, T> {
     /// The mean as it was given. Its last axis may be missing or of length 1.
     pub(crate) fn loc(&self) -> &Operand<'a, T> {
         &self.0.given[0].operand
-    }
-
-    /// Adds a gradient for [`scale_tril`](Self::scale_tril) into the sink for the user's matrix. Both the matrix and
-    /// the sink must stretch to the gradient's shape.
-    pub(crate) fn pull_back_scale_tril(&self, gradient: &Operand<'_, T>, sink: Sink<'_, T>) -> Result<()> {
-        factor::pull_back(&self.0, gradient, sink)
     }
 
     /// The distribution of the coordinates at `indices`, in that order.
