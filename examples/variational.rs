@@ -25,7 +25,7 @@ fn main() -> ndprob::Result<()> {
 
         // The evidence lower bound is the mean log joint density plus the entropy.
         let (joint, entropy) = (draws.grad(by_draws / DRAWS as f64)?, posterior.entropy_grad()?);
-        let (by_loc, by_scale) = (joint.param("loc")?.clone(), joint.param("scale")? + entropy.param("scale")?);
+        let (by_loc, by_scale) = (joint.param("loc")?.to_owned(), joint.param("scale")? + entropy.param("scale")?);
         // Steps along the natural gradient, which is the plain one times the variance.
         let rate = 0.3 / (1.0 + step as f64 / 20.0);
         loc += &(rate * &scale * &scale * by_loc);

@@ -33,7 +33,7 @@ fn draws<T: Float>(d: &impl Distribution<T>) -> Result<ArrayD<T>> {
 
 fn every_kernel<T: Float>(d: impl Distribution<T>) -> Result<u64> {
     let x = draws(&d)?;
-    Ok(hash(&[d.log_prob(&x)?, d.log_sf(&x)?, d.icdf(d.cdf(&x)?)?, d.log_prob_grad(&x)?.value().clone(), x]))
+    Ok(hash(&[d.log_prob(&x)?, d.log_sf(&x)?, d.icdf(d.cdf(&x)?)?, d.log_prob_grad(&x)?.value().to_owned(), x]))
 }
 
 macro_rules! each_family {

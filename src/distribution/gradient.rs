@@ -1,19 +1,19 @@
 //! Gradients as the caller sees them.
 
 use super::raw::{Axes, Parameter, Raw, Request, parameters};
-use crate::engine::{IntoOperand, Operand, Sink, filled};
+use crate::engine::{IntoOperand, Operand, Sink, filled, filled_vec};
 use crate::error::{ensure, error};
 use crate::shape::{Shape, check_stretch};
 use crate::{Error, Float, Key, Result};
-use ndarray::ArrayD;
+use ndarray::{ArcArray, ArrayD, ArrayRefD, Axis, IxDyn};
 use smallvec::SmallVec;
 
 /// A sum, such as a log-likelihood, with its gradient for each real parameter and for the value.
 #[derive(Clone, Debug)]
 pub struct Gradient<T = f64> {
     pub(crate) total: T,
-    pub(crate) params: Vec<(String, ArrayD<T>)>,
-    pub(crate) value: ArrayD<T>,
+    pub(crate) params: Vec<(String, ArcArray<T, IxDyn>)>,
+    pub(crate) value: ArcArray<T, IxDyn>,
 }
 
 impl<T> Gradient<T> {
@@ -34,18 +34,18 @@ impl<T> Gradient<T> {
     }
 
     /// The gradient for a parameter, in the shape that the parameter was given in.
-    pub fn param(&self, name: &str) -> Result<&ArrayD<T>> {
+    pub fn param(&self, name: &str) -> Result<&ArrayRefD<T>> {
         let found = self.params().find(|(own, _)| *own == name).map(|(_, gradient)| gradient);
         found.ok_or_else(|| unknown_name("real parameter", name, self.params().map(|(own, _)| own.to_string())))
     }
 
     /// Each real parameter's name and gradient.
-    pub fn params(&self) -> impl Iterator<Item = (&str, &ArrayD<T>)> {
-        self.params.iter().map(|(name, gradient)| (name.as_str(), gradient))
+    pub fn params(&self) -> impl Iterator<Item = (&str, &ArrayRefD<T>)> {
+        self.params.iter().map(|(name, gradient)| (name.as_str(), &**gradient))
     }
 
     /// The gradient for the value, in the value's shape. It is zero for a discrete value, and where there is no value.
-    pub fn value(&self) -> &ArrayD<T> {
+    pub fn value(&self) -> &ArrayRefD<T> {
         &self.value
     }
 }
@@ -67,18 +67,29 @@ pub(crate) fn all_gradients<T: Float>(
     weights: Option<&Operand<'_, T>>,
     differentiate: &Differentiate<'_, T>,
 ) -> Result<Gradient<T>> {
-    let zeros =
-        |parameter: &Parameter<'_, T>| parameter.real.then(|| filled(parameter.operand.shape(), T::zero())).transpose();
-    let mut arrays = parameters.iter().map(zeros).collect::<Result<Vec<_>>>()?;
-    let mut value_array = filled(if by_value { value.shape() } else { &[] }, T::zero())?;
-    let mut sinks: Vec<_> = (arrays.iter_mut().zip(parameters))
-        .map(|(array, parameter)| array.as_mut().map(|array| Sink::over(array, parameter.operand.shape())))
-        .collect();
-    let by_value = by_value.then(|| Sink::over(&mut value_array, value.shape()));
+    // One allocation holds them all. Several large ones that are freed together make the allocator hand its pages back
+    // to the system, and faulting them in again takes as long as the gradient does.
+    let real = || parameters.iter().filter(|parameter| parameter.real);
+    let value_shape = if by_value { value.shape() } else { &[] };
+    let size = |shape: &[usize]| shape.iter().product::<usize>();
+    let len = real().fold(size(value_shape), |len, parameter| len.saturating_add(size(parameter.operand.shape())));
+    let mut numbers = filled_vec(len, T::zero())?;
+
+    let mut rest = &mut numbers[..];
+    let mut sink = |shape| Sink { shape, data: rest.split_off_mut(..size(shape)).expect("the lengths were summed") };
+    let mut sinks: Vec<_> =
+        parameters.iter().map(|parameter| parameter.real.then(|| sink(parameter.operand.shape()))).collect();
+    let by_value = by_value.then(|| sink(value_shape));
     let total = differentiate(Request { value, weights, parameters: &mut sinks, by_value })?;
-    let params =
-        parameters.iter().zip(arrays).filter_map(|(parameter, array)| Some((parameter.name(), array?))).collect();
-    Ok(Gradient { total, params, value: value_array })
+
+    let (numbers, mut end) = (ArcArray::from_vec(numbers), 0);
+    let mut part = |shape: &[usize]| {
+        end += size(shape);
+        let part = numbers.clone().slice_axis_move(Axis(0), (end - size(shape)..end).into());
+        part.into_shape_with_order(shape).expect("a part is contiguous")
+    };
+    let params = real().map(|parameter| (parameter.name(), part(parameter.operand.shape()))).collect();
+    Ok(Gradient { total, params, value: part(value_shape) })
 }
 
 /// Adds the named gradients into the caller's slices.

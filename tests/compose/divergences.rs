@@ -19,7 +19,7 @@ fn check_gradients<P: Distribution, Q: Distribution>(
     let weights = wiggles(each(inputs).unwrap().shape());
     let (by_p, by_q) =
         kl_divergence_grad_weighted(&p(inputs).unwrap(), &q(&inputs[split..]).unwrap(), &weights).unwrap();
-    let found: Vec<_> = by_p.params().chain(by_q.params()).map(|(_, slope)| slope.clone()).collect();
+    let found: Vec<_> = by_p.params().chain(by_q.params()).map(|(_, slope)| slope.to_owned()).collect();
     assert_eq!(found.len(), inputs.len(), "{what}");
     check_slopes(what, inputs, &found, &|x| Ok((each(x)? * &weights).sum()));
 }

@@ -1,6 +1,6 @@
 //! Reference values, comparisons and finite differences.
 
-use ndprob::ndarray::{Array1, ArrayD};
+use ndprob::ndarray::{Array1, ArrayD, ArrayRefD};
 use ndprob::{Error, ErrorKind, Gradient, Result};
 
 pub const INF: f64 = f64::INFINITY;
@@ -19,7 +19,7 @@ pub fn close(what: &str, found: f64, expected: f64, tolerance: f64) {
 }
 
 #[track_caller]
-pub fn all_close<'e>(what: &str, found: &ArrayD<f64>, expected: impl IntoIterator<Item = &'e f64>, tolerance: f64) {
+pub fn all_close<'e>(what: &str, found: &ArrayRefD<f64>, expected: impl IntoIterator<Item = &'e f64>, tolerance: f64) {
     let expected: Vec<_> = expected.into_iter().collect();
     assert_eq!(found.len(), expected.len(), "{what}");
     found.iter().zip(expected).for_each(|(&found, &expected)| close(what, found, expected, tolerance));
@@ -43,7 +43,7 @@ pub fn wiggles(shape: &[usize]) -> ArrayD<f64> {
 
 /// Each parameter's gradient, and then the value's.
 pub fn slopes(gradient: &Gradient) -> Vec<ArrayD<f64>> {
-    gradient.params().map(|(_, slope)| slope.clone()).chain([gradient.value().clone()]).collect()
+    gradient.params().map(|(_, slope)| slope.to_owned()).chain([gradient.value().to_owned()]).collect()
 }
 
 /// Checks `slopes` against central differences of `f` in each element of each input.

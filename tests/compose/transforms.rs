@@ -84,7 +84,7 @@ fn gradients_match_finite_differences() -> Result<()> {
             Ok((transform.forward(&x[0])? * &upstream).sum() + transform.log_jacobian(&x[0])?.sum())
         };
         let gradient = transform.unconstrained_grad(&x, &upstream)?;
-        check_slopes(&what, std::slice::from_ref(&x), &[gradient.value().clone()], &sum);
+        check_slopes(&what, std::slice::from_ref(&x), &[gradient.value().to_owned()], &sum);
         // Going back and then forward is the identity.
         let by_y = transform.inverse_grad(&y, &x)?;
         all_close(&what, transform.forward_grad(&x, by_y.value())?.value(), &x, 1e-9);

@@ -11,7 +11,7 @@ fn check_slope(
     what: &str,
     at: &Array,
     kind: Kind,
-    gradient: &Array,
+    gradient: &ndprob::ndarray::ArrayRefD<f64>,
     total: &dyn Fn(Array) -> Result<f64>,
 ) -> Result<()> {
     const STEP: f64 = 1e-6;
