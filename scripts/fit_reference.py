@@ -10,6 +10,7 @@ import scipy.optimize
 import scipy.stats as st
 from family_definitions import F
 
+mp.mp.dps = 40
 LOC_ZERO = {"floc": 0}
 # For each family: SciPy's distribution, what it must hold fixed, and the shapes to draw data from.
 CONTINUOUS: dict[str, tuple[Any, dict[str, int], list[tuple[float, ...]]]] = {
