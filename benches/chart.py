@@ -13,7 +13,7 @@ figure, axes = plt.subplots(figsize=(8, 6), layout="constrained")
 colours = ["#3b75af" if ratio >= 1 else "#c44e52" for ratio in ratios]
 bars = axes.barh([row[0] for row in rows], [ratio - 1 for ratio in ratios], left=1, color=colours)
 axes.bar_label(bars, [f"{row[4]} ({row[2]})" for row in rows], padding=3)
-axes.set(xscale="log", xlim=(0.4, 2 * max(ratios)), xlabel="The fastest peer's time over ndprob's")
+axes.set(xscale="log", xlim=(0.35, 2 * max(ratios)), xlabel="The fastest peer's time over ndprob's")
 axes.set_xticks([0.5, 1, 2, 4, 8, 16], ["0.5", "1", "2", "4", "8", "16"])
 axes.minorticks_off()
 axes.axvline(1, color="black", linewidth=0.8)
