@@ -58,5 +58,7 @@ fn main() -> Result<()> {
     family("BetaBinomial", BetaBinomial::new(30.0, 2.5, 4.2))?;
     family("Hypergeometric", Hypergeometric::new(200.0, 70.0, 40.0))?;
     family("DiscreteUniform", DiscreteUniform::new(1.0, 100.0))?;
+    family("Categorical", Categorical::new([0.05, 0.1, 0.2, 0.3, 0.15, 0.1, 0.06, 0.04]))?;
+    family("OrderedLogistic", OrderedLogistic::new(0.5, [-2.0, -0.5, 0.7, 1.5, 3.0]))?;
     Ok(())
 }

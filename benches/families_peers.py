@@ -63,3 +63,10 @@ family("NegativeBinomial", st.nbinom(5.5, 0.4), partial(rng.negative_binomial, 5
 family("BetaBinomial", st.betabinom(30, 2.5, 4.2))
 family("Hypergeometric", st.hypergeom(200, 70, 40), partial(rng.hypergeometric, 70, 130, 40))
 family("DiscreteUniform", st.randint(1, 101), partial(rng.integers, 1, 101))
+
+# SciPy has neither of these by name, so it gets their tables of probabilities.
+for label, probs in [
+    ("Categorical", np.array([0.05, 0.1, 0.2, 0.3, 0.15, 0.1, 0.06, 0.04])),
+    ("OrderedLogistic", np.diff(st.logistic(0.5).cdf([-np.inf, -2, -0.5, 0.7, 1.5, 3, np.inf]))),
+]:
+    family(label, st.rv_discrete(values=(range(len(probs)), probs))(), partial(rng.choice, len(probs), p=probs))
