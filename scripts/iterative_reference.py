@@ -32,6 +32,17 @@ def beta_binomial(n: int, a: float, b: float) -> None:
     summed("BetaBinomial", [n, a, b], n, lambda k: (n - k) * (k + a) / ((k + 1) * (n - k - 1 + b)), points)
 
 
+def endless_beta_binomial(n: float, a: float, b: float) -> None:
+    """Lower tails by their sums, where the upper ones have too many terms."""
+    with mp.workdps(400):
+        term, cdf = mp.beta(a, mp.mpf(n) + b) / mp.beta(a, b), mp.mpf(0)
+        for k in range(3001):
+            cdf += term
+            if k in {0, 17, 31, 700, 3000}:
+                emit("BetaBinomial", [n, a, b], k, cdf, 1 - cdf)
+            term *= (mp.mpf(n) - k) * (mp.mpf(a) + k) / ((k + 1) * (mp.mpf(n) - k - 1 + b))
+
+
 def hypergeometric(total: int, good: int, draws: int) -> None:
     """Sums a window of 14 standard deviations around the mean."""
     mean = mp.mpf(draws) * good / total
@@ -73,9 +84,11 @@ def inverse_gaussian(mean: float, shape: float) -> None:
 
 for a, b in [(1e-9, 3e-9), (0.3, 0.6), (1e-4, 5.0), (2.5, 0.01), (1.5, 7.5), (400.0, 90.0), (3e12, 1e12)]:
     beta_binomial(60_000, a, b)
+for n, a, b in [(1e15, 1e-9, 2.0), (1e15, 3.0, 1e13), (1e12, 2000.0, 1e12), (1e200, 1e-250, 0.5), (1e300, 0.002, 7.0)]:
+    endless_beta_binomial(n, a, b)
 for table in [(4 * 10**7, 2 * 10**7, 10**7), (10**15, 10**15 - 10**10, 10**11), (10**9, 9 * 10**8, 8 * 10**8 + 1)]:
     hypergeometric(*table)
-for kappa in [1e-9, 0.7, 6.0, 15.0, 19.0, 23.0, 40.0, 800.0, 1e15]:
+for kappa in [1e-9, 0.7, 6.0, 15.0, 19.0, 23.0, 29.9, 30.0, 40.0, 800.0, 1e15]:
     von_mises(kappa)
 for mean, shape in [(84.6, 0.132), (1.0, 1e-9), (1e6, 1e-3), (2.0, 3.0), (0.1, 600.0)]:
     inverse_gaussian(mean, shape)

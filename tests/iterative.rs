@@ -109,6 +109,48 @@ fn summaries_of_densities_match_the_midpoint_rule() -> Result<()> {
 }
 
 #[test]
+fn a_beta_binomial_with_countless_trials_is_its_prior() -> Result<()> {
+    // Beta(2, 1) has the cdf x², and Beta(½, ½) the entropy ln(π / 4).
+    for n in [1e15, 1e40, 1e300] {
+        let d = BetaBinomial::new(n, 2.0, 1.0)?;
+        assert_close("cdf", d.cdf(n / 4.0)?.item()?, 0.0625, 1e-14);
+        assert_close("sf", d.sf(n * 0.75)?.item()?, 0.4375, 1e-14);
+        assert_close("quantile", d.icdf(0.01)?.item()? / n, 0.1, 1e-14);
+        assert_close("entropy", d.entropy()?.item()?, n.ln() + 0.5 - std::f64::consts::LN_2, 1e-13 * n.ln());
+    }
+    let entropy = BetaBinomial::new(1e200, 0.5, 0.5)?.entropy()?.item()?;
+    assert_close("two peaks", entropy, (1e200 * std::f64::consts::FRAC_PI_4).ln(), 1e-10);
+    Ok(())
+}
+
+#[test]
+fn counts_whose_sum_overflows_have_tails() -> Result<()> {
+    assert_eq!(Binomial::new(f64::MAX, 1.0)?.cdf(6.808968695874228e307)?.item()?, 0.0);
+    assert_eq!(NegativeBinomial::new(1e308, 0.0)?.cdf(9e307)?.item()?, 1.0);
+    assert_eq!(Hypergeometric::new(f64::MAX, 6.146153424693376e307, 4.75e161)?.cdf(0.0)?.item()?, 0.0);
+    Ok(())
+}
+
+#[test]
+fn sums_at_small_whole_shapes_agree_with_the_densities() -> Result<()> {
+    fn check(d: impl Distribution<f64> + std::fmt::Debug) -> Result<()> {
+        let counts: Vec<f64> = (0..400).map(f64::from).collect();
+        let (probs, cdf, sf) = (d.prob(&counts)?, d.cdf(&counts)?, d.sf(&counts)?);
+        for k in 0..70 {
+            for (got, expected) in [(cdf[k], probs.iter().take(k + 1).sum()), (sf[k], probs.iter().skip(k + 1).sum())] {
+                assert_close(&format!("{d:?} at {k}"), got, expected, 3e-13 * expected);
+            }
+        }
+        Ok(())
+    }
+    [0.3, 12.5, 58.0, 150.0].into_iter().try_for_each(|rate| check(Poisson::new(rate)?))?;
+    [(1, 0.5), (49, 0.3), (64, 3e-5), (64, 0.9), (65, 0.9)]
+        .into_iter()
+        .try_for_each(|(n, p)| check(Binomial::new(n, p)?))?;
+    check(NegativeBinomial::new(5.0, 0.6)?)
+}
+
+#[test]
 fn symmetric_counts_reach_one_half_exactly() -> Result<()> {
     assert_eq!(Binomial::new(101, 0.5)?.median()?.item()?, 50.0);
     assert_eq!(BetaBinomial::new(5, 0.7, 0.7)?.cdf(2)?.item()?, 0.5);

@@ -1,6 +1,6 @@
 use super::*;
-use crate::math::special::{gamma_quantile, gamma_tails};
-use crate::math::{Level, Side, Tails, ln, normal_quantile, normal_tails, poisson_log_prob};
+use crate::math::special::gamma_quantile;
+use crate::math::{Level, Side, Tails, normal_quantile, normal_tails, poisson_log_prob};
 use std::cell::Cell;
 
 const HALF_LINE: (f64, f64) = (0.0, f64::INFINITY);
@@ -54,26 +54,27 @@ fn expectations_match_closed_forms() {
 fn entropies_match_closed_forms_at_any_spread() {
     for p in [0.9_f64, 0.3, 0.02, 1e-3, 1e-7, 1e-15, 1e-100] {
         let log_q = (-p).ln_1p();
-        let got = discrete_entropy(&|k| p.ln() + k * log_q, HALF_LINE, (1.0 - p) / p, (1.0 - p).sqrt() / p);
+        let got = discrete_entropy(&|k| p.ln() + k * log_q, f64::INFINITY, (1.0 - p) / p, (1.0 - p).sqrt() / p);
         assert_close(got, -p.ln() - (1.0 - p) / p * log_q, 1e-13);
     }
     for rate in [300.0_f64, 1e4, 1e9, 1e13, 1e40] {
         let series =
             [1.0 / 12.0, 1.0 / 24.0, 19.0 / 360.0, 9.0 / 80.0].iter().rev().fold(0.0, |sum, c| (sum + c) / rate);
         let expected = (std::f64::consts::TAU * rate).ln() / 2.0 + 0.5 - series;
-        assert_close(discrete_entropy(&|k| poisson_log_prob(k, rate), HALF_LINE, rate, rate.sqrt()), expected, 1e-13);
+        assert_close(
+            discrete_entropy(&|k| poisson_log_prob(k, rate), f64::INFINITY, rate, rate.sqrt()),
+            expected,
+            1e-13,
+        );
     }
 }
 
 #[test]
-fn long_sums_match_closed_forms() {
-    // The harmonic number H(10^12), towards a singular end.
-    let harmonic = 1e12_f64.ln() + crate::math::EULER_GAMMA + 0.5e-12;
-    assert_close(sum_outward(&|k| 1.0 / k, 1e12, 1.0, 1e11), harmonic, 1e-14);
-    assert_close(sum_outward(&|k| 1.0 / k, 1.0, 1e12, 0.0), harmonic, 1e-14);
-    let harmonic = 1e300_f64.ln() + crate::math::EULER_GAMMA;
-    assert_close(sum_outward(&|k| 1.0 / k, 1e300, 1.0, 1e299), harmonic, 1e-14);
-    assert_close(sum_outward(&|k| 1.0 / k, 1.0, 1e300, 0.0), harmonic, 1e-14);
-    let poisson = |k: f64| poisson_log_prob(k, 1e6).exp();
-    assert_close(sum_outward(&poisson, 999_000.0, 0.0, 1e3), gamma_tails(999_001.0, 1e6, ln(1e6)).sf, 1e-13);
+fn entropies_of_power_laws_match_closed_forms() {
+    // With p = 1 / (k + 1), the sum of n terms is ln² n / 2 + γ₁ + ln n / 2n, up to terms in 1/n².
+    const STIELTJES: f64 = -0.072_815_845_483_676_73;
+    for n in [1e8_f64, 1e12, 1e40, 1e300] {
+        let expected = n.ln() * n.ln() / 2.0 + STIELTJES + n.ln() / (2.0 * n);
+        assert_close(partial_entropy(&|k| -k.ln_1p(), n - 1.0, 0.0, n), expected, 1e-14);
+    }
 }

@@ -1,13 +1,14 @@
 //! The beta-binomial distribution.
 
 use super::beta::BetaAt;
-use super::counts::{Outline, log_mass, tails_from_deviance, tails_from_log};
+use super::counts::{Outline, log_short_sum, tails_from_log};
 use crate::family::{Family, Moments, Source, Summary};
-use crate::math::special::{beta_quantile, through_scalar};
+use crate::math::special::{LEAST_MARGIN, beta_quantile, cross_ratio_tails, through_scalar};
 use crate::math::{
-    Level, Real, Tails, count_peak, exp, floor, gamma_peak, is_finite, ln_add_exp, min, sqrt, table_deviance, weighted,
+    Level, Real, Tails, count_peak, floor, gamma_peak, is_finite, ln, ln_1p, ln_1p_ratio, ln_add_exp, max, min, sqrt,
+    table_deviance,
 };
-use crate::numeric::sum_outward;
+use crate::numeric::{discrete_entropy, partial_entropy};
 
 crate::family! {
     /// The beta-binomial distribution, with probability C(n, k) B(k + a, n − k + b) / B(a, b) for k = 0, …, n, where n
@@ -50,6 +51,11 @@ impl<R: Real> BetaBinomialAt<R> {
         Self { a: self.b, b: self.a, ..self }
     }
 
+    /// The same with tiny concentrations raised to a size that is still negligible, since subnormal arithmetic is slow.
+    fn raised(self) -> Self {
+        Self { a: max(self.a, R::of(1e-30)), b: max(self.b, R::of(1e-30)), ..self }
+    }
+
     fn concentration(self) -> f64 {
         (self.a + self.b).get()
     }
@@ -69,51 +75,93 @@ impl<R: Real> BetaBinomialAt<R> {
         }
     }
 
-    /// The log of the total probability from `start` to `end`.
-    fn log_mass(self, start: f64, end: f64) -> R {
-        let (Self { a, b, .. }, n) = (self, self.trials.get());
-        // The probability of k + 1 over that of k, as a quotient of two factors that cannot overflow.
-        let rise = |k: f64| ((a + k) / (k + 1.0), (b + (n - k - 1.0)) / (n - k));
-        let step = |k: f64| {
-            let (top, bottom) = rise(if end < start { k - 1.0 } else { k });
-            if end < start { bottom / top } else { top / bottom }
-        };
-        log_mass(&|k| self.careful_log_prob(R::of(k)), step, (start, end), self.outline().stddev)
+    /// The log of the total probability of `count` values from `start` down, unless the sum is long.
+    fn log_mass_below(self, start: f64, count: f64) -> Option<R> {
+        let (Self { a, b, .. }, rest) = (self, self.trials.get() - start);
+        // The probability of k − 1 over that of k, as a quotient of two factors that cannot overflow.
+        let step = |j: f64| (b + (rest + j)) / (rest + j + 1.0) / ((a + (start - j - 1.0)) / (start - j));
+        let log_sum = log_short_sum(step, count)?;
+        // Only a spike at the end, from a tiny concentration, makes the sum overflow.
+        let (k, log_sum) = if is_finite(log_sum) { (start, log_sum) } else { (start - count + 1.0, R::of(0.0)) };
+        Some(self.careful_log_prob(R::of(k)) + log_sum)
     }
 
-    /// The log of the upper or the lower tail at `k`.
-    fn log_tail(self, k: f64, upper: bool) -> R {
-        let n = self.trials.get();
-        // Seen from the end that the tail runs to, it starts `near` from that end and `far` from the other.
-        let (at, near, far) = if upper { (self.mirrored(), n - k - 1.0, k + 1.0) } else { (self, k, n - k) };
-        let half = floor(n / 2.0);
-        if near <= half || n <= 4096.0 {
-            at.log_mass(near, 0.0)
-        } else {
-            ln_add_exp(at.mirrored().log_mass(far, n - half - 1.0), at.log_mass(half, 0.0))
+    /// The tails at a point with `below` values at or under it, and `above` over it.
+    fn tails_between(self, below: f64, above: f64) -> Tails<R> {
+        let Self { a, b, .. } = self;
+        // A tiny concentration can put nearly all the mass on the side away from the mean.
+        let away = |at: Self, count: f64| at.log_mass_below(count - 1.0, count).filter(|&log| log < -0.1);
+        if let Some(log) = away(self, below) {
+            return tails_from_log(false, log);
         }
+        if below.min(above) >= LEAST_MARGIN {
+            return cross_ratio_tails([[a, b], [R::of(below), R::of(above)]]);
+        }
+        if let Some(log) = away(self.mirrored(), above) {
+            return tails_from_log(true, log);
+        }
+        // The long side is the smaller. Its first values are summed, which leaves a table with large enough margins.
+        let (upper, at, short) = if below < above { (true, self, below) } else { (false, self.mirrored(), above) };
+        let beyond = R::of(self.trials.get() + 1.0 - LEAST_MARGIN);
+        let far = cross_ratio_tails([[at.a, at.b], [R::of(LEAST_MARGIN), beyond]]).log_sf;
+        let near = at.log_mass_below(LEAST_MARGIN - 1.0, LEAST_MARGIN - short);
+        tails_from_log(upper, near.map_or(far, |near| ln_add_exp(near, far)))
     }
 
     #[inline(never)]
     fn summed_tails(self, k: f64) -> Tails<R> {
-        let (n, own, other) = (self.trials.get(), self.outline(), self.mirrored().outline());
-        if self.a == self.b && 2.0 * k + 1.0 == n && !R::DUAL {
+        let (below, above) = (k + 1.0, self.trials.get() - k);
+        if self.a == self.b && below == above && !R::DUAL {
             return Tails::new(R::of(0.5), R::of(0.5));
         }
-        let upper = if own.mean < other.mean { k + 0.5 > own.mean } else { n - k - 0.5 < other.mean };
-        if own.is_beyond_summing() && other.is_beyond_summing() {
-            return tails_from_deviance(self.deviance(R::of(k)), upper);
+        if min(self.a, self.b) < 1e-200 {
+            // The tail away from the spike is a share of the prior's total, times a factor that raising leaves alone.
+            let (upper, raised) = (self.a < self.b, self.raised());
+            let rarity = |Self { a, b, .. }| if upper { ln_1p_ratio(b, a) } else { ln_1p_ratio(a, b) };
+            let log_tail = raised.summed_tails(k).swapped_if(upper).log_cdf;
+            return tails_from_log(upper, log_tail + rarity(raised) - rarity(self));
         }
-        match self.log_tail(k, upper) {
-            // A tiny concentration can put nearly all the mass on one side of the mean.
-            log_tail if log_tail > -0.1 => tails_from_log(!upper, self.log_tail(k, !upper)),
-            log_tail => tails_from_log(upper, log_tail),
+        let (p, q) = BetaAt { a: self.a.get(), b: self.b.get() }.mean_shares();
+        if (below - 0.5) * q > (above - 0.5) * p {
+            self.mirrored().tails_between(above, below).swapped()
+        } else {
+            self.tails_between(below, above)
         }
     }
 
+    /// [`log_kernel`](Family::log_kernel), given the [`gamma_peak`] of each concentration.
     #[inline(always)]
-    fn deviance(self, k: R) -> R {
-        table_deviance([[k, self.trials - k], [self.a, self.b]])
+    fn log_kernel_given(self, k: R, [peak_a, peak_b]: [R; 2]) -> R {
+        let (Self { a, b, .. }, failures) = (self, self.trials - k);
+        // Each pair of peaks stays together, so that at the ends their steep slopes cancel exactly.
+        let peaks = (peak_a - gamma_peak(k + a)) + (peak_b - gamma_peak(failures + b));
+        peaks + count_peak(k) + count_peak(failures) - table_deviance([[k, failures], [a, b]])
+    }
+}
+
+impl BetaBinomialAt<f64> {
+    /// The log-probability, with all that does not depend on the count found once.
+    fn log_probs(self) -> impl Fn(f64) -> f64 {
+        // Between the ends a tiny concentration matters only through the factor ab / (a + b).
+        let raised = self.raised();
+        let factor = |Self { a, b, .. }| ln(a.min(b)) - ln_1p(a.min(b) / a.max(b));
+        let (peaks, shift) = ([raised.a, raised.b].map(gamma_peak), factor(self) - factor(raised));
+        let normalizer = raised.log_normalizer() + shift;
+        move |k| match k > 0.0 && k < self.trials {
+            true => raised.log_kernel_given(k, peaks) + normalizer,
+            false => self.careful_log_prob(k),
+        }
+    }
+
+    fn summed_entropy(self) -> f64 {
+        let (at, n) = (if self.b < self.a { self.mirrored() } else { self }, self.trials);
+        if at.b >= 1.0 || n == 0.0 {
+            let Outline { mean, stddev, .. } = at.outline();
+            return discrete_entropy(&at.log_probs(), n, mean, stddev);
+        }
+        // There is a peak at each end.
+        let down_from = |at: Self, k: f64| partial_entropy(&at.log_probs(), k, 0.0, k);
+        down_from(at, floor(n / 2.0)) + down_from(at.mirrored(), n - floor(n / 2.0) - 1.0)
     }
 }
 
@@ -135,10 +183,7 @@ impl<R: Real> Family<R> for BetaBinomialAt<R> {
 
     #[inline(always)]
     fn log_kernel(self, k: R) -> R {
-        let (Self { a, b, .. }, failures) = (self, self.trials - k);
-        // Each pair of peaks stays together, so that at the ends their steep slopes cancel exactly.
-        let peaks = (gamma_peak(a) - gamma_peak(k + a)) + (gamma_peak(b) - gamma_peak(failures + b));
-        peaks + count_peak(k) + count_peak(failures) - self.deviance(k)
+        self.log_kernel_given(k, [gamma_peak(self.a), gamma_peak(self.b)])
     }
 
     fn tails(self, k: R) -> Tails<R> {
@@ -168,20 +213,8 @@ impl<R: Real> Family<R> for BetaBinomialAt<R> {
     }
 
     fn entropy(self) -> R {
-        let at = if self.b < self.a { self.mirrored() } else { self };
-        if at.b >= 1.0 || at.trials == 0.0 || R::DUAL {
-            return at.outline().entropy(at);
-        }
-        // There is a peak at each end.
-        let from_end = |at: Self, last: f64| {
-            let term = |k: f64| {
-                let log = at.careful_log_prob(R::of(k)).get();
-                weighted(exp(log), -log)
-            };
-            sum_outward(&term, 0.0, last, 0.0)
-        };
-        let (n, half) = (self.trials.get(), floor(self.trials.get() / 2.0));
-        R::of(from_end(at, half) + from_end(at.mirrored(), n - half - 1.0))
+        let plain = BetaBinomialAt { trials: self.trials.get(), a: self.a.get(), b: self.b.get() };
+        R::of(if R::DUAL { f64::NAN } else { plain.summed_entropy() })
     }
 }
 

@@ -2,8 +2,8 @@
 
 use crate::family::{Family, Moments};
 use crate::math::special::is_negligible;
-use crate::math::{Level, Real, Tails, exp, is_finite, ln, ln_1p, normal_quantile, normal_tails, sqrt};
-use crate::numeric::{discrete_entropy, smooth_sum};
+use crate::math::{Level, Real, Tails, exp, ln, normal_quantile};
+use crate::numeric::discrete_entropy;
 
 /// The moments that tell a search or a sum where the mass is.
 #[derive(Clone, Copy)]
@@ -27,62 +27,35 @@ impl Outline {
         at.search_quantile(level, self.mean + self.stddev * (z + correction))
     }
 
-    /// The entropy of `at`, which must have one peak. It has no gradient.
+    /// The entropy of `at`, which must start at 0 and have one peak. It has no gradient.
     pub fn entropy<R: Real>(self, at: impl Family<R>) -> R {
         if R::DUAL {
             return R::of(f64::NAN);
         }
-        let (low, high) = at.support();
         let log_prob = |k: f64| at.careful_log_prob(R::of(k)).get();
-        R::of(discrete_entropy(&log_prob, (low.get(), high.get()), self.mean, self.stddev))
-    }
-
-    /// Whether the spread is so wide that the distribution is normal, and so narrow that floats cannot resolve it.
-    pub fn is_beyond_summing(self) -> bool {
-        self.stddev > 1e10 && self.mean > 1e11 * self.stddev
+        R::of(discrete_entropy(&log_prob, at.support().1.get(), self.mean, self.stddev))
     }
 }
 
-/// The tails of a distribution that is as good as normal, from the deviance of a point.
-pub(super) fn tails_from_deviance<R: Real>(deviance: R, upper: bool) -> Tails<R> {
-    normal_tails(-sqrt(deviance) * std::f64::consts::SQRT_2).swapped_if(upper)
-}
-
-/// The logarithm of the total probability from `start` to `end`, either way, in bounded time.
+/// The logarithm of the sum of `terms` probabilities over the first of them, unless that would take long.
 ///
-/// `step(k)` is the probability of the value after `k` over that of `k`. `log_prob` must accept any real k.
+/// `step(j)` is the ratio of term j + 1 to term j.
 #[inline(always)]
-pub(super) fn log_mass<R: Real>(
-    log_prob: &dyn Fn(f64) -> R,
-    step: impl Fn(f64) -> R,
-    (start, end): (f64, f64),
-    stddev: f64,
-) -> R {
-    // Terms that still matter after this many change slowly enough for `smooth_sum`.
-    const DIRECT: u32 = 4096;
-    let (first, direction, length) = (log_prob(start), (end - start).signum(), (end - start).abs());
-    if length == 0.0 {
-        return first;
+pub(super) fn log_short_sum<R: Real>(step: impl Fn(f64) -> R, terms: f64) -> Option<R> {
+    // More steps than this cost as much as the quadrature that the callers fall back on.
+    const MOST: u32 = 512;
+    if terms > f64::from(MOST) && step(f64::from(MOST / 2)) > 0.92 {
+        return None;
     }
-    if first < -1e8 && length > f64::from(DIRECT) && step(start) < 1.0 {
-        // The series is geometric to within 1 / |first|, and differences of such logarithms have few digits.
-        return first - ln_1p(-step(start));
-    }
-    let (mut k, mut term, mut sum) = (start, R::of(1.0), R::of(1.0));
-    for count in (1..=DIRECT).map(f64::from) {
-        term = term * step(k);
-        (k, sum) = (start + direction * count, sum + term);
-        if !is_finite(sum) {
-            // Only a spike at the end, from a concentration near underflow, towers so far over the rest.
-            return log_prob(end);
+    let (mut term, mut sum) = (R::of(1.0), R::of(1.0));
+    for count in (1..=MOST).map(f64::from) {
+        if count >= terms || is_negligible(term * count, sum) {
+            return Some(ln(sum));
         }
-        if count >= length || is_negligible(term * count, sum) {
-            return first + ln(sum);
-        }
+        term = term * step(count - 1.0);
+        sum = sum + term;
     }
-    let width = stddev.min(k).min(1.0 / (step(k).get() - 1.0).abs()).max(f64::from(DIRECT));
-    let sum = sum + smooth_sum(&|k| exp(log_prob(k) - first), k + direction, end, width);
-    if is_finite(sum) { first + ln(sum) } else { log_prob(end) }
+    None
 }
 
 /// The tails, given the logarithm of one that is not close to 1.

@@ -1,7 +1,8 @@
 //! The hypergeometric distribution.
 
-use super::counts::{Outline, log_mass, tails_from_deviance, tails_from_log};
+use super::counts::{Outline, log_short_sum, tails_from_log};
 use crate::family::{Family, Moments, Source, Summary};
+use crate::math::special::cross_ratio_tails;
 use crate::math::{Level, Real, Tails, count_peak, floor, max, min, sqrt, table_deviance};
 use crate::random::variates;
 
@@ -91,20 +92,20 @@ impl HypergeometricAt<f64> {
     }
 
     fn least_cell_tails(self, k: f64) -> Tails<f64> {
-        let (outline, last, normalizer) = (self.outline(), self.support().1, self.log_normalizer());
-        let upper = k + 0.5 > outline.mean;
-        if k >= last {
+        if k >= self.support().1 {
             return Tails::certain(true);
         }
-        if outline.is_beyond_summing() {
-            return tails_from_deviance(table_deviance(self.table(k)), upper);
+        let upper = k + 0.5 > self.draws * self.shares(self.successes).0;
+        let first = if upper { k + 1.0 } else { k };
+        // Along the tail one diagonal of the table falls to 0, and the other rises.
+        let [[a, b], [c, d]] = self.table(first);
+        let (falling, rising) = if upper { ([b, c], [d, a]) } else { ([d, a], [b, c]) };
+        let step = |j: f64| (falling[0] - j) / (rising[0] + j + 1.0) * ((falling[1] - j) / (rising[1] + j + 1.0));
+        if let Some(log_sum) = log_short_sum(step, min(falling[0], falling[1]) + 1.0) {
+            return tails_from_log(upper, self.log_kernel(first) + self.log_normalizer() + log_sum);
         }
-        let step = |k: f64| {
-            let [[a, b], [c, d]] = self.table(k);
-            if upper { b / (d + 1.0) * (c / (a + 1.0)) } else { d / (b + 1.0) * (a / (c + 1.0)) }
-        };
-        let range = if upper { (k + 1.0, last) } else { (k, 0.0) };
-        tails_from_log(upper, log_mass(&|k| self.log_kernel(k) + normalizer, step, range, outline.stddev))
+        let [[a, b], [c, d]] = self.table(k);
+        cross_ratio_tails([[a + 1.0, b], [c, d + 1.0]]).swapped()
     }
 }
 
@@ -129,8 +130,10 @@ impl<R: Real> Family<R> for HypergeometricAt<R> {
 
     #[inline(always)]
     fn log_kernel(self, k: R) -> R {
-        let table @ [[a, b], [c, d]] = self.table(k);
-        (count_peak(a) + count_peak(b)) + (count_peak(c) + count_peak(d)) - table_deviance(table)
+        let [[a, b], [c, d]] = self.table(k);
+        // Halving keeps the rounded sum of the cells finite.
+        let deviance = table_deviance([[a * 0.5, b * 0.5], [c * 0.5, d * 0.5]]) * 2.0;
+        (count_peak(a) + count_peak(b)) + (count_peak(c) + count_peak(d)) - deviance
     }
 
     fn careful_log_prob(self, k: R) -> R {

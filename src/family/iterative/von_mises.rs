@@ -1,10 +1,10 @@
 //! The von Mises distribution.
 
 use crate::family::{Family, Moments, Source, Summary, rescue};
-use crate::math::special::{LEGENDRE, bessel_ratio, ln_bessel_i0e, through_scalar};
+use crate::math::special::{LEGENDRE, bessel_ratio, ln_bessel_i0e, through_scalar, von_mises_tail};
 use crate::math::{
-    LN_SQRT_2PI, Lane, Level, Real, Tails, atan, exp, float_gap, is_finite, ln, max, min, normal_quantile, sin_cos_pi,
-    sqrt, square,
+    LN_SQRT_2PI, Lane, Level, Real, Tails, abs, atan, exp, float_gap, is_finite, ln, max, min, normal_quantile,
+    sin_cos_pi, sqrt, square,
 };
 use crate::numeric::gauss_legendre;
 use crate::random::variates::{self, ARGUMENTS};
@@ -71,17 +71,27 @@ impl<R: Real> VonMisesAt<R> {
         terms.into_iter().fold(R::of(0.0), |sum, term| sum + term) * half * TAU
     }
 
-    /// The tails at `angle` from the centre.
+    /// The mass past `angle` from the centre, as `factor · exp(exponent)`.
     #[inline(always)]
-    fn centred_tails(self, angle: R) -> Tails<R> {
-        let upper = angle > 0.0;
-        let size = min(if upper { angle } else { -angle }, R::of(PI));
-        if size == 0.0 && !R::DUAL {
-            return Tails::new(R::of(0.5), R::of(0.5));
+    fn outer_tail(self, angle: R) -> (R, R) {
+        match von_mises_tail(angle, self.concentration) {
+            Some(parts) => parts,
+            None => (exp(self.log_normalizer()) * self.mills_ratio(angle), self.log_kernel(angle)),
         }
-        let (exponent, factor) = (self.log_kernel(size), exp(self.log_normalizer()) * self.mills_ratio(size));
-        Tails::from_smaller(upper, exp(exponent) * factor, exponent + ln(factor))
     }
+}
+
+/// The tails at `angle` from the centre, given [`VonMisesAt::outer_tail`].
+#[inline(always)]
+fn centred_tails<R: Real>(angle: R, outer_tail: impl FnOnce(R) -> (R, R)) -> Tails<R> {
+    let upper = angle > 0.0;
+    let size = min(if upper { angle } else { -angle }, R::of(PI));
+    if size == 0.0 && !R::DUAL {
+        return Tails::new(R::of(0.5), R::of(0.5));
+    }
+    let (factor, exponent) = outer_tail(size);
+    let tail = if exponent == 0.0 && !R::DUAL { factor } else { factor * exp(exponent) };
+    Tails::from_smaller(upper, tail, exponent + ln(factor))
 }
 
 /// The whole Gauss–Legendre rule on [0, 2], laid out for one vector loop.
@@ -95,13 +105,15 @@ const RULE: [(f64, f64); 2 * LEGENDRE.len()] = {
     rule
 };
 
-fn plain_tails([angle, concentration]: [f64; 2]) -> Tails<f64> {
+/// The quadrature runs on vectors, and the series gain fused multiply-adds.
+fn dispatched_outer_tail(angle: f64, concentration: f64) -> (f64, f64) {
     let at = VonMisesAt { loc: Lane(0.0), concentration: Lane(concentration) };
-    dispatch(
+    let (factor, exponent) = dispatch(
         &mut (),
         #[inline(always)]
-        |()| at.centred_tails(Lane(angle)).map(Lane::get),
-    )
+        |()| at.outer_tail(Lane(angle)),
+    );
+    (factor.0, exponent.0)
 }
 
 impl<R: Real> Family<R> for VonMisesAt<R> {
@@ -111,7 +123,7 @@ impl<R: Real> Family<R> for VonMisesAt<R> {
     #[inline(always)]
     fn support(self) -> (R, R) {
         // The circle spans at least the neighbouring floats, however large `loc` is.
-        let reach = max(R::of(PI), float_gap(self.loc));
+        let reach = max(R::of(PI), float_gap(abs(self.loc) + 1.0));
         (self.loc - reach, self.loc + reach)
     }
 
@@ -132,11 +144,16 @@ impl<R: Real> Family<R> for VonMisesAt<R> {
         self.concentration * sin * sin * -2.0
     }
 
+    #[inline(always)]
     fn tails(self, x: R) -> Tails<R> {
-        through_scalar([x - self.loc, self.concentration], plain_tails, |[angle, concentration]| {
-            let at = VonMisesAt { loc: Real::of(0.0), concentration };
-            at.centred_tails(angle)
-        })
+        through_scalar(
+            [x - self.loc, self.concentration],
+            #[inline(always)]
+            |[angle, concentration]| centred_tails(angle, |size| dispatched_outer_tail(size, concentration)),
+            |[angle, concentration]| {
+                centred_tails(angle, |size| VonMisesAt { loc: Real::of(0.0), concentration }.outer_tail(size))
+            },
+        )
     }
 
     fn quantile(self, level: Level<R>) -> R {

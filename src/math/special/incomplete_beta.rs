@@ -3,6 +3,7 @@
 use super::gamma::{ln_gamma_1p_over, ln_gamma_positive, ln_gamma_secant};
 use super::scalar::{Sloped, Tail, continued_fraction, is_negligible, through_scalar};
 use super::uniform::{curvature, density_series, uniform_tails};
+use super::whole_shapes::beta_outer_tail;
 use crate::math::{
     Real, Repr, Tails, abs, beta_peak, deviance, is_nan, is_normal, ln, ln_1p_over, ln_1p_ratio, ln_1p_shortfall,
     recip, sqrt,
@@ -11,8 +12,9 @@ use crate::math::{
 /// The tails of the beta distribution with shapes `a`, `b` > 0, where `at` holds x, 1 − x and their logarithms.
 ///
 /// The logarithms stand in for a number that has underflowed, and are what carries the derivatives of x. It uses a
-/// power series for a shape below 1, the continued fraction of DiDonato and Morris (1992), and Temme's uniform
-/// expansion. For shapes from 1e-9 to 1e15 each form is within 1e-13 relative, plus 4 roundings of x and 1 − x.
+/// finite sum for small whole shapes, a power series for a shape below 1, the continued fraction of DiDonato and Morris
+/// (1992), and Temme's uniform expansion. For shapes from 1e-9 to 1e15 each form is within 1e-13 relative, plus 4
+/// roundings of x and 1 − x.
 #[inline(always)]
 pub(crate) fn beta_tails<R: Real>(a: R, b: R, at: Tails<R>) -> Tails<R> {
     let logit = at.log_cdf - at.log_sf;
@@ -20,7 +22,10 @@ pub(crate) fn beta_tails<R: Real>(a: R, b: R, at: Tails<R>) -> Tails<R> {
     through_scalar(
         [a, b, logit],
         #[inline(always)]
-        |[a, b, _]| tail(a, b, at, None).tails(),
+        |[a, b, _]| match beta_outer_tail(a, b, at.cdf, at.sf) {
+            Some((upper, outer)) => Tails::from_smaller(upper, outer, ln(outer)),
+            None => tail(a, b, at, None).tails(),
+        },
         |[a, b, logit]| tail(a, b, varying_with(logit, at), None).tails(),
     )
 }
@@ -83,7 +88,7 @@ pub(crate) fn beta_log_density<R: Real>(a: R, b: R, at: Tails<R>) -> R {
 /// One tail, given [`beta_log_density`] if it is `known`.
 #[inline(never)]
 pub(super) fn tail<R: Real>(a: R, b: R, at: Tails<R>, known: Option<R>) -> Tail<R> {
-    if is_nan(a + b + at.cdf + at.sf + at.log_cdf + at.log_sf) {
+    if is_nan(a + b + at.cdf + at.sf) || is_nan(at.log_cdf + at.log_sf) {
         return Tail::exactly(false, R::of(f64::NAN));
     }
     if at.cdf > at.sf { lower_half(b, a, at.swapped(), known).swapped() } else { lower_half(a, b, at, known) }

@@ -3,6 +3,7 @@
 use super::gamma::{ln_gamma_1p_over, ln_gamma_positive};
 use super::scalar::{Tail, continued_fraction, is_negligible, through_scalar};
 use super::uniform::{curvature, density_series, uniform_tails};
+use super::whole_shapes::gamma_upper_tail;
 use crate::math::{
     Real, Repr, Tails, abs, deviance, gamma_peak, is_nan, is_normal, ln, ln_1p_over, recip, sqrt, square,
 };
@@ -17,14 +18,17 @@ static UNIFORM_SERIES: LazyLock<[f64; 22]> = LazyLock::new(|| density_series(0.0
 ///
 /// `ln_x` stands in for an `x` that has underflowed, and is what carries the derivatives of `x`. The regions are those
 /// of Gautschi (1979) and Temme (1979): two power series, Legendre's continued fraction and the uniform expansion.
-/// For shapes from 1e-9 to 1e15 each form is within 1e-13 relative, plus 4 roundings of `x`.
+/// A small whole shape takes a finite sum. For shapes from 1e-9 to 1e15 each form is within 1e-13 relative, plus 4 roundings of `x`.
 #[inline(always)]
 pub(crate) fn gamma_tails<R: Real>(a: R, x: R, ln_x: R) -> Tails<R> {
     let x = x.get();
     through_scalar(
         [a, ln_x],
         #[inline(always)]
-        |[a, ln_x]| tail(a, x, ln_x, None).tails(),
+        |[a, ln_x]| match gamma_upper_tail(a, x) {
+            Some(upper) => Tails::from_smaller(true, upper, ln(upper)),
+            None => tail(a, x, ln_x, None).tails(),
+        },
         |[a, ln_x]| tail(a, ln_x.chain(x, x), ln_x, None).tails(),
     )
 }

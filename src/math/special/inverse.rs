@@ -8,7 +8,7 @@ use super::scalar::{Tail, first_float};
 use super::{incomplete_beta, incomplete_gamma};
 use crate::math::{
     Level, Tails, exp, exp_m1, half_normal_quantile, is_normal, ln, ln_1m_exp, ln_1p, ln_1p_over, normal_quantile,
-    square,
+    polynomial, square,
 };
 use std::f64::consts::LN_2;
 
@@ -162,7 +162,22 @@ fn beta_guess(a: f64, b: f64, level: Level<f64>) -> Positive {
     // −ln(1 − x) is nearly a gamma variable with this rate.
     let (gamma, rate) = (gamma_guess(a, level), b + (a - 1.0) / 2.0);
     let hazard = gamma.value / rate;
-    Positive::from_log(if hazard < 1e-10 { gamma.log - ln(rate) } else { hazard + ln_1m_exp(-hazard) })
+    if hazard < 1e-10 {
+        return Positive::from_log(gamma.log - ln(rate));
+    }
+    let hazard = if hazard < 4.0 && rate < 1e8 { hazard * hazard_correction(a, gamma.value, rate) } else { hazard };
+    if hazard < 700.0 { Positive::new(exp_m1(hazard)) } else { Positive::from_log(hazard) }
+}
+
+/// The quantile of −ln(1 − x) over that of its gamma limit, which is `g / rate`, to the second order in 1 / rate².
+fn hazard_correction(a: f64, g: f64, rate: f64) -> f64 {
+    let (small, e) = (1.0 / (rate * rate), (a - 1.0) / 24.0);
+    let cubic = -e / 120.0;
+    let quadratic = (a + 3.0) * cubic + 1.5 * e * e;
+    let linear = (a + 2.0) * quadratic + (a + 0.5) * e * e;
+    let constant = (a + 1.0) * (linear - (a + 1.0) * e * e / 2.0);
+    let log = small * (e * (g + a + 1.0) + small * polynomial(g, &[constant, linear, quadratic, cubic]));
+    polynomial(log, &[1.0, 1.0, 0.5])
 }
 
 /// The quantile x of the beta distribution with shapes `a`, `b` > 0, as x, 1 − x and their logarithms.

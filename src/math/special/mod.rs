@@ -4,6 +4,7 @@
 
 mod bessel;
 mod coefficients;
+mod cross_ratio;
 mod gamma;
 mod incomplete_beta;
 mod incomplete_gamma;
@@ -13,12 +14,16 @@ mod scalar;
 #[cfg(test)]
 mod tests;
 mod uniform;
+mod von_mises;
+mod whole_shapes;
 
 pub(crate) use bessel::{bessel_ratio, ln_bessel_i0e};
 pub(crate) use coefficients::LEGENDRE;
+pub(crate) use cross_ratio::{LEAST_MARGIN, cross_ratio_tails};
 pub(crate) use gamma::{digamma, ln_beta, ln_gamma, ln_gamma_1p, ln_minus_digamma, trigamma};
 pub(crate) use incomplete_beta::{beta_log_density, beta_tails};
 pub(crate) use incomplete_gamma::gamma_tails;
 pub(crate) use inverse::{beta_quantile, gamma_quantile};
 pub(crate) use owen::skew_normal_tails;
 pub(crate) use scalar::{first_float, is_negligible, middle_float, through_scalar};
+pub(crate) use von_mises::von_mises_tail;

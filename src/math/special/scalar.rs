@@ -62,6 +62,10 @@ impl<R: Real> Tail<R> {
         }
     }
 
+    pub fn is_upper_smaller(self) -> bool {
+        self.upper == (self.value < 0.5)
+    }
+
     pub fn swapped(self) -> Self {
         Self { upper: !self.upper, ..self }
     }
