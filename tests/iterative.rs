@@ -124,8 +124,9 @@ fn a_beta_binomial_with_countless_trials_is_its_prior() -> Result<()> {
 }
 
 #[test]
-fn counts_whose_sum_overflows_have_tails() -> Result<()> {
+fn counts_near_overflow_have_tails() -> Result<()> {
     assert_eq!(Binomial::new(f64::MAX, 1.0)?.cdf(6.808968695874228e307)?.item()?, 0.0);
+    assert!(Poisson::new(f64::MAX)?.log_cdf([18.0, 251.0])?.iter().all(|&log| log.is_finite() && log < -1.79e308));
     assert_eq!(NegativeBinomial::new(1e308, 0.0)?.cdf(9e307)?.item()?, 1.0);
     assert_eq!(Hypergeometric::new(f64::MAX, 6.146153424693376e307, 4.75e161)?.cdf(0.0)?.item()?, 0.0);
     Ok(())

@@ -5,7 +5,7 @@ use super::counts::{Outline, log_short_sum, tails_from_log};
 use crate::family::{Family, Moments, Source, Summary};
 use crate::math::special::{LEAST_MARGIN, beta_quantile, cross_ratio_tails, through_scalar};
 use crate::math::{
-    Level, Real, Tails, count_peak, floor, gamma_peak, is_finite, ln, ln_1p, ln_1p_ratio, ln_add_exp, max, min, sqrt,
+    Level, Real, Tails, count_peak, floor, gamma_peak, is_finite, ln, ln_1p, ln_add_exp, ln_ratio, max, min, sqrt,
     table_deviance,
 };
 use crate::numeric::{discrete_entropy, partial_entropy};
@@ -75,36 +75,38 @@ impl<R: Real> BetaBinomialAt<R> {
         }
     }
 
-    /// The log of the total probability of `count` values from `start` down, unless the sum is long.
-    fn log_mass_below(self, start: f64, count: f64) -> Option<R> {
-        let (Self { a, b, .. }, rest) = (self, self.trials.get() - start);
+    /// The log of the total probability of `count` values, from these successes and failures down, unless the sum is
+    /// long. Either number may be too small to be found from the other.
+    fn log_mass_below(self, [k, failures]: [f64; 2], count: f64) -> Option<R> {
+        let Self { a, b, .. } = self;
         // The probability of k − 1 over that of k, as a quotient of two factors that cannot overflow.
-        let step = |j: f64| (b + (rest + j)) / (rest + j + 1.0) / ((a + (start - j - 1.0)) / (start - j));
+        let step = |j: f64| (b + (failures + j)) / (failures + j + 1.0) / ((a + (k - j - 1.0)) / (k - j));
         let log_sum = log_short_sum(step, count)?;
         // Only a spike at the end, from a tiny concentration, makes the sum overflow.
-        let (k, log_sum) = if is_finite(log_sum) { (start, log_sum) } else { (start - count + 1.0, R::of(0.0)) };
-        Some(self.careful_log_prob(R::of(k)) + log_sum)
+        let (j, log_sum) = if is_finite(log_sum) { (0.0, log_sum) } else { (count - 1.0, R::of(0.0)) };
+        Some(self.log_kernel_given([k - j, failures + j].map(R::of), self.peaks()) + self.log_normalizer() + log_sum)
     }
 
     /// The tails at a point with `below` values at or under it, and `above` over it.
     fn tails_between(self, below: f64, above: f64) -> Tails<R> {
         let Self { a, b, .. } = self;
         // A tiny concentration can put nearly all the mass on the side away from the mean.
-        let away = |at: Self, count: f64| at.log_mass_below(count - 1.0, count).filter(|&log| log < -0.1);
-        if let Some(log) = away(self, below) {
+        let away =
+            |at: Self, count: f64, rest: f64| at.log_mass_below([count - 1.0, rest], count).filter(|&log| log < -0.1);
+        if let Some(log) = away(self, below, above) {
             return tails_from_log(false, log);
         }
         if below.min(above) >= LEAST_MARGIN {
             return cross_ratio_tails([[a, b], [R::of(below), R::of(above)]]);
         }
-        if let Some(log) = away(self.mirrored(), above) {
+        if let Some(log) = away(self.mirrored(), above, below) {
             return tails_from_log(true, log);
         }
         // The long side is the smaller. Its first values are summed, which leaves a table with large enough margins.
         let (upper, at, short) = if below < above { (true, self, below) } else { (false, self.mirrored(), above) };
-        let beyond = R::of(self.trials.get() + 1.0 - LEAST_MARGIN);
-        let far = cross_ratio_tails([[at.a, at.b], [R::of(LEAST_MARGIN), beyond]]).log_sf;
-        let near = at.log_mass_below(LEAST_MARGIN - 1.0, LEAST_MARGIN - short);
+        let beyond = self.trials.get() + 1.0 - LEAST_MARGIN;
+        let far = cross_ratio_tails([[at.a, at.b], [LEAST_MARGIN, beyond].map(R::of)]).log_sf;
+        let near = at.log_mass_below([LEAST_MARGIN - 1.0, beyond], LEAST_MARGIN - short);
         tails_from_log(upper, near.map_or(far, |near| ln_add_exp(near, far)))
     }
 
@@ -117,7 +119,7 @@ impl<R: Real> BetaBinomialAt<R> {
         if min(self.a, self.b) < 1e-200 {
             // The tail away from the spike is a share of the prior's total, times a factor that raising leaves alone.
             let (upper, raised) = (self.a < self.b, self.raised());
-            let rarity = |Self { a, b, .. }| if upper { ln_1p_ratio(b, a) } else { ln_1p_ratio(a, b) };
+            let rarity = |Self { a, b, .. }| ln_ratio(a + b, if upper { a } else { b });
             let log_tail = raised.summed_tails(k).swapped_if(upper).log_cdf;
             return tails_from_log(upper, log_tail + rarity(raised) - rarity(self));
         }
@@ -129,10 +131,15 @@ impl<R: Real> BetaBinomialAt<R> {
         }
     }
 
-    /// [`log_kernel`](Family::log_kernel), given the [`gamma_peak`] of each concentration.
     #[inline(always)]
-    fn log_kernel_given(self, k: R, [peak_a, peak_b]: [R; 2]) -> R {
-        let (Self { a, b, .. }, failures) = (self, self.trials - k);
+    fn peaks(self) -> [R; 2] {
+        [gamma_peak(self.a), gamma_peak(self.b)]
+    }
+
+    /// [`log_kernel`](Family::log_kernel), given the failures and the [`peaks`](Self::peaks).
+    #[inline(always)]
+    fn log_kernel_given(self, [k, failures]: [R; 2], [peak_a, peak_b]: [R; 2]) -> R {
+        let Self { a, b, .. } = self;
         // Each pair of peaks stays together, so that at the ends their steep slopes cancel exactly.
         let peaks = (peak_a - gamma_peak(k + a)) + (peak_b - gamma_peak(failures + b));
         peaks + count_peak(k) + count_peak(failures) - table_deviance([[k, failures], [a, b]])
@@ -145,10 +152,10 @@ impl BetaBinomialAt<f64> {
         // Between the ends a tiny concentration matters only through the factor ab / (a + b).
         let raised = self.raised();
         let factor = |Self { a, b, .. }| ln(a.min(b)) - ln_1p(a.min(b) / a.max(b));
-        let (peaks, shift) = ([raised.a, raised.b].map(gamma_peak), factor(self) - factor(raised));
+        let (peaks, shift) = (raised.peaks(), factor(self) - factor(raised));
         let normalizer = raised.log_normalizer() + shift;
         move |k| match k > 0.0 && k < self.trials {
-            true => raised.log_kernel_given(k, peaks) + normalizer,
+            true => raised.log_kernel_given([k, self.trials - k], peaks) + normalizer,
             false => self.careful_log_prob(k),
         }
     }
@@ -183,7 +190,7 @@ impl<R: Real> Family<R> for BetaBinomialAt<R> {
 
     #[inline(always)]
     fn log_kernel(self, k: R) -> R {
-        self.log_kernel_given(k, [gamma_peak(self.a), gamma_peak(self.b)])
+        self.log_kernel_given([k, self.trials - k], self.peaks())
     }
 
     fn tails(self, k: R) -> Tails<R> {

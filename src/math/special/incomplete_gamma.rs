@@ -5,7 +5,7 @@ use super::scalar::{Tail, continued_fraction, is_negligible, through_scalar};
 use super::uniform::{curvature, density_series, uniform_tails};
 use super::whole_shapes::gamma_upper_tail;
 use crate::math::{
-    Real, Repr, Tails, abs, deviance, gamma_peak, is_nan, is_normal, ln, ln_1p_over, recip, sqrt, square,
+    Real, Repr, Tails, abs, deviance, gamma_peak, is_nan, is_normal, ln, ln_1p_over, min, recip, sqrt, square,
 };
 use std::sync::LazyLock;
 
@@ -39,7 +39,9 @@ pub(super) fn log_density<R: Real>(a: R, x: R, ln_x: R) -> R {
     if a < LARGE {
         a * ln_x - x - ln_gamma_positive(a)
     } else if is_normal(x) {
-        gamma_peak(a) - deviance(a, x)
+        // Above the mean the deviance is less than x, but rounding can carry it past the greatest float.
+        let deviance = deviance(a, x);
+        gamma_peak(a) - if x > a { min(deviance, x) } else { deviance }
     } else {
         gamma_peak(a) + a * (ln_x - ln(a) + 1.0)
     }
