@@ -22,6 +22,10 @@ def stirling_remainder(x: mp.mpf) -> mp.mpf:
     return mp.loggamma(x) - (x - 0.5) * mp.log(x) + x - mp.log(2 * mp.pi) / 2
 
 
+def watson(x: mp.mpf) -> mp.mpf:
+    return mp.exp(2 * (mp.loggamma(x + 0.5) - mp.loggamma(x))) - (x - 0.5)
+
+
 def odd_part(function: Function) -> Function:
     """(f(x) / x - 1) / x^2, as a function of x^2."""
     return lambda z: (function(mp.sqrt(z)) / mp.sqrt(z) - 1) / z
@@ -31,7 +35,6 @@ print("//! Minimax fits for f64 and for f32, written by `scripts/coefficients.py
 print("#![allow(clippy::approx_constant)]\n\nuse super::polynomial::{Polynomial, Rational};\n")
 emit("EXP", "(exp r − 1 − r) / r² for |r| ≤ ln 2 / 2.", lambda r: (mp.expm1(r) - r) / r**2, -0.3467, 0.3466, 10, 4)
 emit("ATANH", "(atanh s − s) / s³ in s², for |s| ≤ 3 − 2√2.", odd_part(mp.atanh), 0, 0.02944, 6, 2)
-emit("LOG", "(f − ln(1 + f)) / f² for √½ ≤ 1 + f ≤ √2.", lambda f: (f - mp.log1p(f)) / f**2, -0.2929, 0.4143, 19, 7)
 emit("ATAN", "(atan t − t) / t³ in t², for |t| ≤ tan(π/8).", odd_part(mp.atan), 0, 0.1716, 10, 3)
 emit("SIN_PI", "sin(πx) / x in x², for |x| ≤ 1/4.", lambda z: mp.sinpi(mp.sqrt(z)) / mp.sqrt(z), 0, 0.0625, 6, 3)
 emit("COS_PI", "(cos(πx) − 1) / x² in x², for |x| ≤ 1/4.", lambda z: (mp.cospi(mp.sqrt(z)) - 1) / z, 0, 0.0625, 6, 3)
@@ -51,5 +54,13 @@ print(
         "The remainder of Stirling's series for ln Γ(x), for x ≥ 1.",
         fit(stirling_remainder, 1, 3000, 8, 9, geometric=True),
         fit(stirling_remainder, 1, 3000, 3, 4, geometric=True),
+    )
+)
+print(
+    constant(
+        "WATSON",
+        "Watson's function (Γ(a + 1) / Γ(a + ½))² − a, in a + ½, for a ≥ 0.",
+        fit(watson, 0.5, 3000, 9, 9, geometric=True),
+        fit(watson, 0.5, 3000, 4, 4, geometric=True),
     )
 )

@@ -24,6 +24,9 @@ pub trait Bits: bytemuck::Pod {
     /// `2^self`, for a whole number in the range of normal exponents.
     fn power_of_two(self) -> Self;
 
+    /// Within 4% of `1 / √self`, for a positive normal number.
+    fn rough_recip_sqrt(self) -> Self;
+
     /// The next float up. `self` must not be NaN or +∞.
     fn successor(self) -> Self;
 }
@@ -63,6 +66,13 @@ macro_rules! impl_float {
                 const FRACTION: u32 = $float::MANTISSA_DIGITS - 1;
                 const BIAS: $float = ((1 as $bits) << FRACTION) as $float + ($float::MAX_EXP - 1) as $float;
                 $float::from_bits((self + BIAS).to_bits() << FRACTION)
+            }
+
+            #[inline(always)]
+            fn rough_recip_sqrt(self) -> Self {
+                // Halving the bits halves the exponent. The offset, from Lomont (2003), evens out the error.
+                const OFFSET: $bits = (1.0 as $float).to_bits() / 2 + (0.966_225 as $float).to_bits();
+                $float::from_bits(OFFSET.wrapping_sub(self.to_bits() >> 1))
             }
 
             #[inline(always)]

@@ -53,6 +53,7 @@ pub mod custom {
 #[doc(hidden)]
 pub mod __private {
     pub use crate::distribution::Rebatch;
+    pub use crate::engine::as_scalar;
     pub use crate::family::elementwise::{Batch, Elementwise, Form, MAX_PARAMETERS, Pick, Spec};
     pub use crate::math::{Dual, Plain};
 }

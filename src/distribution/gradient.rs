@@ -1,7 +1,7 @@
 //! Gradients as the caller sees them.
 
 use super::raw::{Axes, Parameter, Raw, Request, parameters};
-use crate::engine::{IntoOperand, Operand, Sink, filled, filled_vec};
+use crate::engine::{IntoOperand, Operand, Sink, filled, zeros};
 use crate::error::{ensure, error};
 use crate::shape::{Shape, check_stretch};
 use crate::{Error, Float, Key, Result};
@@ -73,7 +73,7 @@ pub(crate) fn all_gradients<T: Float>(
     let value_shape = if by_value { value.shape() } else { &[] };
     let size = |shape: &[usize]| shape.iter().product::<usize>();
     let len = real().fold(size(value_shape), |len, parameter| len.saturating_add(size(parameter.operand.shape())));
-    let mut numbers = filled_vec(len, T::zero())?;
+    let mut numbers = zeros(len)?;
 
     let mut rest = &mut numbers[..];
     let mut sink = |shape| Sink { shape, data: rest.split_off_mut(..size(shape)).expect("the lengths were summed") };

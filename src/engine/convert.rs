@@ -25,7 +25,18 @@ pub trait IntoOperand<'a, T: Float>: Sealed<T> {
     fn into_operand(self) -> Result<Operand<'a, T>>;
 }
 
+/// The argument's value, if its type is that of a scalar. The compiler then knows which path a call takes.
+#[inline(always)]
+pub fn as_scalar<'a, T: Float>(argument: &impl IntoOperand<'a, T>) -> Option<T> {
+    argument.lone_value()
+}
+
 pub trait Sealed<T> {
+    #[inline(always)]
+    fn lone_value(&self) -> Option<T> {
+        None
+    }
+
     /// The elements, if they lie in row-major order and are `T`. The shortest calls use it to skip building an operand.
     #[inline(always)]
     fn as_row(&self) -> Option<&[T]> {
@@ -102,13 +113,20 @@ impl<T: Float> Element<T> for T {
 
 /// Implements `IntoOperand` and its seal.
 macro_rules! operand {
-    ([$($generics:tt)*] $type:ty, |$value:ident| $body:expr $(, row: $row:expr)?) => {
+    ([$($generics:tt)*] $type:ty, |$value:ident| $body:expr $(, row: $row:expr)? $(, scalar: $scalar:expr)?) => {
         impl<'a, T: Float, $($generics)*> Sealed<T> for $type {
             $(
                 #[inline(always)]
                 fn as_row(&self) -> Option<&[T]> {
                     let $value = self;
                     $row
+                }
+            )?
+            $(
+                #[inline(always)]
+                fn lone_value(&self) -> Option<T> {
+                    let $value = self;
+                    $scalar
                 }
             )?
         }
@@ -135,8 +153,9 @@ macro_rules! scalar {
             }
         }
 
-        operand!([] $type, |value| check_fit::<T, _>([&value], &[]).map(|()| Operand::scalar(value.to_float())));
-        operand!([] &$type, |value| (*value).into_operand());
+        operand!([] $type, |value| check_fit::<T, _>([&value], &[]).map(|()| Operand::scalar(value.to_float())),
+            scalar: Element::<T>::fits(*value).then(|| value.to_float()));
+        operand!([] &$type, |value| (*value).into_operand(), scalar: (**value).lone_value());
     )+};
 }
 

@@ -18,10 +18,10 @@ mod threads;
 mod walk;
 mod write;
 
-pub use convert::{IntoOperand, Operands};
+pub use convert::{IntoOperand, Operands, as_scalar};
 pub use operand::Operand;
 
-pub(crate) use alloc::{filled, filled_vec, reserve};
+pub(crate) use alloc::{filled, filled_vec, reserve, zeros};
 pub(crate) use read::{Input, Reader, Scratch, find, for_tiles};
 pub(crate) use reduce::{Adder, Sink, accumulate, sum_into, sum_to};
 pub(crate) use threads::{for_ranges, is_parallel};

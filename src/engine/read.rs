@@ -2,7 +2,7 @@
 
 use super::walk::{Spacing, Step, Table, Walk};
 use crate::shape::{PerAxis, Shape, unravel};
-use crate::simd::{Buffer, TILE, dispatch};
+use crate::simd::{Buffer, TILE, dispatch, prefetch};
 use ndarray::{ArrayRef, Dimension};
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
@@ -185,12 +185,19 @@ enum Mode<A> {
         period: usize,
         ready: usize,
     },
+    /// A long stretched last axis. The buffer is full of the one value at `positions`.
+    Stretched {
+        positions: Range<usize>,
+    },
     /// A transposed array, read several rows at once so that each cache line is fetched once.
     Panel {
         values: Vec<A>,
         positions: Range<usize>,
     },
 }
+
+/// The least length of an axis that can hold two tiles.
+const LONG: usize = 2 * TILE;
 
 /// The rows in a panel: two cache lines of `f64`.
 const PANEL_ROWS: usize = 16;
@@ -210,6 +217,7 @@ impl<'r, A: Copy> Reader<'r, A> {
             {
                 Mode::Panel { values: Vec::new(), positions: 0..0 }
             }
+            [Step { len: LONG.., stride: 0 }, ..] => Mode::Stretched { positions: 0..0 },
             _ => Mode::Direct,
         };
         Self { input, walk, room: scratch.buffer.room(), end, mode }
@@ -233,9 +241,16 @@ impl<'r, A: Copy> Reader<'r, A> {
                 }
                 phase..phase + len
             }
+            Mode::Stretched { ref positions } if positions.start <= start && start + len <= positions.end => 0..len,
+            Mode::Stretched { .. } => {
+                let end = (start + 1).next_multiple_of(self.walk.axes[0].len);
+                let is_full = len == TILE && start + len <= end;
+                self.mode = Mode::Stretched { positions: if is_full { start..end } else { 0..0 } };
+                self.gather(start, len)
+            }
             Mode::Panel { .. } => return self.read_panel(start, len),
         };
-        // SAFETY: `gather` wrote this range, now or for an earlier tile of a repeating pattern.
+        // SAFETY: `gather` wrote this range, now or for an earlier tile with the same values.
         unsafe { &*(std::ptr::from_ref(&self.room[range]) as *const [A]) }
     }
 
@@ -253,7 +268,7 @@ impl<'r, A: Copy> Reader<'r, A> {
         };
         // The padding keeps the rows of the panel off the same cache sets.
         let pitch = column.len + 8;
-        let mut done = 0;
+        let (mut done, mut whole) = (0, None);
         while done < len {
             let position = start + done;
             if !positions.contains(&position) {
@@ -270,6 +285,12 @@ impl<'r, A: Copy> Reader<'r, A> {
                 values.resize(values.len().max(rows * pitch), at(0, 0));
                 // Squares small enough that both their source and their destination stay in the cache.
                 for first in (0..column.len).step_by(8) {
+                    // The processor cannot foresee these jumps.
+                    for c in first + 16..column.len.min(first + 24) {
+                        let ends = [0, rows - 1].map(|r| corner + r as isize * row.stride + c as isize * column.stride);
+                        let lowest = origin.wrapping_offset(ends[0].min(ends[1]));
+                        prefetch(std::ptr::slice_from_raw_parts(lowest, rows + 7));
+                    }
                     for (r, line) in values.chunks_exact_mut(pitch).take(rows).enumerate() {
                         if first + 8 <= column.len {
                             line[first..first + 8]
@@ -283,10 +304,17 @@ impl<'r, A: Copy> Reader<'r, A> {
             }
             let (r, c) = ((position - positions.start) / column.len, position % column.len);
             let count = (column.len - c).min(len - done);
+            if count == len {
+                whole = Some(r * pitch + c);
+                break;
+            }
             for (slot, &value) in self.room[done..done + count].iter_mut().zip(&values[r * pitch + c..]) {
                 slot.write(value);
             }
             done += count;
+        }
+        if let Some(first) = whole {
+            return &values[first..first + len];
         }
         // SAFETY: the loop wrote the first `len` elements.
         unsafe { &*(std::ptr::from_ref(&self.room[..len]) as *const [A]) }

@@ -111,6 +111,9 @@ macro_rules! family {
                     $(#[$form_meta])*
                     #[inline(always)]
                     pub fn $form($($parameter: impl $crate::IntoOperand<'a, T>),+) -> $crate::Result<Self> {
+                        if let [$(Some($parameter)),+] = [$(private::as_scalar(&$parameter)),+] {
+                            return private::Batch::of_scalars::<$form>([$($parameter),+]).map(Self);
+                        }
                         Ok(Self(private::Batch::new::<$form>([$($parameter.into_operand()?),+])?))
                     }
                 )+

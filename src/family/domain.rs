@@ -26,6 +26,7 @@ pub enum Domain {
 }
 
 impl Domain {
+    #[inline(always)]
     pub(crate) const fn is_whole(self) -> bool {
         matches!(self, Self::Count | Self::Integer)
     }

@@ -1,7 +1,7 @@
 //! A location and a scale.
 
 use super::{Moments, rescue};
-use crate::math::{Real, abs, is_finite, ln};
+use crate::math::{Real, abs, is_finite, ln, recip};
 use std::f64::consts::LN_2;
 
 #[derive(Clone, Copy, Debug)]
@@ -22,6 +22,13 @@ impl<R: Real> Placement<R> {
         } else {
             x / self.scale - self.loc / self.scale
         }
+    }
+
+    /// [`standardize`](Self::standardize) for a log-density. A lane multiplies, so that a constant scale is inverted once,
+    /// and may overflow or give NaN where the quotient would not.
+    #[inline(always)]
+    pub fn standardize_or_redo(self, x: R) -> R {
+        if R::LANE { (x - self.loc) * recip(self.scale) } else { self.standardize(x) }
     }
 
     /// `ln |standardize(x)|`, even where the quotient overflows or underflows. For scalar code.

@@ -50,7 +50,14 @@ pub trait Family<R: Real>: Copy {
     #[doc(hidden)]
     const SEPARABLE: bool = false;
 
-    /// The c's of a separable family, given its normaliser.
+    /// The part of a separable family's c₀ that depends only on the normaliser's parameters.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn separable_normalizer(self) -> R {
+        self.log_normalizer()
+    }
+
+    /// The c's of a separable family, given that part.
     #[doc(hidden)]
     #[inline(always)]
     fn coefficients(self, _normalizer: R) -> [R; 3] {

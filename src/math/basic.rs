@@ -19,6 +19,16 @@ pub fn sqrt<R: Real>(x: R) -> R {
     x.chain(root, R::Plain::of(0.5) / root)
 }
 
+/// `1 / √x` for a positive normal number, by Newton's method, which is quicker than the divider. Within 2 ulp.
+#[inline(always)]
+pub(crate) fn recip_sqrt<P: Plain>(x: P) -> P {
+    let mut root = P::wrap(x.float().rough_recip_sqrt());
+    for _ in 0..if P::SINGLE { 3 } else { 4 } {
+        root = (x * root).times_plus(root * -0.5, P::of(0.5)).times_plus(root, root);
+    }
+    root
+}
+
 /// `x²`.
 #[inline(always)]
 pub fn square<R: Real>(x: R) -> R {
@@ -101,8 +111,13 @@ pub(crate) fn float_gap<R: Real>(x: R) -> R {
 /// The nearest whole number, for |x| < 2^22. It needs no rounding instruction, which the x86 baseline lacks.
 #[inline(always)]
 pub(super) fn round_small<P: Plain>(x: P) -> P {
-    let shift = 1.5 * (1u64 << if P::SINGLE { 23 } else { 52 }) as f64;
-    (x + shift) - shift
+    (x + rounding_shift::<P>()) - rounding_shift::<P>()
+}
+
+/// A number so large that adding it rounds a small one to a whole number.
+#[inline(always)]
+pub(super) fn rounding_shift<P: Plain>() -> f64 {
+    1.5 * (1u64 << if P::SINGLE { 23 } else { 52 }) as f64
 }
 
 /// `factor * x`, but 0 when the factor is 0 whatever `x` is: the convention for `0 · ln 0`.

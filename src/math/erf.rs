@@ -1,7 +1,9 @@
 //! The error function and the standard normal distribution.
 
 use super::coefficients::{ERF, ERFCX, NORMAL_QUANTILE};
-use super::{LN_SQRT_2PI, Level, Real, Repr, Tails, abs, copy_sign, exp, ln, ln_1p, min, one_minus, recip, sqrt};
+use super::{
+    LN_SQRT_2PI, Level, Real, Repr, Tails, abs, copy_sign, exp_of_negative, ln, ln_1p, min, one_minus, recip, sqrt,
+};
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI, LN_2};
 
 /// `exp(x²) erfc(x)` for x ≥ 0, by one polynomial in (x − 3) / (x + 3), after Shepherd and Laframboise (1981).
@@ -28,7 +30,7 @@ pub(crate) fn erfcx_slope<R: Real>(x: R, value: R) -> R {
 fn gaussian<R: Real>(x: R, factor: f64) -> R {
     let x = min(abs(x), R::of(64.0));
     let rounded = x * x;
-    let value = exp(rounded * -factor);
+    let value = exp_of_negative(rounded * -factor);
     if R::LANE && !R::DUAL { (x.times_plus(x, -rounded) * -factor).times_plus(value, value) } else { value }
 }
 

@@ -1,9 +1,10 @@
 //! Exponentials.
 
-use super::basic::round_small;
+use super::basic::{round_small, rounding_shift};
 use super::coefficients::EXP;
+use super::log::ln_1p_to_one;
 use super::real::inline_in_lanes;
-use super::{Plain, Real, Repr, abs, clamp, ln, ln_1p, max};
+use super::{Plain, Real, Repr, abs, clamp, ln, max};
 use crate::float::Bits;
 use std::f64::consts::{LN_2, LOG2_E};
 
@@ -18,7 +19,8 @@ pub(super) fn ln_2_parts<P: Plain>() -> (P, P) {
 /// `(k, m)` with `exp x = 2^k (1 + m)`.
 #[inline(always)]
 fn reduce<P: Plain>(x: P) -> (P, P) {
-    let k = round_small(x * LOG2_E);
+    let shift = P::of(rounding_shift::<P>());
+    let k = x.times_plus(P::of(LOG2_E), shift) - shift;
     let (high, low) = ln_2_parts::<P>();
     let r = k.times_plus(-low, k.times_plus(-high, x));
     (k, (r * r).times_plus(EXP.at(r), r))
@@ -39,6 +41,17 @@ pub fn exp<R: Real>(x: R) -> R {
         let half = round_small(k * 0.5);
         let first = power_of_two(half);
         let value = m.times_plus(first, first) * power_of_two(k - half);
+        x.chain(value, value)
+    })
+}
+
+/// [`exp`] for x ≤ 0, which cannot overflow.
+#[inline(always)]
+pub(crate) fn exp_of_negative<R: Real>(x: R) -> R {
+    inline_in_lanes!(R, {
+        let (k, m) = reduce(max(x.plain(), R::Plain::of(if R::SINGLE { -110.0 } else { -750.0 })));
+        let raised = power_of_two(k + 63.0);
+        let value = m.times_plus(raised, raised) * (1.0 / (1u64 << 63) as f64);
         x.chain(value, value)
     })
 }
@@ -71,7 +84,7 @@ pub fn pow<R: Real>(base: R, exponent: R) -> R {
 #[inline(always)]
 pub fn sigmoid<R: Real>(x: R) -> R {
     let plain = x.plain();
-    let small = exp(-abs(plain));
+    let small = exp_of_negative(-abs(plain));
     let large = R::Plain::of(1.0) / (small + 1.0);
     x.chain(if plain < 0.0 { small * large } else { large }, small * large * large)
 }
@@ -80,7 +93,7 @@ pub fn sigmoid<R: Real>(x: R) -> R {
 #[inline(always)]
 pub fn softplus<R: Real>(x: R) -> R {
     let plain = x.plain();
-    let value = max(plain, R::Plain::of(0.0)) + ln_1p(exp(-abs(plain)));
+    let value = max(plain, R::Plain::of(0.0)) + ln_1p_to_one(exp_of_negative(-abs(plain)));
     x.chain(value, if R::DUAL { sigmoid(plain) } else { value })
 }
 

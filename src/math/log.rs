@@ -1,11 +1,12 @@
 //! Logarithms.
 
-use super::coefficients::{ATANH, LOG};
+use super::coefficients::ATANH;
 use super::exp::ln_2_parts;
+use super::polynomial::Polynomial;
 use super::real::inline_in_lanes;
-use super::{Plain, Real, abs, exp, exp_m1, is_normal, recip};
+use super::{Plain, Real, Repr, abs, exp, exp_m1, is_normal, recip};
 use crate::float::Bits;
-use std::f64::consts::LN_2;
+use std::f64::consts::{LN_2, SQRT_2};
 
 #[inline(always)]
 fn split<P: Plain>(x: P) -> (P, P) {
@@ -36,21 +37,51 @@ fn with_edges<P: Plain>(x: P, value: P) -> P {
     if x > 0.0 { value } else { edge }
 }
 
-/// [`ln`] of a positive normal number, without the handling of any other. Samplers keep the divider busy with square
-/// roots, so this is a plain polynomial.
+/// `k ln 2 + ln(mantissa)`, given `mantissa − 1`, in fewer steps than [`assemble`] and with one more rounding.
+#[inline(always)]
+fn assemble_quickly<P: Plain>(k: P, mantissa: P, f: P) -> P {
+    let s = f / mantissa.times_plus(P::of(0.5), P::of(0.5));
+    let z = s * s;
+    s.times_plus(z.times_plus(TWICE_ATANH_OF_HALF.at(z), P::of(1.0)), k * LN_2)
+}
+
+/// 2 atanh(s / 2) has the series of atanh, scaled.
+const TWICE_ATANH_OF_HALF: Polynomial<7, 3> = ATANH.with_shrinking_terms(0.25);
+
+/// [`ln`] of a positive normal number, without the handling of any other. Within 3 ulp.
 #[inline(always)]
 pub(crate) fn ln_normal<P: Plain>(x: P) -> P {
     let (k, mantissa) = split(x);
-    let f = mantissa - 1.0;
-    k.times_plus(P::of(LN_2), (-f * f).times_plus(LOG.at(f), f))
+    assemble_quickly(k, mantissa, mantissa - 1.0)
 }
 
-/// [`ln_1p_shortfall`] where `1 + x` is a positive normal number, by the polynomial of [`ln_normal`].
+/// [`ln`], except that a vector lane gives NaN unless `x` is a positive normal number, which has the element redone.
 #[inline(always)]
-pub(crate) fn ln_1p_shortfall_normal<P: Plain>(x: P) -> P {
-    let (k, mantissa) = split(x + 1.0);
-    let f = if k == 0.0 { x } else { mantissa - 1.0 };
-    (f * f).times_plus(LOG.at(f), k.times_plus(P::of(-LN_2), x - f))
+pub(crate) fn ln_or_redo<R: Real>(x: R) -> R {
+    if const { !R::LANE } {
+        return ln(x);
+    }
+    let plain = x.plain();
+    x.chain(if is_normal(plain) { ln_normal(plain) } else { R::Plain::of(f64::NAN) }, recip(plain))
+}
+
+/// [`ln_1p`], except that a vector lane gives NaN unless `1 + x` is a positive normal number. Within 3 ulp.
+#[inline(always)]
+pub(crate) fn ln_1p_or_redo<R: Real>(x: R) -> R {
+    if const { !R::LANE } {
+        return ln_1p(x);
+    }
+    let (plain, sum) = (x.plain(), x.plain() + 1.0);
+    let (k, mantissa) = split(sum);
+    let value = assemble_quickly(k, mantissa, if k == 0.0 { plain } else { mantissa - 1.0 });
+    x.chain(if is_normal(sum) { value } else { R::Plain::of(f64::NAN) }, recip(sum))
+}
+
+/// [`ln_1p`] for 0 ≤ x ≤ 1, which needs no exponent.
+#[inline(always)]
+pub(super) fn ln_1p_to_one<P: Plain>(x: P) -> P {
+    let (k, f) = if x > SQRT_2 - 1.0 { (P::of(1.0), x.times_plus(P::of(0.5), P::of(-0.5))) } else { (P::of(0.0), x) };
+    k.times_plus(P::of(LN_2), f - shortfall(f))
 }
 
 /// The natural logarithm, by the series of atanh on [√½, √2]. Within 2 ulp.
@@ -59,8 +90,10 @@ pub fn ln<R: Real>(x: R) -> R {
     inline_in_lanes!(R, {
         let plain = x.plain();
         let subnormal = plain < R::TINY;
-        let (k, mantissa) = split(if subnormal { plain * (1u64 << 54) as f64 } else { plain });
-        let value = assemble(if subnormal { k - 54.0 } else { k }, mantissa - 1.0);
+        let (factor, shift) = if subnormal { ((1u64 << 54) as f64, 54.0) } else { (1.0, 0.0) };
+        // The zero addend stops the compiler from splitting both the scaled and the unscaled number.
+        let (k, mantissa) = split(plain.times_plus(R::Plain::of(factor), R::Plain::of(0.0)));
+        let value = assemble(k - shift, mantissa - 1.0);
         x.chain(with_edges(plain, value), recip(plain))
     })
 }

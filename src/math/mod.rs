@@ -26,17 +26,17 @@ pub use real::Real;
 pub use tails::{Level, Tails};
 pub use trig::{atan, sin_cos_pi};
 
-pub(crate) use basic::{clamp, copy_sign, float_gap, is_finite, is_nan, is_normal, successor};
+pub(crate) use basic::{clamp, copy_sign, float_gap, is_finite, is_nan, is_normal, recip_sqrt, successor};
 pub(crate) use erf::{erfcx, erfcx_slope, half_normal_quantile};
-pub(crate) use exp::exp_m1_over;
+pub(crate) use exp::{exp_m1_over, exp_of_negative};
 pub(crate) use log::{
-    deviance, deviance_given, ln_1p_over, ln_1p_ratio, ln_1p_shortfall, ln_1p_shortfall_normal, ln_normal,
+    deviance, deviance_given, ln_1p_or_redo, ln_1p_over, ln_1p_ratio, ln_1p_shortfall, ln_normal, ln_or_redo,
 };
 pub(crate) use polynomial::polynomial;
 pub(crate) use real::{Lane, Repr};
 pub(crate) use stirling::{
-    beta_peak, count_peak, gamma_peak, ln_half_step, poisson_log_prob, share_deviance, stirling_remainder,
-    table_deviance,
+    beta_peak, count_peak, gamma_peak, half_step_excess, ln_half_step, ln_inverse_beta_quickly, poisson_log_prob,
+    share_deviance, stirling_remainder, table_deviance,
 };
 pub(crate) use tails::Side;
 pub(crate) use trig::sin_cos_pi_small;

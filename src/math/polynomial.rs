@@ -9,6 +9,19 @@ pub(super) struct Polynomial<const DOUBLE: usize, const SINGLE: usize> {
 }
 
 impl<const DOUBLE: usize, const SINGLE: usize> Polynomial<DOUBLE, SINGLE> {
+    /// `factor · p(factor · x)`, which is exact for a power of two.
+    pub const fn with_shrinking_terms(mut self, factor: f64) -> Self {
+        let (mut power, mut scale) = (0, factor);
+        while power < DOUBLE {
+            self.double[power] *= scale;
+            if power < SINGLE {
+                self.single[power] *= scale;
+            }
+            (power, scale) = (power + 1, scale * factor);
+        }
+        self
+    }
+
     #[inline(always)]
     pub fn at<R: Real>(&self, x: R) -> R {
         if R::SINGLE { polynomial(x, &self.single) } else { polynomial(x, &self.double) }
@@ -25,6 +38,12 @@ impl<const A: usize, const B: usize, const C: usize, const D: usize> Rational<A,
     #[inline(always)]
     pub fn at<R: Real>(&self, x: R) -> R {
         self.0.at(x) / self.1.at(x)
+    }
+
+    /// The numerator and the denominator, for a caller that can share the division.
+    #[inline(always)]
+    pub fn parts<R: Real>(&self, x: R) -> (R, R) {
+        (self.0.at(x), self.1.at(x))
     }
 }
 

@@ -1,7 +1,10 @@
 //! Gamma functions with their large parts taken out, from which log-densities are built without cancellation.
 
-use super::coefficients::STIRLING;
-use super::{LN_SQRT_2PI, Real, deviance, deviance_given, is_finite, is_normal, ln, ln_1p, max, min, recip};
+use super::coefficients::{STIRLING, WATSON};
+use super::{
+    LN_PI, LN_SQRT_2PI, Real, deviance, deviance_given, is_finite, is_normal, ln, ln_1p, ln_or_redo, max, min, recip,
+    square,
+};
 use std::f64::consts::LN_2;
 
 /// `ln Γ(x) − (x − ½) ln x + x − ln √(2π)` for x ≥ 1, by a rational function. Absolute error under 1e-16.
@@ -31,7 +34,7 @@ pub(crate) fn gamma_peak<R: Real>(a: R) -> R {
 #[inline(always)]
 pub(crate) fn count_peak<R: Real>(k: R) -> R {
     let positive = max(k, R::of(1.0));
-    let peak = ln(positive) * -0.5 - LN_SQRT_2PI - stirling_remainder(positive);
+    let peak = ln_or_redo(positive) * -0.5 - LN_SQRT_2PI - stirling_remainder(positive);
     if k == 0.0 { R::of(0.0) } else { peak }
 }
 
@@ -41,15 +44,34 @@ pub(crate) fn poisson_log_prob<R: Real>(k: R, mean: R) -> R {
     count_peak(k) - deviance(k, mean)
 }
 
+/// `a Γ(a)² / Γ(a + ½)² − 1` for a > 0, which is Watson's function over `a`. It overflows at a subnormal `a`.
+#[inline(always)]
+pub(crate) fn half_step_excess<R: Real>(a: R) -> R {
+    // The limit keeps the polynomials finite, and Watson's function has reached ¼ there.
+    let (top, bottom) = WATSON.parts(min(a, R::of(if R::SINGLE { 1e6 } else { 1e16 })) + 0.5);
+    // Where the product overflows, the quotient is too small to count beside 1.
+    if R::LANE && !R::DUAL { top / (bottom * a) } else { top / bottom / a }
+}
+
 /// `ln(Γ(a + ½) / (Γ(a) √a))` for a > 0, which tends to 0. Error under 4 ulp of max(1, |value|).
 #[inline(always)]
 pub(crate) fn ln_half_step<R: Real>(a: R) -> R {
-    // Below 1, step both gamma functions up once.
-    let small = a < 1.0;
-    let shifted = if small { a + 1.0 } else { a };
-    let step = ln(a * ((a + 1.0) / super::square(a + 0.5))) * 0.5;
-    let main = -shifted * super::ln_1p_shortfall(recip(shifted) * 0.5);
-    main + (stirling_remainder(shifted + 0.5) - stirling_remainder(shifted)) + if small { step } else { R::of(0.0) }
+    if a > if R::SINGLE { 1e-9 } else { 1e-18 } { ln_1p(half_step_excess(a)) * -0.5 } else { (ln(a) + LN_PI) * 0.5 }
+}
+
+/// `−ln B(a, b)` for a vector lane, with an absolute error of a few ulp of `1 + a + b`. It is NaN where that is large.
+#[inline(always)]
+pub(crate) fn ln_inverse_beta_quickly<R: Real>(a: R, b: R) -> R {
+    // Each gamma function is stepped up once, into the range of Stirling's remainder.
+    let total = a + b;
+    let (first, second, both) = (a + 1.0, b + 1.0, total + 1.0);
+    let ((p, q), (r, s), (t, u)) = (STIRLING.parts(first), STIRLING.parts(second), STIRLING.parts(both));
+    let remainders = (t * (q * s) - p.times_plus(s, r * q) * u) / (q * s * u);
+    let inverse = recip(first * second * total);
+    let (scaled, share) = (both * total * inverse, a * b * inverse);
+    let powers = a.times_plus(ln_or_redo(scaled * second), b * ln_or_redo(scaled * first));
+    let root = ln_or_redo(square(share) * (both * (first * second)));
+    if total < 200.0 { powers + root.times_plus(R::of(0.5), remainders + (1.0 - LN_SQRT_2PI)) } else { R::of(f64::NAN) }
 }
 
 /// The log-density of the logit of a beta variable at its mode. Elsewhere it is less by [`share_deviance`].

@@ -4,11 +4,11 @@
 //! states of eight xoshiro256++ generators (Blackman and Vigna, 2021), and word i of the block is the next output of
 //! generator i mod 8. Any block is thus reached in constant time, and a vector register runs all eight generators.
 
-use crate::simd::{Buffer, Filled, TILE, dispatch, prefetch};
+use crate::simd::{Ahead, Blank, Filled, TILE, dispatch};
 
 /// The words in a block. Seeded draws depend on this number.
 pub(super) const BLOCK: usize = 512;
-const LANES: usize = 8;
+pub(super) const LANES: usize = 8;
 const _: () = assert!(BLOCK == TILE);
 
 /// Philox4x32-10, with the low half of each 64-bit word first.
@@ -39,39 +39,73 @@ pub(super) fn philox_each(key: u64, lows: &[u64], high: u64, out: &mut [[u64; 2]
     );
 }
 
-/// The first `len` words of block number `block`. The memory at `destination`, where the caller will put what it makes
-/// of them, is fetched meanwhile.
-pub(super) fn block_words<A>(
-    [key, high]: [u64; 2],
-    block: u64,
-    len: usize,
-    destination: *const A,
-    room: &mut Buffer<u64>,
-) -> Filled<'_, u64> {
-    room.blank(len.next_multiple_of(LANES)).generate(
-        #[inline(always)]
-        move || {
-            let mut seeds = [[0; 2 * LANES]; 2];
-            let [lows, highs] = &mut seeds;
-            for ((low_half, high_half), counter) in lows.iter_mut().zip(highs).zip(0..) {
-                [*low_half, *high_half] = philox(key, [block * 16 + counter, high]);
-            }
-            let [first, third, second, fourth]: [[u64; LANES]; 4] = bytemuck::cast(seeds);
-            ([first, second, third, fourth], destination)
-        },
-        #[inline(always)]
-        |([a, b, c, d], destination)| {
-            prefetch(std::ptr::slice_from_raw_parts(*destination, LANES));
-            *destination = destination.wrapping_add(LANES);
-            let mut words = [0; LANES];
-            for lane in 0..LANES {
-                words[lane] = a[lane].wrapping_add(d[lane]).rotate_left(23).wrapping_add(a[lane]);
-                let (shifted, ca, db) = (b[lane] << 17, c[lane] ^ a[lane], d[lane] ^ b[lane]);
-                (a[lane], b[lane], c[lane], d[lane]) = (a[lane] ^ db, b[lane] ^ ca, ca ^ shifted, db.rotate_left(45));
-            }
-            words
-        },
-    )
+/// One block of a key's stream.
+#[derive(Clone, Copy)]
+pub struct Block {
+    pub(super) key: [u64; 2],
+    pub(super) number: u64,
+}
+
+impl Block {
+    /// Fills `out` with `convert` of the words from `first` on. Both `first` and the length must be multiples of 8.
+    #[inline(always)]
+    pub(super) fn convert<A: Copy, const TILES: usize>(
+        self,
+        first: usize,
+        ahead: Ahead<TILES>,
+        out: Blank<'_, A>,
+        convert: impl Fn(u64) -> A,
+    ) -> Filled<'_, A> {
+        out.generate(
+            ahead,
+            #[inline(always)]
+            move || {
+                let mut state = self.seeds();
+                for _ in 0..first / LANES {
+                    next_words(&mut state);
+                }
+                state
+            },
+            #[inline(always)]
+            move |state| {
+                let words = next_words(state);
+                let mut values = [convert(words[0]); LANES];
+                for lane in 1..LANES {
+                    values[lane] = convert(words[lane]);
+                }
+                values
+            },
+        )
+    }
+
+    /// The words themselves.
+    pub(super) fn words(self, first: usize, ahead: Ahead<1>, out: Blank<'_, u64>) -> Filled<'_, u64> {
+        self.convert(first, ahead, out, |word| word)
+    }
+
+    #[inline(always)]
+    fn seeds(self) -> State {
+        let mut seeds = [[0; 2 * LANES]; 2];
+        let [lows, highs] = &mut seeds;
+        for ((low_half, high_half), counter) in lows.iter_mut().zip(highs).zip(0..) {
+            [*low_half, *high_half] = philox(self.key[0], [self.number * 16 + counter, self.key[1]]);
+        }
+        let [first, third, second, fourth]: State = bytemuck::cast(seeds);
+        [first, second, third, fourth]
+    }
+}
+
+type State = [[u64; LANES]; 4];
+
+#[inline(always)]
+fn next_words([a, b, c, d]: &mut State) -> [u64; LANES] {
+    let mut words = [0; LANES];
+    for lane in 0..LANES {
+        words[lane] = a[lane].wrapping_add(d[lane]).rotate_left(23).wrapping_add(a[lane]);
+        let (shifted, ca, db) = (b[lane] << 17, c[lane] ^ a[lane], d[lane] ^ b[lane]);
+        (a[lane], b[lane], c[lane], d[lane]) = (a[lane] ^ db, b[lane] ^ ca, ca ^ shifted, db.rotate_left(45));
+    }
+    words
 }
 
 #[cfg(test)]
@@ -90,8 +124,8 @@ mod tests {
 
     #[test]
     fn each_lane_is_xoshiro_seeded_by_philox() {
-        let mut room = Buffer::new();
-        let words = block_words([3, 4], 5, BLOCK, std::ptr::null::<u64>(), &mut room);
+        let mut room = crate::simd::Buffer::new();
+        let words = Block { key: [3, 4], number: 5 }.words(0, Ahead::NOTHING, room.blank(BLOCK));
         for lane in 0..LANES {
             let seed = [80, 88].map(|first| philox(3, [first + lane as u64, 4]).map(u64::to_le_bytes));
             let mut expected = Xoshiro256PlusPlus::from_seed(bytemuck::cast(seed));

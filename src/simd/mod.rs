@@ -3,9 +3,15 @@
 //! Kernels are scalar loops that the compiler vectorises once per level. They use only operations that IEEE 754
 //! defines exactly, so every level gives the same bits.
 
+mod prefetch;
+mod search;
+mod sum;
 mod tile;
 
-pub(crate) use tile::{Blank, Buffer, Buffers, Filled, TILE, all, all_finite, positions, sum};
+pub(crate) use prefetch::{Ahead, prefetch};
+pub(crate) use search::{all, all_finite, positions};
+pub(crate) use sum::{CHAINS, short_sum, sum};
+pub(crate) use tile::{Blank, Buffer, Buffers, Filled, RUN, TILE};
 
 use std::sync::OnceLock;
 
@@ -83,18 +89,4 @@ pub(crate) fn dispatch<O: ?Sized, R>(out: &mut O, kernel: impl FnOnce(&mut O) ->
         kernel(out)
     }
     baseline(out, kernel)
-}
-
-/// Hints that `values` will soon be used. The processor's own prefetcher stops at the end of each 4 KB page.
-#[inline(always)]
-pub(crate) fn prefetch<A>(values: *const [A]) {
-    const LINE: usize = 64;
-    for offset in (0..values.len() * size_of::<A>()).step_by(LINE) {
-        let _address = values.cast::<i8>().wrapping_add(offset);
-        #[cfg(all(target_arch = "x86_64", not(miri)))]
-        // SAFETY: every x86-64 processor has the instruction, and it accepts any address.
-        unsafe {
-            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address);
-        }
-    }
 }

@@ -1,6 +1,6 @@
 //! Tiles: the short contiguous runs that kernels read and write.
 
-use super::dispatch;
+use super::{Ahead, dispatch};
 use crate::Float;
 use std::hint::black_box;
 use std::mem::MaybeUninit;
@@ -8,6 +8,9 @@ use std::ops::{Deref, DerefMut};
 
 /// The most elements in a tile. A kernel's tiles fit the first-level cache together.
 pub const TILE: usize = 512;
+
+/// The length of a run in [`Blank::compute_groups`]: the widest vector of `f32`.
+pub(crate) const RUN: usize = 16;
 
 /// Room for a kernel's results, not yet written. Skipping a zero fill is a third of the time of the cheapest kernels.
 pub struct Blank<'t, A>(&'t mut [MaybeUninit<A>]);
@@ -50,7 +53,13 @@ impl<'t, A: Copy> Blank<'t, A> {
 
     /// Writes `value` everywhere.
     pub(crate) fn splat(self, value: A) -> Filled<'t, A> {
-        self.fill_with(|_| value)
+        dispatch(
+            &mut *self.0,
+            #[inline(always)]
+            move |out| out.fill(MaybeUninit::new(value)),
+        );
+        // SAFETY: every element was written.
+        unsafe { self.assume_filled() }
     }
 
     /// Copies the start of `values`.
@@ -137,28 +146,48 @@ impl<'t, A: Copy> Blank<'t, A> {
         tile
     }
 
-    /// [`compute_long`](Self::compute_long) on neighbouring pairs. The length must be even.
+    /// Fills the room in groups of `M` runs of [`RUN`] elements, from groups of `N` and of `K` runs of the two inputs.
+    /// `element` maps one place of the input runs to that place of the output runs.
     #[inline(always)]
-    pub(crate) fn compute_pairs<B: Copy>(self, input: &[B], pair: impl Fn([B; 2]) -> [A; 2]) -> Filled<'t, A>
-    where
-        A: Float,
-    {
-        assert!(self.len().is_multiple_of(2));
-        let (input, _) = input[..self.len()].as_chunks();
-        black_box(dispatch(
-            self.0.as_chunks_mut().0,
+    pub(crate) fn compute_groups<
+        B: Copy,
+        C: Copy,
+        const N: usize,
+        const K: usize,
+        const M: usize,
+        const TILES: usize,
+    >(
+        self,
+        (first, second): (&[B], &[C]),
+        ahead: Ahead<TILES>,
+        element: impl Fn([B; N], [C; K]) -> [A; M],
+    ) -> Filled<'t, A> {
+        #[inline(always)]
+        fn across<B: Copy, const N: usize>(runs: &[[B; RUN]], place: usize) -> [B; N] {
+            std::array::from_fn(
+                #[inline(always)]
+                |run| runs[run][place],
+            )
+        }
+        assert!(self.len().is_multiple_of(M * RUN));
+        dispatch(
+            self.0.as_chunks_mut().0.as_chunks_mut().0,
             #[inline(always)]
-            move |out: &mut [[MaybeUninit<A>; 2]]| {
-                let mut flagged = false;
-                for (slots, &values) in out.iter_mut().zip(input) {
-                    let [first, second] = pair(values);
-                    *slots = [MaybeUninit::new(first), MaybeUninit::new(second)];
-                    flagged |= first.is_nan();
+            move |out: &mut [[[MaybeUninit<A>; RUN]; M]]| {
+                for (group, slots) in out.iter_mut().enumerate() {
+                    let first = &first.as_chunks().0[group * N..][..N];
+                    let second = &second.as_chunks().0[group * K..][..K];
+                    ahead.fetch::<A>(group * M * RUN, M * RUN);
+                    for place in 0..RUN {
+                        let results = element(across(first, place), across(second, place));
+                        for run in 0..M {
+                            slots[run][place].write(results[run]);
+                        }
+                    }
                 }
-                flagged
             },
-        ));
-        // SAFETY: the length is even and `input` is as long, so the loop wrote every element.
+        );
+        // SAFETY: the groups cover the room, and the loop wrote each.
         unsafe { self.assume_filled() }
     }
 
@@ -168,8 +197,9 @@ impl<'t, A: Copy> Blank<'t, A> {
 
     /// Fills the room with the outputs of a state machine, `N` at a step. The length must be a multiple of `N`.
     #[inline(always)]
-    pub(crate) fn generate<S, const N: usize>(
+    pub(crate) fn generate<S, const N: usize, const TILES: usize>(
         self,
+        ahead: Ahead<TILES>,
         start: impl FnOnce() -> S,
         step: impl Fn(&mut S) -> [A; N],
     ) -> Filled<'t, A> {
@@ -179,7 +209,8 @@ impl<'t, A: Copy> Blank<'t, A> {
             #[inline(always)]
             move |out: &mut [[MaybeUninit<A>; N]]| {
                 let mut state = start();
-                for slots in out {
+                for (number, slots) in out.iter_mut().enumerate() {
+                    ahead.fetch::<A>(number * N, N);
                     let values = step(&mut state);
                     for k in 0..N {
                         slots[k].write(values[k]);
@@ -341,87 +372,7 @@ impl<A: Float, const M: usize> Buffers<A, M> {
     }
 }
 
-/// Whether every element passes `test`, as a vector kernel. Mark the closure `#[inline(always)]`.
-#[inline(always)]
-pub fn all<A: Copy>(values: &[A], test: impl Fn(A) -> bool) -> bool {
-    dispatch(
-        &mut (),
-        #[inline(always)]
-        move |()| {
-            let mut failed = false;
-            for &value in values {
-                failed |= !test(value);
-            }
-            !failed
-        },
-    )
-}
-
 #[inline(always)]
 fn is_unfinished<T: Float>(value: T) -> bool {
     !value.is_finite()
-}
-
-/// Whether no element is NaN or infinite.
-pub fn all_finite<T: Float>(values: &[T]) -> bool {
-    all(
-        values,
-        #[inline(always)]
-        |value| value.abs() < T::infinity(),
-    )
-}
-
-/// The positions in a tile whose elements pass `test`, in order. It is quickest when they are few.
-#[inline(always)]
-pub fn positions<'p, A: Copy>(values: &[A], room: &'p mut [u16; TILE], test: impl Fn(A) -> bool) -> &'p mut [u16] {
-    let count = dispatch(
-        room,
-        #[inline(always)]
-        move |room| {
-            let mut count = 0;
-            for (first, chunk) in (0..).step_by(64).zip(values.chunks(64)) {
-                let mut mask = 0u64;
-                for (bit, &value) in chunk.iter().enumerate() {
-                    mask |= u64::from(test(value)) << bit;
-                }
-                while mask != 0 {
-                    room[count] = first + mask.trailing_zeros() as u16;
-                    (count, mask) = (count + 1, mask & (mask - 1));
-                }
-            }
-            count
-        },
-    );
-    &mut room[..count]
-}
-
-/// The sum in `f64`, in an order that depends on the length alone.
-#[inline(always)]
-pub fn sum<T: Float>(values: &[T]) -> f64 {
-    let (chunks, rest) = values.as_chunks::<CHAINS>();
-    let rest = rest.iter().fold(0.0, |total, value| total + value.widen());
-    if chunks.is_empty() { rest } else { sum_chunks(chunks) + rest }
-}
-
-const CHAINS: usize = 32;
-
-fn sum_chunks<T: Float>(chunks: &[[T; CHAINS]]) -> f64 {
-    let mut chains = [0.0; CHAINS];
-    dispatch(
-        &mut chains,
-        #[inline(always)]
-        move |chains| {
-            for chunk in chunks {
-                for k in 0..CHAINS {
-                    chains[k] += chunk[k].widen();
-                }
-            }
-        },
-    );
-    for width in [16, 8, 4, 2, 1] {
-        for k in 0..width {
-            chains[k] += chains[k + width];
-        }
-    }
-    chains[0]
 }

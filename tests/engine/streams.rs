@@ -97,7 +97,7 @@ fn spacings_collide_as_often_as_chance_has_it() {
 }
 
 #[test]
-fn variates_that_are_made_in_pairs_are_independent() -> ndprob::Result<()> {
+fn variates_that_are_made_together_are_independent() -> ndprob::Result<()> {
     let (normal, exponential, gamma) = (Normal::new(0.0, 1.0)?, Exponential::new(1.0)?, Gamma::new(1.0, 1.0)?);
     let levels = [
         normal.cdf(normal.sample_keyed(&[4 * LEN], Key::new(7))?)?,
@@ -105,8 +105,23 @@ fn variates_that_are_made_in_pairs_are_independent() -> ndprob::Result<()> {
         exponential.cdf(gamma.sample_keyed(&[4 * LEN], Key::new(9))?)?,
     ];
     for (number, levels) in levels.iter().enumerate() {
-        let pairs = lagged(levels.as_slice().unwrap(), 1);
-        assert_even(pairs.map(|(u, v)| bits(u, 47) * 32 + bits(v, 47)), 1024, &format!("variate {number}"));
+        // Those of one group lie a multiple of 16 apart.
+        for lag in (1..8).map(|runs| 16 * runs).chain([1]) {
+            let pairs = lagged(levels.as_slice().unwrap(), lag);
+            assert_even(
+                pairs.map(|(u, v)| bits(u, 47) * 32 + bits(v, 47)),
+                1024,
+                &format!("variate {number}, lag {lag}"),
+            );
+        }
+        let levels = levels.as_slice().unwrap();
+        let fours = levels.chunks_exact(64).flat_map(|group| (0..16).map(move |i| group[i..].iter().step_by(16)));
+        let cells = fours.map(|four| four.fold(0, |cell, &u| cell * 8 + bits(u, 47) / 4));
+        assert_even(cells, 4096, &format!("variate {number}, in fours"));
+        for shift in [47, 32, 16] {
+            let cells = levels.iter().enumerate().map(|(i, &u)| i % 128 * 32 + bits(u, shift));
+            assert_even(cells, 128 * 32, &format!("variate {number}, place against bits from {shift}"));
+        }
     }
     Ok(())
 }

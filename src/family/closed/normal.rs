@@ -1,7 +1,7 @@
 //! The normal distribution.
 
 use crate::family::{Family, Moments, Placement, Source, Summary};
-use crate::math::{LN_SQRT_2PI, Level, Real, Tails, ln, normal_quantile, normal_tails};
+use crate::math::{LN_SQRT_2PI, Level, Real, Tails, ln, ln_or_redo, normal_quantile, normal_tails};
 
 crate::family! {
     /// The normal distribution, with density exp(−z²/2) / (scale √(2π)), where z = (x − loc) / scale.
@@ -31,12 +31,12 @@ impl<R: Real> Family<R> for NormalAt<R> {
 
     #[inline(always)]
     fn log_normalizer(self) -> R {
-        -ln(self.0.scale) - LN_SQRT_2PI
+        -ln_or_redo(self.0.scale) - LN_SQRT_2PI
     }
 
     #[inline(always)]
     fn log_kernel(self, x: R) -> R {
-        let z = self.0.standardize(x);
+        let z = self.0.standardize_or_redo(x);
         z * -0.5 * z
     }
 

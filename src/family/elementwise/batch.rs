@@ -44,21 +44,27 @@ pub struct Batch<P: ?Sized> {
 }
 
 impl<'a, T: Float, const N: usize> Batch<[Operand<'a, T>; N]> {
+    /// Nothing here takes the operands' address, so they are written once, in their final place.
     #[inline(always)]
+    pub fn of_scalars<F: Form>(scalars: [T; N]) -> Result<Self> {
+        let mut values = [T::zero(); MAX_PARAMETERS];
+        values[..N].copy_from_slice(&scalars);
+        let mut valid = F::broken_rule(values.map(T::widen)).is_none();
+        for (index, &(_, domain)) in F::SPEC.parameters.iter().enumerate() {
+            valid &= domain.contains(values[index]);
+        }
+        if !valid {
+            return Err(refusal::<F, T>(values));
+        }
+        let operands = std::array::from_fn(
+            #[inline(always)]
+            |index| Operand::scalar(scalars[index]),
+        );
+        Ok(Self { spec: F::SPEC, shape: Shape::default(), operands })
+    }
+
     pub fn new<F: Form>(operands: [Operand<'a, T>; N]) -> Result<Self> {
         const { assert!(N <= MAX_PARAMETERS, "a family has at most five parameters") };
-        // Scalars take a path on which the operands' address is never needed, so they need not be stored at all.
-        if let Some(values) = constants(&operands) {
-            let mut valid = F::broken_rule(values.map(T::widen)).is_none();
-            for (index, &(_, domain)) in F::SPEC.parameters.iter().enumerate() {
-                valid &= domain.contains(values[index]);
-            }
-            return if valid {
-                Ok(Self { spec: F::SPEC, shape: Shape::default(), operands })
-            } else {
-                Err(refusal::<F, T>(values))
-            };
-        }
         let shape = validate(F::SPEC, &operands)?;
         let batch = Self { spec: F::SPEC, shape, operands };
         if const { !F::SPEC.rules.is_empty() } {

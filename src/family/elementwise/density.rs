@@ -2,13 +2,13 @@
 
 use super::hoist::Hoisted;
 use super::separable::{Tabulators, combine, combine_tables};
-use super::{Batch, Form, Pick, Rough, Row, columns, finished, lanes, row};
+use super::{Batch, Form, MAX_PARAMETERS, Pick, Rough, Row, columns, lanes, row};
 use crate::distribution::raw::weigh;
-use crate::engine::{Input, IntoOperand, Operand, Sink, Target, accumulate, for_tiles, map_tiles};
+use crate::engine::{Input, IntoOperand, Operand, Sink, Target, accumulate, for_tiles};
 use crate::family::Family;
 use crate::family::scalar::log_prob_anywhere;
 use crate::math::Lane;
-use crate::simd::{self, Blank, Buffer, Filled};
+use crate::simd::{self, Blank, Buffer, CHAINS, Filled, TILE, dispatch, short_sum};
 use crate::{Float, Result};
 use std::mem::MaybeUninit;
 
@@ -60,6 +60,11 @@ impl<T: Float> Pick for Kernels<T> {
     }
 }
 
+#[inline(always)]
+fn log_normalizer<T: Float, A: Family<Lane<T>>, const QUICK: bool>(at: A) -> Lane<T> {
+    if const { QUICK && A::SEPARABLE } { at.separable_normalizer() } else { at.log_normalizer() }
+}
+
 /// One element. With `QUICK`, a separable family uses that form.
 #[inline(always)]
 fn log_prob<T: Float, A: Family<Lane<T>>, const QUICK: bool>(at: A, x: T, normalizer: Lane<T>) -> T {
@@ -77,7 +82,7 @@ fn fused<'t, F: Form, T: Float, const QUICK: bool>(tiles: &Row<&[T]>, x: &[T], o
         #[inline(always)]
         |[parameters @ .., x]| {
             let at = F::at(lanes(parameters));
-            log_prob::<_, _, QUICK>(at, x, at.log_normalizer())
+            log_prob::<_, _, QUICK>(at, x, log_normalizer::<_, _, QUICK>(at))
         },
     )
 }
@@ -89,7 +94,7 @@ fn constant<'t, F: Form, T: Float>(&parameters: &Row<T>, x: &[T], out: Blank<'t,
         #[inline(always)]
         move |[x]| {
             let at = F::at(lanes(parameters));
-            log_prob::<_, _, true>(at, x, at.log_normalizer())
+            log_prob::<_, _, true>(at, x, log_normalizer::<_, _, true>(at))
         },
     )
 }
@@ -98,7 +103,7 @@ fn normalizer<'t, F: Form, T: Float>(tiles: &Row<&[T]>, out: Blank<'t, T>) -> Fi
     out.compute(
         columns::<F, T>(tiles, tiles[0]),
         #[inline(always)]
-        |parameters| F::at(lanes(parameters)).log_normalizer().0,
+        |parameters| log_normalizer::<_, _, true>(F::at(lanes(parameters))).0,
     )
 }
 
@@ -120,12 +125,28 @@ enum Prepared<T> {
     Tables([Hoisted<T>; 2]),
 }
 
-impl<T: Float> Prepared<T> {
-    fn inputs(&self) -> [Option<Input<'_, T>>; 5] {
-        match self {
-            Self::Nothing | Self::Constants(_) => [None; 5],
-            Self::Normalizer(hoisted) => [hoisted.input(0), None, None, None, None],
-            Self::Tables([own, value]) => [own.input(0), own.input(1), own.input(2), value.input(0), value.input(1)],
+/// The parameters, then the value, then a hoisted normaliser; or else five tables.
+type Sources<A> = [A; MAX_PARAMETERS + 2];
+
+/// One call's operands.
+struct Job<'j, 'a, T> {
+    batch: &'j Batch<[Operand<'a, T>]>,
+    value: Input<'j, T>,
+    shape: &'j [usize],
+    prepared: &'j Prepared<T>,
+}
+
+impl<T: Float> Job<'_, '_, T> {
+    /// What the vector kernel reads.
+    fn inputs(&self) -> Sources<Option<Input<'_, T>>> {
+        let with = |[a, b, c, d, e]: Row<_>, normalizer| [a, b, c, d, e, Some(self.value), normalizer];
+        match self.prepared {
+            Prepared::Nothing => with(self.batch.inputs(), None),
+            Prepared::Constants(_) => with([None; MAX_PARAMETERS], None),
+            Prepared::Normalizer(hoisted) => with(self.batch.inputs(), hoisted.input(0)),
+            Prepared::Tables([own, value]) => {
+                [own.input(0), own.input(1), own.input(2), value.input(0), value.input(1), None, None]
+            }
         }
     }
 }
@@ -155,28 +176,39 @@ impl<T: Float> Kernels<T> {
         Ok(())
     }
 
-    fn tile<'t>(
-        &self,
-        prepared: &Prepared<T>,
-        [a, b, c, d, e, x, terms @ ..]: [&[T]; 11],
-        out: Blank<'t, T>,
-    ) -> Filled<'t, T> {
-        let tiles = [a, b, c, d, e];
-        let mut rough = match (prepared, &self.hoisting) {
+    fn tile<'t>(&self, job: &Job<'_, '_, T>, start: usize, tiles: Sources<&[T]>, out: Blank<'t, T>) -> Filled<'t, T> {
+        let [tiles @ .., x, normalizer] = tiles;
+        let (mut tile, unfinished) = match (job.prepared, &self.hoisting) {
             (Prepared::Constants(constants), _) => (self.constant)(constants, x, out),
-            (Prepared::Tables(_), _) => combine_tables(terms, out),
-            (Prepared::Normalizer(_), Some(hoisting)) => (hoisting.rest)(&tiles, [x, terms[0]], out),
+            (Prepared::Tables(_), _) => combine_tables(tiles, out),
+            (Prepared::Normalizer(_), Some(hoisting)) => (hoisting.rest)(&tiles, [x, normalizer], out),
             _ => (self.fused)(&tiles, x, out),
         };
-        if let (Some((_, stable)), (tile, true)) = (&self.separable, &mut rough) {
-            let mut room = Buffer::new();
-            let (stable, unfinished) = stable(&tiles, x, room.blank(x.len()));
-            tile.iter_mut()
-                .zip(stable.iter())
-                .for_each(|(value, &stable)| *value = if value.is_nan() { stable } else { *value });
-            rough.1 = unfinished;
+        if unfinished {
+            self.redo(job, start, &mut tile);
         }
-        finished(rough, &|i| T::narrow((self.careful)(row(&tiles, i), x[i].widen())))
+        tile
+    }
+
+    /// Recomputes each element that is NaN or infinite, from the operands themselves.
+    fn redo(&self, job: &Job<'_, '_, T>, start: usize, tile: &mut [T]) {
+        let [a, b, c, d, e] = job.batch.inputs();
+        let (inputs, range) = ([a, b, c, d, e, Some(job.value)], start..start + tile.len());
+        for_tiles(inputs, job.shape, range, start.wrapping_neg(), &mut |_, [tiles @ .., x]| {
+            if let Some((_, stable)) = &self.separable {
+                let mut room = Buffer::new();
+                let (stable, unfinished) = stable(&tiles, x, room.blank(x.len()));
+                for (value, &stable) in tile.iter_mut().zip(stable.iter()) {
+                    *value = if value.is_finite() { *value } else { stable };
+                }
+                if !unfinished {
+                    return;
+                }
+            }
+            for (i, value) in tile.iter_mut().enumerate().filter(|(_, value)| !value.is_finite()) {
+                *value = T::narrow((self.careful)(row(&tiles, i), x[i].widen()));
+            }
+        });
     }
 
     pub fn score(
@@ -185,13 +217,15 @@ impl<T: Float> Kernels<T> {
         value: &Operand<'_, T>,
         target: &mut Target<'_, T>,
     ) -> Result<()> {
-        let job = batch.axes().job(value, None)?;
-        target.check(&job)?;
+        let shape = batch.axes().job(value, None)?;
+        target.check(&shape)?;
         let mut prepared = Prepared::Nothing;
-        self.prepare(batch, value, &job, &mut prepared)?;
-        let ([a, b, c, d, e], [s, t, u, v, w]) = (batch.inputs(), prepared.inputs());
-        map_tiles([a, b, c, d, e, Some(value.input()), s, t, u, v, w], &job, COST, target, &|tiles, out| {
-            self.tile(&prepared, tiles, out)
+        self.prepare(batch, value, &shape, &mut prepared)?;
+        let job = Job { batch, value: value.input(), shape: &shape, prepared: &prepared };
+        target.fill(&shape, COST, TILE, &|range, writer| {
+            for_tiles(job.inputs(), &shape, range, 0, &mut |positions, tiles| {
+                writer.write(positions.len(), |out| self.tile(&job, positions.start, tiles, out));
+            });
         })
     }
 
@@ -202,15 +236,16 @@ impl<T: Float> Kernels<T> {
         weights: Option<&Operand<'_, T>>,
         sink: Sink<'_, T>,
     ) -> Result<()> {
-        let job = batch.axes().job(value, weights)?;
+        let shape = batch.axes().job(value, weights)?;
         let mut prepared = Prepared::Nothing;
-        self.prepare(batch, value, &job, &mut prepared)?;
-        let ([a, b, c, d, e], [s, t, u, v, w]) = (batch.inputs(), prepared.inputs());
-        let inputs = [a, b, c, d, e, Some(value.input()), s, t, u, v, w, weights.map(Operand::input)];
-        accumulate(&job, COST, &mut [Some(sink)], &|range, adder| {
+        self.prepare(batch, value, &shape, &mut prepared)?;
+        let job = Job { batch, value: value.input(), shape: &shape, prepared: &prepared };
+        let [a, b, c, d, e, x, normalizer] = job.inputs();
+        let inputs = [a, b, c, d, e, x, normalizer, weights.map(Operand::input)];
+        accumulate(&shape, COST, &mut [Some(sink)], &|range, adder| {
             let (mut terms, mut weighted) = (Buffer::new(), Buffer::new());
-            for_tiles(inputs, &job, range, 0, &mut |positions, [tiles @ .., weights]| {
-                let terms = self.tile(&prepared, tiles, terms.blank(positions.len()));
+            for_tiles(inputs, &shape, range, 0, &mut |positions, [tiles @ .., weights]| {
+                let terms = self.tile(&job, positions.start, tiles, terms.blank(positions.len()));
                 let terms =
                     if weights.is_empty() { terms } else { weigh(&terms, weights, weighted.blank(positions.len())) };
                 adder.add(0, positions.start, &terms);
@@ -221,8 +256,26 @@ impl<T: Float> Kernels<T> {
 
 /// The sum for one distribution and a row of values, which is the call in a model's inner loop. A few need no plan.
 pub(super) struct RowSum<T> {
+    short: fn(Row<T>, &[T]) -> f64,
     constant: Constant<T>,
     planned: fn(Row<T>, &[T]) -> Result<T>,
+}
+
+#[inline(always)]
+fn short<F: Form, T: Float>(parameters: Row<T>, values: &[T]) -> f64 {
+    dispatch(
+        &mut (),
+        #[inline(always)]
+        move |()| {
+            let at = F::at(lanes(parameters));
+            let normalizer = log_normalizer::<_, _, true>(at);
+            short_sum(
+                values,
+                #[inline(always)]
+                |x| log_prob::<_, _, true>(at, x, normalizer),
+            )
+        },
+    )
 }
 
 impl<T: Float> Pick for RowSum<T> {
@@ -234,7 +287,7 @@ impl<T: Float> Pick for RowSum<T> {
             let (batch, mut total) = (Batch::of_constants(F::SPEC, constants), T::zero());
             Kernels::of::<F>().sum(&batch, &values.into_operand()?, None, Sink::scalar(&mut total)).map(|()| total)
         }
-        Self { constant: constant::<F, T>, planned: planned::<F, T> }
+        Self { short: short::<F, T>, constant: constant::<F, T>, planned: planned::<F, T> }
     }
 }
 
@@ -242,10 +295,15 @@ impl<T: Float> RowSum<T> {
     #[inline(always)]
     pub fn sum(self, batch: &Batch<[Operand<'_, T>]>, values: &[T]) -> Option<Result<T>> {
         let constants = batch.constants().filter(|_| batch.shape.is_empty())?;
-        if let Some(room) = [const { MaybeUninit::uninit() }; 256].get_mut(..values.len())
-            && let (terms, false) = (self.constant)(&constants, values, Blank::new(room))
-        {
-            return Some(Ok(T::narrow(simd::sum(&terms))));
+        let total = if values.len() < CHAINS {
+            (self.short)(constants, values)
+        } else if let Some(room) = [const { MaybeUninit::uninit() }; 256].get_mut(..values.len()) {
+            simd::sum(&(self.constant)(&constants, values, Blank::new(room)).0)
+        } else {
+            f64::NAN
+        };
+        if total.is_finite() {
+            return Some(Ok(T::narrow(total)));
         }
         Some((self.planned)(constants, values))
     }

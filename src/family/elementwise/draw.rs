@@ -10,7 +10,7 @@ use crate::error::ensure;
 use crate::family::{Family, Variates};
 use crate::math::{Lane, Plain, Real, is_finite, max, min, successor};
 use crate::random::variates::{ARGUMENTS, Variate};
-use crate::simd::{Blank, Buffers, Filled, TILE, all_finite, dispatch, prefetch};
+use crate::simd::{Ahead, Blank, Buffer, Buffers, Filled, TILE, all_finite};
 use crate::{Float, Key, Result};
 use ndarray::ArrayD;
 use smallvec::SmallVec;
@@ -18,7 +18,7 @@ use smallvec::SmallVec;
 /// The most variates in one draw.
 const VARIATES: usize = 4;
 
-type Fill<T> = for<'t> fn(Key, [&[T]; ARGUMENTS], Blank<'t, T>) -> Filled<'t, T>;
+type Fill<T> = for<'t> fn(Key, [&[T]; ARGUMENTS], Ahead, Blank<'t, T>) -> Filled<'t, T>;
 type Arguments<T> = for<'t> fn(Inputs<'_, T>, usize, &'t mut Buffers<T, ARGUMENTS>) -> [&'t mut [T]; ARGUMENTS];
 type Careful<T> = fn(Row<f64>, [f64; VARIATES], usize) -> (T, [f64; ARGUMENTS]);
 type Inputs<'t, T> = (&'t Row<&'t [T]>, [&'t [T]; VARIATES]);
@@ -29,7 +29,7 @@ struct Survey<T>(SmallVec<[(Fill<T>, usize); VARIATES]>);
 impl<T: Float> Variates<Lane<T>> for Survey<T> {
     #[inline(always)]
     fn variate<V: Variate>(&mut self, _: [Lane<T>; ARGUMENTS]) -> Lane<T> {
-        self.0.push((V::fill::<T>, V::ARITY));
+        self.0.push((V::fill_ahead::<T>, V::ARITY));
         Lane::of(0.5)
     }
 }
@@ -65,8 +65,8 @@ pub(super) struct Kernels<T, const LOG: bool> {
     survey: Survey<T>,
     arguments: Arguments<T>,
     finish: for<'t> fn(Inputs<'_, T>, Blank<'t, T>) -> Rough<'t, T>,
-    /// `finish` for constant parameters and one variate. It reports whether the tile must be redone.
-    finish_in_place: fn(Row<T>, &mut [T]) -> bool,
+    /// `finish` for constant parameters. It moves no draw into the support, but reports whether that is needed.
+    finish_constant: for<'t> fn(Row<T>, [&[T]; VARIATES], Blank<'t, T>) -> Rough<'t, T>,
     /// The draw, and the arguments of the given variate.
     careful: Careful<T>,
 }
@@ -79,7 +79,7 @@ impl<T: Float, const LOG: bool> Pick for Kernels<T, LOG> {
             survey,
             arguments: arguments::<F, T, LOG>,
             finish: finish::<F, T, LOG>,
-            finish_in_place: finish_in_place::<F, T, LOG>,
+            finish_constant: finish_constant::<F, T, LOG>,
             careful: careful::<F, T, LOG>,
         }
     }
@@ -90,15 +90,21 @@ fn draw<R: Real, const LOG: bool>(at: impl Family<R>, source: &mut impl Variates
     if LOG { at.draw_log(source) } else { at.draw(source) }
 }
 
+/// The least and greatest draws. With no float strictly inside a continuous support, the greatest is `low`.
+#[inline(always)]
+fn inner_bounds<P: Plain>((low, high): (P, P), discrete: bool) -> (P, P) {
+    if discrete {
+        (max(low, P::of(-P::HUGE)), min(high, P::of(P::HUGE)))
+    } else {
+        (successor(low), max(-successor(-high), low))
+    }
+}
+
 /// Moves a draw that rounded onto an edge of the support, or overflowed, to the nearest float inside.
 #[inline(always)]
-fn keep_inside<P: Plain>(x: P, (low, high): (P, P), discrete: bool) -> P {
-    if discrete {
-        min(max(x, max(low, P::of(-P::HUGE))), min(high, P::of(P::HUGE)))
-    } else {
-        // With no float strictly inside, the draw is `low`.
-        min(max(x, successor(low)), max(-successor(-high), low))
-    }
+fn keep_inside<P: Plain>(x: P, bounds: (P, P), discrete: bool) -> P {
+    let (least, greatest) = inner_bounds(bounds, discrete);
+    min(max(x, least), greatest)
 }
 
 #[inline(always)]
@@ -135,38 +141,42 @@ fn arguments<'t, F: Form, T: Float, const LOG: bool>(
     )
 }
 
-/// The draw, and whether it stands or must be redone.
+/// The draw, and its bounds.
 #[inline(always)]
-fn finish_one<F: Form, T: Float, const LOG: bool>(parameters: Row<T>, [u, v, w, z]: [T; VARIATES]) -> (T, bool) {
+fn finish_one<F: Form, T: Float, const LOG: bool>(
+    parameters: Row<T>,
+    [u, v, w, z]: [T; VARIATES],
+) -> (Lane<T>, (Lane<T>, Lane<T>)) {
     let at = F::at(lanes(parameters));
-    let x = draw::<_, LOG>(at, &mut Replay::new([Lane(u), Lane(v), Lane(w), Lane(z)], VARIATES));
-    let inside = keep_inside(x, bounds::<_, LOG>(at), const { is_discrete::<F>() });
-    (inside.0, is_finite(x))
+    (draw::<_, LOG>(at, &mut Replay::new([Lane(u), Lane(v), Lane(w), Lane(z)], VARIATES)), bounds::<_, LOG>(at))
 }
 
 fn finish<'t, F: Form, T: Float, const LOG: bool>(inputs: Inputs<'_, T>, out: Blank<'t, T>) -> Rough<'t, T> {
     out.compute_flagged(
         all_columns::<F, T>(inputs),
         #[inline(always)]
-        |[parameters @ .., u, v, w, z]| match finish_one::<F, T, LOG>(parameters, [u, v, w, z]) {
-            (draw, true) => draw,
-            (_, false) => T::nan(),
+        |[parameters @ .., u, v, w, z]| {
+            let (x, bounds) = finish_one::<F, T, LOG>(parameters, [u, v, w, z]);
+            if is_finite(x) { keep_inside(x, bounds, const { is_discrete::<F>() }).0 } else { T::nan() }
         },
         T::is_nan,
     )
 }
 
-fn finish_in_place<F: Form, T: Float, const LOG: bool>(parameters: Row<T>, tile: &mut [T]) -> bool {
-    dispatch(
-        tile,
+fn finish_constant<'t, F: Form, T: Float, const LOG: bool>(
+    parameters: Row<T>,
+    variates: [&[T]; VARIATES],
+    out: Blank<'t, T>,
+) -> Rough<'t, T> {
+    out.compute_flagged(
+        variates,
         #[inline(always)]
-        move |tile| {
-            let mut unfinished = false;
-            for value in tile {
-                let (draw, stands) = finish_one::<F, T, LOG>(parameters, [*value; VARIATES]);
-                (*value, unfinished) = (draw, unfinished | !stands);
-            }
-            unfinished
+        move |variates| finish_one::<F, T, LOG>(parameters, variates).0.0,
+        #[inline(always)]
+        move |x| {
+            let support = bounds::<_, LOG>(F::at(lanes(parameters)));
+            let (least, greatest) = inner_bounds(support, const { is_discrete::<F>() });
+            !((x >= least.0) & (x <= greatest.0))
         },
     )
 }
@@ -199,35 +209,45 @@ impl<T: Float, const LOG: bool> Kernels<T, LOG> {
         let cost = self.survey.0.iter().map(|&(_, arity)| if arity > 0 { 8 } else { 1 }).sum::<usize>().max(1);
         let (inputs, constants, phase) = (batch.inputs(), batch.constants(), (key.offset() % TILE as u64) as usize);
         target.fill(shape, cost, TILE, &|range, writer| match (constants, &self.survey.0[..]) {
-            // The cheapest draws go straight to their place, and read no tiles of parameters unless one must be redone.
-            (Some(constants), [(fill, 0)]) => for_tiles::<T, 0>([], shape, range, phase, &mut |positions, []| {
-                let start = positions.start as u64;
-                writer.write(positions.len(), |out| {
-                    let mut tile = fill(keys[0].skip(start), [&[]; ARGUMENTS], out);
-                    if (self.finish_in_place)(constants, &mut tile) {
-                        self.redo_tile(constants, &keys, start, tile)
-                    } else {
-                        tile
-                    }
+            // The cheapest draws read no tiles of parameters unless one must be redone.
+            (Some(constants), [(fill, 0)]) => {
+                let mut room = Buffer::new();
+                for_tiles::<T, 0>([], shape, range, phase, &mut |positions, []| {
+                    let start = positions.start as u64;
+                    writer.write(positions.len(), |out| {
+                        let ahead = Ahead::new(out.as_ptr(), [&[]; 2]);
+                        let noise = fill(keys[0].skip(start), [&[]; ARGUMENTS], ahead, room.blank(out.len()));
+                        match (self.finish_constant)(constants, [&noise; VARIATES], out) {
+                            (tile, false) => tile,
+                            (tile, true) => self.redo_tile(constants, (&keys, start), tile),
+                        }
+                    });
                 });
-            }),
+            }
             _ => for_tiles(inputs, shape, range, phase, &mut |positions, tiles| {
-                writer.write(positions.len(), |out| self.tile(&tiles, &keys, positions.start as u64, out));
+                let start = positions.start as u64;
+                writer.write(positions.len(), |out| self.tile(&tiles, constants, (&keys, start), out));
             }),
         })
     }
 
     #[cold]
-    fn redo_tile<'t>(&self, constants: Row<T>, keys: &[Key], start: u64, tile: Filled<'t, T>) -> Filled<'t, T> {
+    fn redo_tile<'t>(&self, constants: Row<T>, place: (&[Key], u64), tile: Filled<'t, T>) -> Filled<'t, T> {
         let (mut room, mut tiles) = (Buffers::<T, MAX_PARAMETERS>::new(), [&[][..]; MAX_PARAMETERS]);
         for ((slot, buffer), constant) in tiles.iter_mut().zip(&mut room.0).zip(constants) {
             *slot = buffer.blank(tile.len()).splat(constant).into_slice();
         }
-        self.tile(&tiles, keys, start, Blank::over(tile.into_slice()))
+        self.tile(&tiles, None, place, Blank::over(tile.into_slice()))
     }
 
-    fn tile<'t>(&self, tiles: &Row<&[T]>, keys: &[Key], start: u64, out: Blank<'t, T>) -> Filled<'t, T> {
-        prefetch(std::ptr::slice_from_raw_parts(out.as_ptr(), out.len()));
+    fn tile<'t>(
+        &self,
+        tiles: &Row<&[T]>,
+        constants: Option<Row<T>>,
+        (keys, start): (&[Key], u64),
+        out: Blank<'t, T>,
+    ) -> Filled<'t, T> {
+        let ahead = Ahead::new(out.as_ptr(), [tiles[0], tiles[1]]);
         let (mut drawn, mut room) = (Buffers::<T, VARIATES>::new(), Buffers::new());
         // Until a variate is drawn any tile stands in for it, since no earlier argument reads it.
         let mut variates = [tiles[0]; VARIATES];
@@ -244,8 +264,15 @@ impl<T: Float, const LOG: bool> Kernels<T, LOG> {
                     *slot = tile;
                 }
             }
-            variates[number] = fill(keys[number].skip(start), arguments, buffer.blank(out.len())).into_slice();
+            variates[number] = fill(keys[number].skip(start), arguments, ahead, buffer.blank(out.len())).into_slice();
         }
+        let out = match constants {
+            None => out,
+            Some(constants) => match (self.finish_constant)(constants, variates, out) {
+                (tile, false) => return tile,
+                (tile, true) => Blank::over(tile.into_slice()),
+            },
+        };
         let rough = (self.finish)((tiles, variates), out);
         finished(rough, &|i| (self.careful)(row(tiles, i), row(&variates, i), VARIATES).0)
     }

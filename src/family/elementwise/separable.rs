@@ -7,7 +7,7 @@ use super::hoist::Hoisted;
 use super::{Batch, Form, Rough, Row, columns, lanes};
 use crate::engine::Operand;
 use crate::family::Family;
-use crate::math::{Lane, Real, abs, max};
+use crate::math::{Lane, Real, abs};
 use crate::shape::Shape;
 use crate::simd::{Blank, Buffers};
 use crate::{Float, Result};
@@ -15,20 +15,21 @@ use crate::{Float, Result};
 /// The sum, or NaN where too many of its digits have cancelled.
 #[inline(always)]
 pub(super) fn combine<R: Real>([constant, first, second]: [R; 3], [s, t]: [R; 2]) -> R {
-    let (first, second) = (first * s, second * t);
-    let sum = constant + first + second;
-    if abs(constant) + abs(first) + abs(second) < max(abs(sum), R::of(1.0)) * 256.0 { sum } else { R::of(f64::NAN) }
+    // If two of the terms are not much larger than the sum, neither is the third.
+    let second = second * t;
+    let sum = first.times_plus(s, constant + second);
+    let limit = abs(sum).times_plus(R::of(128.0), R::of(128.0));
+    if abs(constant) + abs(second) < limit { sum } else { R::of(f64::NAN) }
 }
 
 pub(super) fn combine_tables<'t, T: Float>(tables: [&[T]; 5], out: Blank<'t, T>) -> Rough<'t, T> {
-    out.compute_flagged(
+    out.compute_checked(
         tables,
         #[inline(always)]
         |tables| {
             let [coefficients @ .., s, t] = lanes(tables);
             combine(coefficients, [s, t]).0
         },
-        T::is_nan,
     )
 }
 
@@ -47,7 +48,7 @@ impl<T: Float> Tabulators<T> {
                 #[inline(always)]
                 |parameters| {
                     let at = F::at(lanes(parameters));
-                    let [constant, first, second] = at.coefficients(at.log_normalizer());
+                    let [constant, first, second] = at.coefficients(at.separable_normalizer());
                     [constant.0, first.0, second.0]
                 },
             )

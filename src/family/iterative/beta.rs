@@ -4,8 +4,8 @@ use crate::family::elementwise::sample_log_methods;
 use crate::family::{Chance, Family, Moments, Source, Summary, rescue};
 use crate::math::special::{beta_log_density, beta_quantile, beta_tails, ln_beta, ln_minus_digamma};
 use crate::math::{
-    Level, Real, Tails, beta_peak, clamp, ln, ln_1p_ratio, min, one_minus, share_deviance, sigmoid, softplus, sqrt,
-    weighted,
+    Level, Real, Tails, beta_peak, clamp, ln, ln_1p_ratio, ln_inverse_beta_quickly, ln_or_redo, min, one_minus,
+    share_deviance, sigmoid, softplus, sqrt, weighted,
 };
 
 crate::family! {
@@ -69,6 +69,8 @@ impl<R: Real> BetaAt<R> {
 
 impl<R: Real> Family<R> for BetaAt<R> {
     const ITERATIVE: bool = true;
+    // In f32 the separated form cancels too much at ordinary parameters.
+    const SEPARABLE: bool = !R::SINGLE;
     const NORMALIZER_USES: &[&str] = &["concentration1", "concentration0", "mean", "concentration"];
 
     #[inline(always)]
@@ -84,6 +86,21 @@ impl<R: Real> Family<R> for BetaAt<R> {
     #[inline(always)]
     fn log_kernel(self, x: R) -> R {
         -share_deviance([self.a, self.b], [x, one_minus(x)]) - ln(x * one_minus(x))
+    }
+
+    #[inline(always)]
+    fn separable_normalizer(self) -> R {
+        ln_inverse_beta_quickly(self.a, self.b)
+    }
+
+    #[inline(always)]
+    fn coefficients(self, normalizer: R) -> [R; 3] {
+        [normalizer, self.a - 1.0, self.b - 1.0]
+    }
+
+    #[inline(always)]
+    fn statistics(x: R) -> [R; 2] {
+        [ln_or_redo(x), ln_or_redo(one_minus(x))]
     }
 
     fn careful_log_prob(self, x: R) -> R {

@@ -3,7 +3,10 @@
 use crate::family::elementwise::sample_log_methods;
 use crate::family::{Family, Moments, Source, Summary, rescue};
 use crate::math::special::{gamma_quantile, gamma_tails, ln_minus_digamma};
-use crate::math::{Level, Real, Tails, deviance, exp, gamma_peak, is_normal, ln, max, sqrt, weighted};
+use crate::math::{
+    LN_SQRT_2PI, Level, Real, Tails, deviance, exp, gamma_peak, is_normal, ln, ln_or_redo, max, recip, sqrt,
+    stirling_remainder, weighted,
+};
 
 crate::family! {
     /// The gamma distribution, with density rate^a x^(a−1) exp(−rate · x) / Γ(a) for x ≥ 0, where a is the concentration.
@@ -78,17 +81,21 @@ impl<R: Real> Family<R> for GammaAt<R> {
     }
 
     #[inline(always)]
+    fn separable_normalizer(self) -> R {
+        // Γ(a) = Γ(a + 1) / a, which is in the range of Stirling's remainder.
+        let a = self.concentration;
+        ln_or_redo(a * recip(a + 1.0) * a) * 0.5 - stirling_remainder(a + 1.0) + (1.0 - LN_SQRT_2PI)
+    }
+
+    #[inline(always)]
     fn coefficients(self, normalizer: R) -> [R; 3] {
         let (a, rate) = (self.concentration, self.rate / self.scale);
-        let ratio = rate / a;
-        let constant =
-            if is_normal(ratio) & is_normal(rate) { normalizer + a * (ln(ratio) + 1.0) } else { R::of(f64::NAN) };
-        [constant, a - 1.0, -rate]
+        [a.times_plus(ln_or_redo(rate * recip(a + 1.0)) + 1.0, normalizer), a - 1.0, -rate]
     }
 
     #[inline(always)]
     fn statistics(x: R) -> [R; 2] {
-        [ln(x), x]
+        [ln_or_redo(x), x]
     }
 
     fn careful_log_prob(self, x: R) -> R {
@@ -114,7 +121,9 @@ impl<R: Real> Family<R> for GammaAt<R> {
     #[inline(always)]
     fn draw(self, source: &mut impl Source<R>) -> R {
         let draw = source.gamma_draw(self.concentration);
-        rescue(draw.value_or_nan() * self.scale / self.rate, || exp(draw.ln() - self.ln_rate()))
+        // A product lets a constant rate be inverted once. The reciprocal of a huge rate loses at most two bits.
+        let quick = draw.value_or_nan() * (self.scale / self.rate);
+        rescue(quick, || rescue(draw.value_or_nan() * self.scale / self.rate, || exp(draw.ln() - self.ln_rate())))
     }
 
     #[inline(always)]

@@ -4,8 +4,8 @@ use super::gamma::half_of;
 use crate::family::{Family, Moments, Placement, Source, Summary, rescue};
 use crate::math::special::{beta_quantile, beta_tails, ln_minus_digamma};
 use crate::math::{
-    LN_SQRT_2PI, Level, Real, Side, Tails, exp, is_normal, ln, ln_1p, ln_1p_ratio, ln_half_step, one_minus, recip,
-    softplus, sqrt, square,
+    LN_SQRT_2PI, Level, Real, Side, Tails, exp, half_step_excess, is_normal, ln, ln_1p_or_redo, ln_1p_ratio,
+    ln_half_step, ln_or_redo, one_minus, recip, softplus, sqrt, square,
 };
 use std::f64::consts::LN_2;
 
@@ -38,6 +38,11 @@ pub(crate) fn standard_t<R: Real>(df: R) -> impl Family<R> {
 }
 
 impl<R: Real> StudentTAt<R> {
+    /// The logarithm of the density of z at 0.
+    fn ln_peak(self) -> R {
+        ln_half_step(half_of(self.df)) - LN_SQRT_2PI
+    }
+
     /// ln(z² / df), where that quotient may overflow.
     fn ln_odds(self, x: R) -> R {
         self.placement.ln_distance(x) * 2.0 - ln(self.df)
@@ -46,18 +51,24 @@ impl<R: Real> StudentTAt<R> {
 
 impl<R: Real> Family<R> for StudentTAt<R> {
     const ITERATIVE: bool = true;
-    const NORMALIZER_USES: &[&str] = &["df"];
+    const NORMALIZER_USES: &[&str] = &["df", "scale"];
 
     #[inline(always)]
     fn log_normalizer(self) -> R {
-        ln_half_step(half_of(self.df)) - LN_SQRT_2PI
+        let scale = self.placement.scale;
+        if R::LANE {
+            // One logarithm serves both parameters, while the square is a normal number.
+            let spread = if square(scale) >= R::TINY { square(scale) } else { R::of(f64::NAN) };
+            ln_or_redo((half_step_excess(self.df * 0.5) + 1.0) * spread) * -0.5 - LN_SQRT_2PI
+        } else {
+            self.ln_peak() - ln(scale)
+        }
     }
 
     #[inline(always)]
     fn log_kernel(self, x: R) -> R {
-        let stretch =
-            rescue(ln_1p(square(self.placement.standardize(x)) * recip(self.df)), || softplus(self.ln_odds(x)));
-        (self.df + 1.0) * -0.5 * stretch - ln(self.placement.scale)
+        let odds = square(self.placement.standardize_or_redo(x)) * recip(self.df);
+        (self.df + 1.0) * -0.5 * rescue(ln_1p_or_redo(odds), || softplus(self.ln_odds(x)))
     }
 
     fn tails(self, x: R) -> Tails<R> {
@@ -65,7 +76,7 @@ impl<R: Real> Family<R> for StudentTAt<R> {
         let odds = z * z / self.df;
         if odds < 1e-17 && z * z < 1e-17 {
             // The density is flat here, and the square would lose the derivative at 0.
-            let cdf = z * exp(self.log_normalizer()) + 0.5;
+            let cdf = z * exp(self.ln_peak()) + 0.5;
             return Tails::new(cdf, one_minus(cdf));
         }
         let share = match is_normal(odds) {
@@ -97,7 +108,7 @@ impl<R: Real> Family<R> for StudentTAt<R> {
     fn entropy(self) -> R {
         let half = half_of(self.df);
         let digamma_step = ln_1p_ratio(R::of(1.0), self.df) + ln_minus_digamma(half) - ln_minus_digamma(half + 0.5);
-        (half + 0.5) * digamma_step - self.log_normalizer() + ln(self.placement.scale)
+        (half + 0.5) * digamma_step - self.log_normalizer()
     }
 }
 

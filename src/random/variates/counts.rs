@@ -1,4 +1,4 @@
-//! Poisson and binomial variates. A mean under 10 is inverted by sequential search. Above that the Poisson is inverted
+//! Poisson and binomial variates. A small mean is inverted by sequential search. Above that the Poisson is inverted
 //! through its normal expansion (Giles, 2016), and the binomial uses Hörmann's transformed rejection (BTRS, 1993).
 
 use super::noise::{Normal, Uniform, noise};
@@ -8,16 +8,18 @@ use crate::Float;
 use crate::math::special::gamma_tails;
 use crate::math::{
     Lane, Level, Real, Side, abs, deviance, exp, floor, ln, ln_1p, ln_1p_shortfall, max, min, normal_tails, one_minus,
-    recip, sqrt, stirling_remainder,
+    recip_sqrt, sqrt, stirling_remainder,
 };
 use crate::numeric::discrete_quantile;
 use crate::random::Key;
-use crate::simd::{Blank, Buffers, Filled, TILE, dispatch, positions};
+use crate::simd::{Blank, Buffer, Buffers, Filled, TILE, dispatch, positions};
 
 type L = Lane<f64>;
 type Tiles<'t, const N: usize> = [&'t [f64]; N];
 
-const INVERSION_LIMIT: f64 = 10.0;
+/// The means below which a sequential search is the quicker method. Seeded draws depend on them.
+const POISSON_SEARCH: f64 = 10.0;
+const BINOMIAL_SEARCH: f64 = 40.0;
 
 /// Poisson with a given mean.
 pub(crate) struct Poisson;
@@ -45,7 +47,7 @@ impl Variate for Binomial {
 #[inline]
 fn binomial<'t>(key: Key, [n, p, q]: Tiles<'_, 3>, out: Blank<'t, f64>) -> Filled<'t, f64> {
     let (len, Buffers([rarer, counts])) = (out.len(), &mut Buffers::new());
-    let rarer = rarer.blank(len).fill_with(|i| min(p[i], q[i]));
+    let rarer = rarer.blank(len).compute([p, q], |[p, q]| min(p, q));
     let counts = until_accepted::<Uniform, Uniform, _, 2>(key, [n, &rarer], counts.blank(len), try_binomial);
     out.compute_long(
         [n, p, q, &counts],
@@ -89,25 +91,12 @@ fn accept_if(accepted: bool, count: L) -> f64 {
     if accepted { count.0 } else { f64::NAN }
 }
 
-/// The places whose mean calls for inversion. They are marked as decided, to keep them out of the exact test.
-#[inline]
-fn set_aside_small<'p>(means: &[f64], tile: &mut [f64], room: &'p mut [u16; TILE]) -> &'p [u16] {
-    let small = positions(
-        means,
-        room,
-        #[inline(always)]
-        |mean| mean < INVERSION_LIMIT,
-    );
-    small.iter().for_each(|&place| tile[usize::from(place)] = 0.0);
-    small
-}
-
 /// The Poisson quantile at the level of the normal variate `z`, or NaN where the expansion is too close to call.
 #[inline(always)]
 fn poisson_near_normal(mean: f64, z: f64) -> f64 {
     let (mean, z) = (min(Lane(mean), L::of(f64::MAX)), Lane(z));
-    let (stddev, whole, zz) = (sqrt(mean), floor(mean), z * z);
-    let inverse = recip(stddev);
+    let inverse = recip_sqrt(max(mean, L::of(1.0)));
+    let (stddev, whole, zz) = (mean * inverse, floor(mean), z * z);
     let offset = (mean - whole) + stddev * z + zz * (1.0 / 6.0) + 1.0 / 3.0 - z * (zz + 2.0) * inverse * (1.0 / 72.0);
     // Giles's bound on the expansion's error, which the tests check over the range where it is used.
     let doubt = (zz * (zz + 2.0) + 4.0) * inverse * inverse * (1.0 / 160.0);
@@ -131,30 +120,42 @@ fn poisson<'t>(key: Key, [mean]: Tiles<'_, 1>, out: Blank<'t, f64>) -> Filled<'t
         |[mean, z]| poisson_near_normal(mean, z),
     );
     let [small, doubtful] = &mut [[0; TILE]; 2];
-    let small = set_aside_small(&mean[..len], &mut tile, small);
+    let small = positions(
+        &mean[..len],
+        small,
+        #[inline(always)]
+        |mean| mean < POISSON_SEARCH,
+    );
+    if !small.is_empty() {
+        let u = &*noise::<Uniform, f64>(key.stream(1), uniforms.blank(len));
+        redo(&mut tile, small, [mean, u], |[mean, u], out| search::<false>([u, mean, mean], out));
+    }
     for i in undecided(&tile, doubtful).iter().map(|&place| usize::from(place)) {
         tile[i] = poisson_quantile(min(mean[i], f64::MAX), z[i]);
     }
-    if small.is_empty() {
-        return tile;
-    }
-    let u = &*noise::<Uniform, f64>(key.stream(1), uniforms.blank(len));
-    redo(&mut tile, small, [mean, u], |[mean, u], out| {
-        let mut room = Buffers::new();
-        let start = room.compute(
-            out.len(),
-            || 4,
-            [mean, u],
-            #[inline(always)]
-            |[mean, u]| [u, exp(Lane(-mean)).0, mean, 0.0],
-        );
-        invert(start, out)
-    });
     tile
 }
 
 #[inline]
 fn try_binomial<'t>([n, p]: Tiles<'_, 2>, [u, v]: Tiles<'_, 2>, out: Blank<'t, f64>) -> Filled<'t, f64> {
+    let (mut room, mut places) = (Buffer::new(), [0; TILE]);
+    let means = room.blank(out.len()).compute([n, p], |[n, p]| n * p);
+    let large = positions(
+        &means,
+        &mut places,
+        #[inline(always)]
+        |mean| mean >= BINOMIAL_SEARCH,
+    );
+    if large.len() == out.len() {
+        return try_large_binomial([n, p, u, v], out);
+    }
+    let mut tile = search::<true>([u, n, p], out);
+    redo(&mut tile, large, [n, p, u, v], try_large_binomial);
+    tile
+}
+
+#[inline]
+fn try_large_binomial<'t>([n, p, u, v]: Tiles<'_, 4>, out: Blank<'t, f64>) -> Filled<'t, f64> {
     let mut tile = out.compute_long(
         [n, p, u, v],
         #[inline(always)]
@@ -163,9 +164,8 @@ fn try_binomial<'t>([n, p]: Tiles<'_, 2>, [u, v]: Tiles<'_, 2>, out: Blank<'t, f
             accept_if(proposal.squeezed & (proposal.count >= 0.0) & (proposal.count <= n), proposal.count)
         },
     );
-    let ([small, doubtful], Buffers([means])) = (&mut [[0; TILE]; 2], &mut Buffers::new());
-    let small = set_aside_small(&means.blank(tile.len()).fill_with(|i| n[i] * p[i]), &mut tile, small);
-    let doubtful = undecided(&tile, doubtful);
+    let mut doubtful = [0; TILE];
+    let doubtful = undecided(&tile, &mut doubtful);
     redo(&mut tile, doubtful, [n, p, u, v], |inputs, out| {
         out.compute_long(
             inputs,
@@ -179,17 +179,6 @@ fn try_binomial<'t>([n, p]: Tiles<'_, 2>, [u, v]: Tiles<'_, 2>, out: Blank<'t, f
                 accept_if((count >= 0.0) & (count <= n) & under, count)
             },
         )
-    });
-    redo(&mut tile, small, [n, p, u], |[n, p, u], out| {
-        let mut room = Buffers::new();
-        let start = room.compute(
-            out.len(),
-            || 4,
-            [n, p, u],
-            #[inline(always)]
-            |[n, p, u]| [u, exp(ln_1p(Lane(-p)) * n).0, n * (p / (1.0 - p)), p / (1.0 - p)],
-        );
-        invert(start, out)
     });
     tile
 }
@@ -208,30 +197,63 @@ fn binomial_shape(k: L, n: L, p: L) -> (L, L) {
     (mend - remainders - deviance(k, mean) - of_failures, successes * (failures / n))
 }
 
-/// Sequential search from 0, where P(k + 1) = P(k) (a − b k) / (k + 1). Every element takes each step together.
+/// Sequential search from 0 for the level `u`, or NaN if it fails. A Poisson's mean is `n`. A binomial whose mean is
+/// large gives 0.
 #[inline]
-fn invert<'t>([left, mass, a, b]: [&mut [f64]; 4], out: Blank<'t, f64>) -> Filled<'t, f64> {
-    let mut counts = out.splat(0.0);
+fn search<'t, const BINOMIAL: bool>([u, n, p]: Tiles<'_, 3>, out: Blank<'t, f64>) -> Filled<'t, f64> {
+    // This many elements step together, in registers.
+    const GROUP: usize = 32;
+    // No mean that is searched has a probability of 1e-25 beyond this count.
+    const LAST: u8 = 128;
+    #[inline(always)]
+    fn copy_group(to: &mut [f64], from: &[f64]) {
+        match (to.first_chunk_mut::<GROUP>(), from.first_chunk()) {
+            (Some(to), Some(from)) => *to = *from,
+            _ => to[..from.len()].copy_from_slice(from),
+        }
+    }
+    let mut room = Buffers::new();
+    let [masses, factors] = room.compute(
+        out.len(),
+        || 2,
+        [n, p],
+        #[inline(always)]
+        |[n, p]| match BINOMIAL {
+            true => [if n * p < BINOMIAL_SEARCH { exp(ln_1p(Lane(-p)) * n).0 } else { 0.0 }, p / (1.0 - p)],
+            false => [exp(Lane(-n)).0, n],
+        },
+    );
+    let (inputs, mut counts) = ([u, n, masses, factors], out.splat(0.0));
     dispatch(
         &mut *counts,
         #[inline(always)]
         move |counts| {
-            let len = counts.len();
-            let (left, mass, a, b) = (&mut left[..len], &mut mass[..len], &a[..len], &b[..len]);
-            for k in (0..).map(f64::from) {
-                let (inverse, mut searching) = (1.0 / (k + 1.0), false);
-                for i in 0..len {
-                    left[i] -= mass[i];
-                    let ratio = a[i] - b[i] * k;
-                    mass[i] *= ratio * inverse;
+            for (number, counts) in counts.chunks_mut(GROUP).enumerate() {
+                let mut state = [[0.0; GROUP]; 4];
+                for (state, input) in state.iter_mut().zip(inputs) {
+                    copy_group(state, &input[number * GROUP..][..counts.len()]);
+                }
+                let ([mut left, n, mut mass, factor], mut count) = (state, [0.0; GROUP]);
+                for i in 0..GROUP {
+                    left[i] = if mass[i] > 0.0 { left[i] } else { 0.0 };
+                }
+                for k in (0..LAST).map(f64::from) {
+                    let (inverse, mut searching) = (1.0 / (k + 1.0), false);
                     // Rounding can leave a sliver of u when the mass has run out.
-                    let further = (left[i] > 0.0) & (mass[i] > 1e-18) & (ratio > 0.5 * b[i]) & (counts[i] == k);
-                    counts[i] += if further { 1.0 } else { 0.0 };
-                    searching |= further;
+                    let next = if k + 1.0 < f64::from(LAST) { k + 1.0 } else { f64::NAN };
+                    for i in 0..GROUP {
+                        let ratio = if BINOMIAL { (n[i] - k) * factor[i] } else { factor[i] } * inverse;
+                        left[i] -= mass[i];
+                        let further = left[i] > 0.0;
+                        mass[i] = if further { mass[i] * ratio } else { 0.0 };
+                        count[i] = if further { next } else { count[i] };
+                        searching |= further;
+                    }
+                    if !searching {
+                        break;
+                    }
                 }
-                if !searching {
-                    break;
-                }
+                copy_group(counts, &count[..counts.len()]);
             }
         },
     );
@@ -245,7 +267,7 @@ mod tests {
     #[test]
     fn the_poisson_expansion_is_right_wherever_it_decides() {
         let mut decided = 0;
-        for mean in (0..120).map(|i| INVERSION_LIMIT * 1.06_f64.powi(i)) {
+        for mean in (0..120).map(|i| POISSON_SEARCH * 1.06_f64.powi(i)) {
             for z in (-1500..1500).map(|i| f64::from(i) / 299.0) {
                 let count = poisson_near_normal(mean, z);
                 assert!(count.is_nan() || count == poisson_quantile(mean, z), "mean {mean}, z {z}");

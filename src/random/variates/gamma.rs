@@ -4,11 +4,9 @@ use super::noise::{Exponential, Normal, Uniform, noise};
 use super::rejection::{redo, undecided, until_accepted};
 use super::{ARGUMENTS, Variate};
 use crate::Float;
-use crate::math::{
-    Lane, Real, Repr, abs, exp, ln, ln_1p, ln_1p_shortfall_normal, max, min, polynomial, recip, sqrt, square,
-};
+use crate::math::{Lane, Real, Repr, abs, exp, ln, ln_1p, ln_1p_shortfall, max, min, polynomial, recip_sqrt, square};
 use crate::random::Key;
-use crate::simd::{self, Blank, Buffer, Buffers, Filled, TILE};
+use crate::simd::{self, Blank, Buffers, Filled, TILE};
 
 /// Gamma with a given concentration and rate 1. Read the result through [`GammaDraw`].
 pub(crate) struct Gamma;
@@ -37,9 +35,18 @@ impl Variate for Gamma {
     fn fill<'t, T: Float>(key: Key, [concentration, ..]: [&[T]; ARGUMENTS], out: Blank<'t, T>) -> Filled<'t, T> {
         let (len, concentration) = (out.len(), &concentration[..out.len()]);
         let Buffers([spread_room, base_room, depth_room]) = &mut Buffers::new();
-        let spread = spreads(concentration, spread_room);
-        let at_least_one = simd::all(
+        let first = concentration[0];
+        let constant = simd::all(
             concentration,
+            #[inline(always)]
+            move |a| a == first,
+        );
+        let spread = match constant {
+            true => spread_room.blank(len).splat(spreads(&[first], base_room.blank(1))[0]),
+            false => spreads(concentration, spread_room.blank(len)),
+        };
+        let at_least_one = simd::all(
+            &concentration[..if constant { 1 } else { len }],
             #[inline(always)]
             |a| a >= T::one(),
         );
@@ -72,22 +79,12 @@ fn centre<T: Float>(concentration: T) -> Lane<T> {
     a + if a < 1.0 { Lane::of(2.0 / 3.0) } else { Lane::of(-1.0 / 3.0) }
 }
 
-/// The paper's c for each element. The square root and division are skipped where all are the same.
-fn spreads<'b, T: Float>(concentration: &[T], room: &'b mut Buffer<T>) -> Filled<'b, T> {
-    let spread = |a: T| recip(sqrt(centre(a)) * 3.0).0;
-    let (out, first) = (room.blank(concentration.len()), concentration[0]);
-    let constant = simd::all(
-        concentration,
-        #[inline(always)]
-        move |a| a == first,
-    );
-    if constant {
-        return out.splat(spread(first));
-    }
+/// The paper's c for each element.
+fn spreads<'t, T: Float>(concentration: &[T], out: Blank<'t, T>) -> Filled<'t, T> {
     out.compute_long(
         [concentration],
         #[inline(always)]
-        move |[a]| spread(a),
+        |[a]| (recip_sqrt(centre(a)) * (1.0 / 3.0)).0,
     )
 }
 
@@ -103,7 +100,7 @@ fn propose<T: Float, const EXACT: bool>([a, c, z, u]: [T; 4]) -> T {
     let mut accepted = u * min(t + 1.0, Lane::of(1.0)) > quartic * 0.75;
     if EXACT {
         let series = quartic * polynomial(t, &[1.0 / 4.0, -1.0 / 5.0, 1.0 / 6.0, -1.0 / 7.0, 1.0 / 8.0, -1.0 / 9.0]);
-        let direct = d * (ln_1p_shortfall_normal(t) + square(t) * (t * (1.0 / 3.0) - 0.5));
+        let direct = d * (ln_1p_shortfall(t) + square(t) * (t * (1.0 / 3.0) - 0.5));
         accepted |=
             (t > -1.0) & (-ln_1p(-u) > if abs(t) < if T::SINGLE { 0.1 } else { 0.01 } { series } else { direct } * 3.0);
     }

@@ -19,7 +19,7 @@ pub(crate) use von_mises::VonMises;
 
 use super::Key;
 use crate::Float;
-use crate::simd::{Blank, Filled};
+use crate::simd::{Ahead, Blank, Filled};
 
 /// The most arguments that a variate takes.
 pub(crate) const ARGUMENTS: usize = 3;
@@ -31,4 +31,9 @@ pub trait Variate {
 
     /// Fills one tile. The first `ARITY` arguments are at least as long as it.
     fn fill<'t, T: Float>(key: Key, arguments: [&[T]; ARGUMENTS], out: Blank<'t, T>) -> Filled<'t, T>;
+
+    /// [`fill`](Self::fill), fetching the tiles `ahead` meanwhile if that is worth while.
+    fn fill_ahead<'t, T: Float>(key: Key, arguments: [&[T]; ARGUMENTS], _: Ahead, out: Blank<'t, T>) -> Filled<'t, T> {
+        Self::fill(key, arguments, out)
+    }
 }

@@ -21,8 +21,9 @@ fn padded(len: usize) -> usize {
 fn pack<'b, T: Copy, const N: usize>(inputs: [&[T]; N], places: &[u16], room: &'b mut Buffers<T, N>) -> [&'b [T]; N] {
     let mut packed = [&[][..]; N];
     for ((packed, input), buffer) in packed.iter_mut().zip(inputs).zip(&mut room.0) {
-        let at = |i: usize| input[usize::from(*places.get(i).unwrap_or(&places[0]))];
-        *packed = buffer.blank(padded(places.len())).fill_with(at).into_slice();
+        let room = buffer.blank(padded(places.len())).splat(input[usize::from(places[0])]).into_slice();
+        room.iter_mut().zip(places).for_each(|(slot, &place)| *slot = input[usize::from(place)]);
+        *packed = room;
     }
     packed
 }

@@ -155,3 +155,28 @@ fn edges_give_their_limits_and_nan_gives_nan() {
     check_edges::<Lane<f64>>();
     check_edges::<Lane<f32>>();
 }
+
+#[test]
+fn shortcuts_for_lanes_match_the_standard_library() {
+    fn check<T: crate::Float>() {
+        let epsilon = T::epsilon().widen();
+        let range = if T::SINGLE { 85.0 } else { 700.0 };
+        for x in (-2000..2000).map(|i| T::narrow((f64::from(i) / 2000.0).powi(3) * range).exp()) {
+            let (lane, x) = (Lane(x), x.widen());
+            let cases = [
+                ("recip_sqrt", recip_sqrt(lane), x.sqrt().recip(), 2.0),
+                ("ln_or_redo", ln_or_redo(lane), x.ln(), 3.0),
+                ("ln_1p_or_redo", ln_1p_or_redo(lane), x.ln_1p(), 3.0),
+                ("exp_of_negative", exp_of_negative(-min(lane, Lane::of(80.0))), (-x.min(80.0)).exp(), 2.0),
+            ];
+            for (name, got, expected, ulps) in cases {
+                assert!((got.get() - expected).abs() <= ulps * epsilon * expected.abs(), "{name}({x}): {got:?}");
+            }
+        }
+        for x in [0.0, -1.0, Lane::<T>::TINY / 2.0, f64::INFINITY, f64::NAN] {
+            assert!(ln_or_redo(Lane::<T>::of(x)).0.is_nan(), "{x}");
+        }
+    }
+    check::<f32>();
+    check::<f64>();
+}

@@ -1,0 +1,57 @@
+//! Finding the elements of a tile that pass a test.
+
+use super::{TILE, dispatch};
+use crate::Float;
+
+/// Whether every element passes `test`, as a vector kernel. Mark the closure `#[inline(always)]`.
+#[inline(always)]
+pub fn all<A: Copy>(values: &[A], test: impl Fn(A) -> bool) -> bool {
+    dispatch(
+        &mut (),
+        #[inline(always)]
+        move |()| {
+            let mut failed = false;
+            for &value in values {
+                failed |= !test(value);
+            }
+            !failed
+        },
+    )
+}
+
+/// Whether no element is NaN or infinite.
+pub fn all_finite<T: Float>(values: &[T]) -> bool {
+    all(
+        values,
+        #[inline(always)]
+        |value| value.abs() < T::infinity(),
+    )
+}
+
+/// The positions in a tile whose elements pass `test`, in order. It is quickest when they are few.
+#[inline(always)]
+pub fn positions<'p, A: Copy>(values: &[A], room: &'p mut [u16; TILE], test: impl Fn(A) -> bool) -> &'p mut [u16] {
+    let count = dispatch(
+        room,
+        #[inline(always)]
+        move |room| {
+            let (mut count, (chunks, rest)) = (0, values.as_chunks::<64>());
+            for (first, chunk) in (0..).step_by(64).zip(chunks) {
+                let mut mask = 0u64;
+                for (bit, &value) in chunk.iter().enumerate() {
+                    mask |= if test(value) { 1 << bit } else { 0 };
+                }
+                while mask != 0 {
+                    room[count] = first + mask.trailing_zeros() as u16;
+                    (count, mask) = (count + 1, mask & (mask - 1));
+                }
+            }
+            for (place, &value) in (64 * chunks.len() as u16..).zip(rest) {
+                room[count] = place;
+                count += usize::from(test(value));
+            }
+            count
+        },
+    );
+    &mut room[..count]
+}

@@ -1,0 +1,58 @@
+//! Sums of one tile, in a fixed order.
+
+use super::dispatch;
+use crate::Float;
+
+/// The sum in `f64`, in an order that depends on the length alone.
+#[inline(always)]
+pub fn sum<T: Float>(values: &[T]) -> f64 {
+    let (chunks, rest) = values.as_chunks::<CHAINS>();
+    let rest = short_sum(rest, |value| value);
+    if chunks.is_empty() { rest } else { sum_chunks(chunks) + rest }
+}
+
+/// The sum of `term` of each value. Mark the closure `#[inline(always)]`. For fewer than [`CHAINS`] values it has the
+/// same bits as [`sum`] of the terms.
+#[inline(always)]
+pub(crate) fn short_sum<T: Float>(values: &[T], term: impl Fn(T) -> T) -> f64 {
+    let (chunks, rest) = values.as_chunks::<8>();
+    let mut total = 0.0;
+    if !chunks.is_empty() {
+        let mut lanes = [0.0; 8];
+        for chunk in chunks {
+            for k in 0..8 {
+                lanes[k] += term(chunk[k]).widen();
+            }
+        }
+        let [a, b, c, d, e, f, g, h] = lanes;
+        total = ((a + e) + (c + g)) + ((b + f) + (d + h));
+    }
+    for &value in rest {
+        total += term(value).widen();
+    }
+    total
+}
+
+/// How many partial sums run side by side.
+pub(crate) const CHAINS: usize = 32;
+
+fn sum_chunks<T: Float>(chunks: &[[T; CHAINS]]) -> f64 {
+    let mut chains = [0.0; CHAINS];
+    dispatch(
+        &mut chains,
+        #[inline(always)]
+        move |chains| {
+            for chunk in chunks {
+                for k in 0..CHAINS {
+                    chains[k] += chunk[k].widen();
+                }
+            }
+        },
+    );
+    for width in [16, 8, 4, 2, 1] {
+        for k in 0..width {
+            chains[k] += chains[k + width];
+        }
+    }
+    chains[0]
+}
