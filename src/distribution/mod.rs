@@ -1,6 +1,7 @@
 //! The methods that every distribution has.
 
 mod erased;
+pub(crate) mod events;
 mod gradient;
 mod interop;
 pub(crate) mod raw;

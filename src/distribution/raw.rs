@@ -1,9 +1,9 @@
 //! What a distribution implements. Operand types are erased here, and every method but one works through `dyn`.
 
 use super::Rebatch;
+use super::events::Batch;
 use crate::engine::{Operand, Sink, Target, accumulate, collect, for_tiles};
 use crate::error::{ensure, error};
-use crate::family::multivariate::driver::Batch;
 use crate::math::Side;
 use crate::shape::Shape;
 use crate::simd::{Blank, Buffer, Filled};

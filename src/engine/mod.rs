@@ -11,6 +11,7 @@
 
 mod alloc;
 mod convert;
+pub(crate) mod events;
 mod operand;
 mod read;
 mod reduce;

@@ -4,7 +4,7 @@ use super::arrays::zip;
 use crate::engine::{IntoOperand, Operand, filled, filled_vec, map, to_owned};
 use crate::error::ensure;
 use crate::shape::{Shape, unravel};
-use crate::{Float, Result, broadcast_shapes};
+use crate::{Float, Result, broadcast_shapes, linalg};
 use ndarray::{ArrayD, Axis, CowArray, IxDyn};
 
 /// A set of values, such as a distribution's support. It checks membership, and
@@ -258,46 +258,31 @@ impl<T: Float> Region<'_, T> {
         let totals = if let Self::Counts(totals) = self { totals } else { &Operand::scalar(T::one()) };
         let batch = broadcast_shapes(&[batch, totals.shape()])?;
         let values = to_owned(value.input(), &Shape::joined(&[&batch, event]))?;
-        let (mut values, mut one) = (values.iter(), filled_vec(size, 0.0)?);
+        let (mut values, mut one, mut room) = (values.iter(), filled_vec(size, 0.0)?, filled_vec(size, 0.0)?);
         let mut inside = filled(&batch, false)?;
         for (inside, total) in inside.iter_mut().zip(to_owned(totals.input(), &batch)?) {
             one.iter_mut().zip(&mut values).for_each(|(slot, value)| *slot = value.widen());
-            *inside = one.iter().all(|x| x.is_finite()) && self.contains(&mut one, dim, total.widen());
+            *inside = one.iter().all(|x| x.is_finite()) && self.contains(&one, dim, total.widen(), &mut room);
         }
         Ok(inside)
     }
 
-    fn contains(&self, event: &mut [f64], dim: usize, total: f64) -> bool {
+    fn contains(&self, event: &[f64], dim: usize, total: f64, room: &mut [f64]) -> bool {
         let tolerance = simplex_tolerance::<T>(dim);
-        let rows = || event.chunks(dim.max(1)).enumerate();
-        let triangular = || rows().all(|(i, row)| row[i] > 0.0 && row[i + 1..].iter().all(|&x| x == 0.0));
+        let is_unit = |row: &[f64]| (linalg::dot(row, row) - 1.0).abs() <= tolerance;
         match self {
             Self::Simplex => event.iter().all(|&x| x >= 0.0) && (event.iter().sum::<f64>() - 1.0).abs() <= tolerance,
             Self::Counts(_) => event.iter().all(|&x| x >= 0.0 && x.floor() == x) && event.iter().sum::<f64>() == total,
             Self::Ordered => event.is_sorted_by(|a, b| a < b),
             Self::PositiveOrdered => event.is_sorted_by(|a, b| a < b) && event.iter().all(|&x| x > 0.0),
-            Self::LowerCholesky => triangular(),
-            Self::CorrelationCholesky => {
-                triangular() && rows().all(|(_, row)| (row.iter().map(|x| x * x).sum::<f64>() - 1.0).abs() <= tolerance)
-            }
-            Self::PositiveDefinite => is_positive_definite(event, dim, tolerance),
+            Self::LowerCholesky => linalg::is_lower_factor(event, dim),
+            Self::CorrelationCholesky => linalg::is_lower_factor(event, dim) && event.chunks(dim.max(1)).all(is_unit),
+            Self::PositiveDefinite => is_positive_definite::<T>(event, dim, room),
             Self::Interval { .. } | Self::Positive => unreachable!("these have no event axes"),
         }
     }
 }
 
-fn is_positive_definite(matrix: &mut [f64], dim: usize, tolerance: f64) -> bool {
-    let at = |i: usize, j: usize| i * dim + j;
-    let scale = |i: usize| matrix[at(i, i)].sqrt();
-    if !(0..dim).all(|i| (0..i).all(|j| (matrix[at(i, j)] - matrix[at(j, i)]).abs() <= tolerance * scale(i) * scale(j)))
-    {
-        return false;
-    }
-    (0..dim).all(|i| {
-        for j in 0..=i {
-            let rest = matrix[at(i, j)] - (0..j).map(|k| matrix[at(i, k)] * matrix[at(j, k)]).sum::<f64>();
-            matrix[at(i, j)] = if i == j { rest.sqrt() } else { rest / matrix[at(j, j)] };
-        }
-        matrix[at(i, i)] > 0.0
-    })
+fn is_positive_definite<T: Float>(matrix: &[f64], dim: usize, room: &mut [f64]) -> bool {
+    linalg::symmetrize(matrix, dim, linalg::rounding_tolerance::<T>(), room) && linalg::cholesky(room, dim)
 }

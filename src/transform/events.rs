@@ -3,9 +3,9 @@
 use super::arrays::{Sinks, with_unit_axes, zip};
 use super::tape::{Taped, differentiate, sum};
 use super::{Constraint, Step, Transform, Way};
+use crate::engine::events::{Job, Rows};
 use crate::engine::{IntoOperand, Operand, collect, filled};
 use crate::error::{ensure, error};
-use crate::family::multivariate::driver::{Job, Rows};
 use crate::math::Real;
 use crate::shape::Shape;
 use crate::{Float, Result};

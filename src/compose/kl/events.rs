@@ -1,9 +1,10 @@
 //! Runs the divergences of families whose parameters have an event axis.
 
 use super::{Pair, gaussian, laws};
+use crate::distribution::events::{Batch, Role};
+use crate::engine::events::{Job, Rows, add_each};
 use crate::engine::{Operand, Sink, collect, filled};
 use crate::error::ensure;
-use crate::family::multivariate::driver::{Batch, Job, Role, Rows, add_each};
 use crate::math::{Real, max};
 use crate::transform::arrays::Sinks;
 use crate::transform::tape::{self, Taped, sum};

@@ -2,7 +2,7 @@
 
 use super::events::{Gradients, Side};
 use super::laws::{excess, gamma};
-use crate::family::multivariate::driver::{add, add_each};
+use crate::engine::events::{add, add_each};
 use crate::linalg::{self, add_scaled, solve, solve_transposed};
 use crate::math::special::{digamma, trigamma};
 use crate::math::{Real, ln, ln_ratio, recip, square};

@@ -3,8 +3,10 @@
 //! With L and M the Cholesky factors of the scale and of the value, B is L⁻¹M, or M⁻¹L for the inverse. By Bartlett's
 //! decomposition its elements are independent: normal below the diagonal, and roots of chi-squared variables on it.
 
-use super::driver::{Ask, Batch, Given, Job, Rows, add, add_each, tabulate};
 use super::factor::{Factor, Form};
+use super::given::Given;
+use crate::distribution::events::{Ask, Batch};
+use crate::engine::events::{Job, Rows, add, add_each, tabulate};
 use crate::engine::{Operand, Target};
 use crate::family::Domain;
 use crate::linalg::{self, apply_to_columns, dot, sandwich, solve, solve_transposed};

@@ -2,9 +2,10 @@
 
 use super::choose::choose;
 use super::classes::{self, Classes, class, cut, log_tail_outside};
-use super::driver::{Ask, Batch, Rows, Table, add_each, common_methods};
 use super::weights::{self, Weights};
+use crate::distribution::events::{Ask, Batch, common_methods};
 use crate::distribution::raw::{Raw, Request, Statistic};
+use crate::engine::events::{Rows, Table, add_each};
 use crate::engine::{IntoOperand, Operand, Sink, Target, map};
 use crate::math::{Side, Tails, exp, ln, ln_add_exp, weighted};
 use crate::transform::Constraint;

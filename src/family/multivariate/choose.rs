@@ -3,9 +3,10 @@
 //! Weights are summed in eight interleaved columns, which is one vector addition for every eight. A uniform variate
 //! picks a column and then, by bisection, a category in it.
 
-use super::driver::{Batch, Job, Rows};
 use super::weights::Weights;
+use crate::distribution::events::Batch;
 use crate::engine::Target;
+use crate::engine::events::{Job, Rows};
 use crate::random::variates::Uniform;
 use crate::simd::dispatch;
 use crate::{Float, Key, Result};

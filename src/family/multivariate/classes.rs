@@ -1,7 +1,8 @@
 //! What distributions on the classes 0, …, k − 1 share.
 
-use super::driver::{Batch, Job, Rows};
+use crate::distribution::events::Batch;
 use crate::distribution::raw::Statistic::{self, *};
+use crate::engine::events::{Job, Rows};
 use crate::engine::{Operand, Target};
 use crate::error::ensure;
 use crate::math::{Level, Side, Tails, exp, weighted};

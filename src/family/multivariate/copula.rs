@@ -1,12 +1,14 @@
 //! The Gaussian and Student's t copulas.
 
-use super::driver::{Ask, Batch, Given, Job, Rows, add, add_each, common_methods, tabulate};
 use super::edges::{keep_inside_unit, unit_cube};
 use super::factor::{Factor, Form};
+use super::given::Given;
 use super::joint::Joint;
 use super::student_t::{Radial, ln_spread, mixing_variate, radial_table};
+use crate::distribution::events::{Ask, Batch, common_methods};
 use crate::distribution::raw::Raw;
 use crate::distribution::raw::Statistic::{self, *};
+use crate::engine::events::{Job, Rows, add, add_each, tabulate};
 use crate::engine::{IntoOperand, Operand, Target};
 use crate::family::iterative::standard_t;
 use crate::family::{Domain, Family};

@@ -1,11 +1,13 @@
 //! The Dirichlet distribution.
 
-use super::driver::{Ask, Batch, Given, Job, Rows, add_each, common_methods, tabulate};
 use super::edges::{is_on_simplex, keep_finite, keep_inside_unit};
+use super::given::Given;
 use super::weights::Weights;
 use crate::distribution::draw_shape;
+use crate::distribution::events::{Ask, Batch, common_methods};
 use crate::distribution::raw::Statistic::{self, *};
 use crate::distribution::raw::{Raw, Request};
+use crate::engine::events::{Job, Rows, add_each, tabulate};
 use crate::engine::{IntoOperand, Operand, Target, collect};
 use crate::family::Domain;
 use crate::linalg::dot;
@@ -98,7 +100,7 @@ pub(super) fn concentrations<'a, T: Float>(family: &'static str, operand: Operan
     tabulate((family, given.name), [given.rows()?], [1, 0, given.event[0]], |[a], _, _| {
         (a.iter().sum::<f64>() < f64::MAX / 2.0).then_some(()).ok_or("has a sum that overflows")
     })?;
-    Ok(Given { domain: None, ..given })
+    Ok(given.checked())
 }
 
 /// The log-density of the logarithms of the shares, at the mean.

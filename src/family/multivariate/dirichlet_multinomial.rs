@@ -1,12 +1,14 @@
 //! The Dirichlet-multinomial distribution.
 
 use super::dirichlet::{concentrations, share_covariance, shares};
-use super::driver::{Ask, Batch, Given, Job, add_each, common_methods};
 use super::edges::are_counts;
 use super::gamma_steps::digamma_step;
+use super::given::Given;
 use super::multinomial::{self, scatter_trials};
+use crate::distribution::events::{Ask, Batch, common_methods};
 use crate::distribution::raw::Raw;
 use crate::distribution::raw::Statistic::{self, *};
+use crate::engine::events::{Job, add_each};
 use crate::engine::{IntoOperand, Target};
 use crate::family::Domain;
 use crate::math::{count_peak, deviance_given, gamma_peak, ln};

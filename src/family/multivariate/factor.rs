@@ -1,6 +1,8 @@
 //! A positive definite matrix, kept as its Cholesky factor. It is the last parameter of a family, and its first table.
 
-use super::driver::{Batch, Block, Given, Role, add_each, pulled_back, tabulate};
+use super::given::Given;
+use crate::distribution::events::{Argument, Batch, Role};
+use crate::engine::events::{Block, add_each, pulled_back, tabulate};
 use crate::engine::{Operand, Sink};
 use crate::error::ensure;
 use crate::family::Domain;
@@ -17,7 +19,7 @@ pub(super) enum Form {
 }
 
 impl Form {
-    fn of<T>(matrix: &Given<'_, T>) -> Self {
+    fn of<T>(matrix: &Argument<'_, T>) -> Self {
         match matrix.name {
             "scale_tril" => Self::Cholesky,
             "precision" => Self::Precision,
@@ -35,7 +37,7 @@ impl Form {
         let given = Given::events((family, name), operand, 2, Domain::Finite)?;
         let shape = given.operand.shape();
         ensure!(given.event[0] == given.event[1], Shape, "{family}: {name} has shape {shape:?}, but must be square");
-        Ok(Given { role: Role::Derived(pull_back), ..given })
+        Ok(given.with_role(Role::Derived(pull_back)))
     }
 
     fn factorize(
@@ -75,7 +77,7 @@ impl Form {
 }
 
 impl<T: Float> Batch<'_, T> {
-    fn matrix(&self) -> &Given<'_, T> {
+    fn matrix(&self) -> &Argument<'_, T> {
         &self.given[self.given.len() - 1]
     }
 

@@ -1,7 +1,7 @@
 //! A copula with margins.
 
 use super::copula::Coding;
-use super::driver::{Ask, Batch};
+use crate::distribution::events::{Ask, Batch};
 use crate::distribution::raw::{Parameter, Raw, Request, Segment, Statistic, add_weighted, parameters, unsupported};
 use crate::distribution::{Rebatch, tail};
 use crate::engine::{Operand, Sink, Target, collect, filled, map};

@@ -4,11 +4,13 @@
 //! b = concentration + (d − 1 − i)/2, and the rest points in a uniform direction.
 
 use super::bartlett::{below_diagonal, fill_triangle};
-use super::driver::{Ask, Batch, Given, Job, add, common_methods, tabulate};
 use super::edges::least;
 use super::gamma_steps::{digamma_step, ln_gamma_step};
+use super::given::Given;
+use crate::distribution::events::{Ask, Batch, common_methods};
 use crate::distribution::raw::Raw;
 use crate::distribution::raw::Statistic::{self, *};
+use crate::engine::events::{Job, add, tabulate};
 use crate::engine::{IntoOperand, Target};
 use crate::error::ensure;
 use crate::family::Domain;

@@ -1,8 +1,10 @@
 //! The logistic-normal distribution.
 
-use super::driver::{Ask, Batch, Given, Job, Rows, add_each, common_methods};
 use super::edges::{is_on_simplex, keep_inside_unit};
+use super::given::Given;
+use crate::distribution::events::{Ask, Batch, common_methods};
 use crate::distribution::raw::{Raw, Request, Statistic};
+use crate::engine::events::{Job, Rows, add_each};
 use crate::engine::{IntoOperand, Operand, Target};
 use crate::family::Domain;
 use crate::math::{LN_SQRT_2PI, ln, ln_ratio, sigmoid};

@@ -1,11 +1,13 @@
 //! The multivariate normal distribution with a low-rank covariance.
 
-use super::driver::{Ask, Batch, Given, Job, Rows, Table, add_each, common_methods, tabulate};
 use super::edges::{keep_finite, real_vectors};
 use super::factor::Factor;
+use super::given::Given;
 use super::normal::CENTRED;
+use crate::distribution::events::{Ask, Batch, common_methods};
 use crate::distribution::raw::Statistic::{self, *};
 use crate::distribution::raw::{Raw, Request};
+use crate::engine::events::{Job, Rows, Table, add_each, tabulate};
 use crate::engine::{IntoOperand, Operand, Target};
 use crate::family::Domain;
 use crate::linalg::{self, add_scaled, dot, solve, solve_transposed};

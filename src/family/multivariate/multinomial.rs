@@ -1,11 +1,13 @@
 //! The multinomial distribution.
 
 use super::dirichlet::share_covariance;
-use super::driver::{Ask, Batch, Block, Given, Job, add_each, common_methods};
 use super::edges::are_counts;
+use super::given::Given;
 use super::weights::Weights;
+use crate::distribution::events::{Ask, Batch, common_methods};
 use crate::distribution::raw::Raw;
 use crate::distribution::raw::Statistic::{self, *};
+use crate::engine::events::{Block, Job, add_each};
 use crate::engine::{IntoOperand, Operand, Target};
 use crate::family::Domain;
 use crate::math::{count_peak, deviance, exp, ln};

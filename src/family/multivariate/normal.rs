@@ -1,10 +1,12 @@
 //! The multivariate normal distribution.
 
-use super::driver::{Ask, Batch, Given, Job, Rows, add_each, common_methods, tabulate};
 use super::edges::{keep_finite, real_vectors};
 use super::factor::{Factor, Form, add_lower_outer, shared_colors, shared_distances};
+use super::given::Given;
+use crate::distribution::events::{Ask, Batch, common_methods};
 use crate::distribution::raw::Statistic::{self, *};
 use crate::distribution::raw::{Raw, Request};
+use crate::engine::events::{Job, Rows, add_each, tabulate};
 use crate::engine::{IntoOperand, Operand, Target, collect, filled_vec, reserve};
 use crate::error::ensure;
 use crate::family::Domain;

@@ -1,8 +1,10 @@
 //! The ordered logistic distribution.
 
 use super::classes::{self, Classes, class, cut, log_tail_outside};
-use super::driver::{Ask, Batch, Given, Job, Rows, add, common_methods, tabulate};
+use super::given::Given;
+use crate::distribution::events::{Ask, Batch, common_methods};
 use crate::distribution::raw::{Raw, Request, Statistic};
+use crate::engine::events::{Job, Rows, add, tabulate};
 use crate::engine::{IntoOperand, Operand, Target};
 use crate::family::Domain;
 use crate::math::{Side, Tails, exp_m1, ln, ln_1m_exp, sigmoid, softplus};

@@ -1,9 +1,11 @@
 //! The relaxed one-hot categorical distribution.
 
-use super::driver::{Ask, Batch, Given, Job, Rows, add, add_each, common_methods};
 use super::edges::{is_on_simplex, keep_inside_unit};
+use super::given::Given;
 use super::weights::{Weights, greatest};
+use crate::distribution::events::{Ask, Batch, common_methods};
 use crate::distribution::raw::{Raw, Request, Statistic};
+use crate::engine::events::{Job, Rows, add, add_each};
 use crate::engine::{IntoOperand, Operand, Target};
 use crate::family::Domain;
 use crate::linalg::dot;

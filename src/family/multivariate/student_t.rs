@@ -1,12 +1,14 @@
 //! The multivariate Student's t distribution.
 
-use super::driver::{Ask, Batch, Given, Job, Rows, Table, add, add_each, common_methods, tabulate};
 use super::edges::{keep_finite, real_vectors};
 use super::factor::{Factor, Form};
 use super::gamma_steps::{digamma_step, ln_gamma_step};
+use super::given::Given;
 use super::normal::CENTRED;
+use crate::distribution::events::{Ask, Batch, common_methods};
 use crate::distribution::raw::Raw;
 use crate::distribution::raw::Statistic::{self, *};
+use crate::engine::events::{Job, Rows, Table, add, add_each, tabulate};
 use crate::engine::{IntoOperand, Operand, Target};
 use crate::family::Domain;
 use crate::family::iterative::half_of;

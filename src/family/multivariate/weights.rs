@@ -1,6 +1,8 @@
 //! The weights of categories, given as `probs` or as `logits`. They are the last parameter of a family.
 
-use super::driver::{Batch, Given, Role, Rows, Table, add_each, pulled_back, tabulate};
+use super::given::Given;
+use crate::distribution::events::{Batch, Role};
+use crate::engine::events::{Rows, Table, add_each, pulled_back, tabulate};
 use crate::engine::{Operand, Sink};
 use crate::family::Domain;
 use crate::math::{Lane, exp, ln, ln_1p};
@@ -34,7 +36,7 @@ impl Weights {
         if let Err(error) = checked {
             return domain.check((family, name), &given.operand).and(Err(error));
         }
-        Ok(Given { role: Role::Derived(pull_back), domain: None, ..given })
+        Ok(given.with_role(Role::Derived(pull_back)).checked())
     }
 
     /// Weights in proportion to the row's, with a finite sum.

@@ -1,8 +1,8 @@
 //! The Wishart distribution and its inverse.
 
 use super::bartlett::Bartlett;
-use super::driver::{Ask, Batch, common_methods};
 use super::factor::{Factor, Form};
+use crate::distribution::events::{Ask, Batch, common_methods};
 use crate::distribution::raw::Raw;
 use crate::distribution::raw::Statistic::{self, *};
 use crate::engine::{IntoOperand, Target};

@@ -2,12 +2,10 @@
 //!
 //! Kernels see rows of `f64` whatever the element type is, so each is compiled once and `f32` loses nothing to it.
 
-mod batch;
 mod gradient;
 mod job;
 mod rows;
 
-pub(crate) use batch::{Ask, Batch, Given, Role, common_methods};
 pub(crate) use gradient::{add, add_each, pulled_back};
 pub(crate) use job::{Block, Job, tabulate};
-pub(crate) use rows::{Rows, Table};
+pub(crate) use rows::{Rows, Table, batch_axes};

@@ -1,13 +1,10 @@
 //! The parameters of a family with an event axis, and the calls that all such families make on them.
 
-use super::gradient::zeros_like;
-use super::rows::batch_axes;
-use super::{Job, Rows, Table};
-use crate::distribution::Rebatch;
-use crate::distribution::raw::{Axes, Parameter, Request, Statistic, unsupported};
-use crate::engine::{Operand, Sink, Target, collect};
-use crate::error::{ensure, error};
-use crate::family::Domain;
+use super::Rebatch;
+use super::raw::{Axes, Parameter, Request, Statistic, unsupported};
+use crate::engine::events::{Job, Rows, Table, batch_axes};
+use crate::engine::{Operand, Sink, Target, collect, filled};
+use crate::error::error;
 use crate::shape::{Shape, checked_size};
 use crate::{Float, Result, broadcast_shapes};
 use ndarray::ArrayD;
@@ -29,45 +26,14 @@ pub(crate) enum Role<T> {
 
 /// A parameter as the user gave it.
 #[derive(Clone)]
-pub(crate) struct Given<'a, T> {
+pub(crate) struct Argument<'a, T> {
     pub name: &'static str,
     pub operand: Operand<'a, T>,
     pub event: Shape,
     pub role: Role<T>,
-    /// `None` where the family checks whole events instead.
-    pub domain: Option<Domain>,
 }
 
-impl<'a, T: Float> Given<'a, T> {
-    /// One number for each batch element.
-    pub(crate) fn number(name: &'static str, operand: Operand<'a, T>, domain: Domain) -> Self {
-        let role = if domain.is_whole() { Role::Whole } else { Role::Real };
-        Self { name, operand, event: Shape::default(), role, domain: Some(domain) }
-    }
-
-    /// An event on the operand's last `rank` axes, which must not be empty.
-    pub(crate) fn events(
-        (family, name): (&str, &'static str),
-        operand: Operand<'a, T>,
-        rank: usize,
-        domain: Domain,
-    ) -> Result<Self> {
-        let shape = operand.shape();
-        let event = Shape::new(&shape[batch_axes(shape, rank).len()..]);
-        ensure!(
-            event.len() == rank && !event.contains(&0),
-            Shape,
-            "{family}: {name} has shape {shape:?}, but must end with a {} that is not empty",
-            if rank == 1 { "vector" } else { "matrix" }
-        );
-        Ok(Self { event, ..Self::number(name, operand, domain) })
-    }
-
-    /// A vector of `len` numbers, or one number that stands for them all.
-    pub(crate) fn vector(name: &'static str, operand: Operand<'a, T>, len: usize, domain: Domain) -> Self {
-        Self { event: [len].into(), ..Self::number(name, operand, domain) }
-    }
-
+impl<'a, T: Float> Argument<'a, T> {
     /// The batch axes, as they were given.
     pub(crate) fn batch(&self) -> &[usize] {
         batch_axes(self.operand.shape(), self.event.len())
@@ -75,18 +41,6 @@ impl<'a, T: Float> Given<'a, T> {
 
     pub(crate) fn rows(&self) -> Result<Rows<'a, T>> {
         Rows::of(&self.operand, &self.event)
-    }
-
-    fn check(&self, family: &'static str) -> Result<()> {
-        let shape = self.operand.shape();
-        ensure!(
-            self.event.len() != 1 || shape.last().is_none_or(|&len| len == 1 || len == self.event[0]),
-            Shape,
-            "{family}: {} has shape {shape:?}, but its last axis must have length {}",
-            self.name,
-            self.event[0]
-        );
-        self.domain.map_or(Ok(()), |domain| domain.check((family, self.name), &self.operand))
     }
 }
 
@@ -102,19 +56,11 @@ pub(crate) struct Batch<'a, T> {
     pub name: &'static str,
     pub shape: Shape,
     pub event: Shape,
-    pub given: Vec<Given<'a, T>>,
+    pub given: Vec<Argument<'a, T>>,
     pub tables: Vec<Table>,
 }
 
 impl<'a, T: Float> Batch<'a, T> {
-    pub(crate) fn new(name: &'static str, event: &[usize], given: Vec<Given<'a, T>>) -> Result<Self> {
-        given.iter().try_for_each(|one| one.check(name))?;
-        let shapes: Vec<_> = given.iter().map(Given::batch).collect();
-        let shape = broadcast_shapes(&shapes).map_err(|error| error.within(name))?;
-        checked_size(event)?;
-        Ok(Self { name, shape, event: event.into(), given, tables: Vec::new() })
-    }
-
     pub(crate) fn with(mut self, table: Table) -> Self {
         self.tables.push(table);
         self
@@ -139,13 +85,17 @@ impl<'a, T: Float> Batch<'a, T> {
 
     pub(crate) fn rebatch(&self, change: &Rebatch) -> Result<Self> {
         let moved =
-            |one: &Given<'a, T>| Given { operand: change.operand(&one.operand, one.event.len()), ..one.clone() };
+            |one: &Argument<'a, T>| Argument { operand: change.operand(&one.operand, one.event.len()), ..one.clone() };
         Ok(Self {
             name: self.name,
             shape: change.shape(&self.shape),
             event: self.event.clone(),
             given: self.given.iter().map(moved).collect(),
-            tables: self.tables.iter().map(|table| table.rebatch(change)).collect::<Result<_>>()?,
+            tables: self
+                .tables
+                .iter()
+                .map(|table| table.selected(|rows| change.operand(rows, 1)))
+                .collect::<Result<_>>()?,
         })
     }
 
@@ -232,7 +182,8 @@ impl<'a, T: Float> Batch<'a, T> {
             Role::Derived(pull_back) => Some((index, pull_back)),
             _ => None,
         });
-        let mut staged = zeros_like(derived.and_then(|(index, _)| parameters[index].as_ref()))?;
+        let wanted = derived.and_then(|(index, _)| parameters[index].as_ref());
+        let mut staged = wanted.map(|sink| filled(sink.shape, T::zero())).transpose()?;
         let mut stage = staged.as_mut();
         let own = parameters.iter_mut().zip(&self.given).map(|(sink, one)| match (sink, one.role) {
             (Some(sink), Role::Derived(_)) => (stage.take().map(|array| Sink::over(array, sink.shape)), &*one.event),

@@ -1,6 +1,5 @@
 //! A kernel's inputs: operands, precomputed tables and random variates, each a batch of rows.
 
-use crate::distribution::Rebatch;
 use crate::engine::{Operand, Reader, Scratch, collect, map, to_owned};
 use crate::random::variates::{ARGUMENTS, Gamma, Noise, Variate};
 use crate::shape::{PerAxis, Shape, unravel};
@@ -22,8 +21,12 @@ impl Table {
         Rows { batch: batch.into(), event: event.into(), data: Data::Wide(self.0.clone()), variate: None }
     }
 
-    pub(super) fn rebatch(&self, change: &Rebatch) -> Result<Self> {
-        let part = change.operand(&self.0, 1);
+    /// The table of the rows that `select` keeps.
+    pub(crate) fn selected(
+        &self,
+        select: impl FnOnce(&Operand<'static, f64>) -> Operand<'static, f64>,
+    ) -> Result<Self> {
+        let part = select(&self.0);
         if part.input().as_slice().is_some() {
             return Ok(Self(part));
         }
@@ -58,7 +61,7 @@ pub(crate) struct Rows<'r, T> {
 }
 
 /// The axes of `shape` before an event of `rank` axes.
-pub(super) fn batch_axes(shape: &[usize], rank: usize) -> &[usize] {
+pub(crate) fn batch_axes(shape: &[usize], rank: usize) -> &[usize] {
     &shape[..shape.len().saturating_sub(rank)]
 }
 

@@ -6,7 +6,7 @@
 use super::job::Plan;
 use super::rows::{batch_axes, locate};
 use super::{Block, Job, Rows};
-use crate::engine::{Operand, Sink, filled, filled_vec, is_parallel};
+use crate::engine::{Operand, Sink, filled_vec, is_parallel};
 use crate::shape::{check_stretch, checked_size};
 use crate::simd::TILE;
 use crate::{Float, Result};
@@ -164,9 +164,4 @@ pub(crate) fn pulled_back<T: Float>(
         0.0
     };
     job.differentiate(None, [(Some(sink), event)], kernel).map(drop)
-}
-
-/// Zeros in the shape of a sink, if that is wanted.
-pub(super) fn zeros_like<T: Float>(sink: Option<&Sink<'_, T>>) -> Result<Option<ndarray::ArrayD<T>>> {
-    sink.map(|sink| filled(sink.shape, T::zero())).transpose()
 }
