@@ -4,11 +4,12 @@
 
 mod panel;
 
-pub(crate) use panel::{LANES, multiply_panel, panel_in, panel_room, solve_panel};
+pub(crate) use panel::{LANES, load_differences, multiply_panel, panel_in, panel_room, solve_panels, squared_lengths};
 
 use crate::Float;
 use crate::math::ln;
 use crate::simd::dispatch;
+use std::ops::Range;
 
 const CHAINS: usize = 16;
 
@@ -60,27 +61,55 @@ pub(crate) fn rounding_tolerance<T: Float>() -> f64 {
     T::epsilon().widen().sqrt()
 }
 
+/// Runs `body(dim)` with a small `dim` as a constant, so that its loops unroll. Mark the closure `#[inline(always)]`.
+#[inline(always)]
+fn unrolled<R>(dim: usize, body: impl FnOnce(usize) -> R) -> R {
+    match dim {
+        2 => body(2),
+        3 => body(3),
+        4 => body(4),
+        _ => body(dim),
+    }
+}
+
 /// Copies a matrix with its two triangles averaged, if they agree to `tolerance` of the diagonal's scale.
 pub(crate) fn symmetrize(matrix: &[f64], dim: usize, tolerance: f64, out: &mut [f64]) -> bool {
-    // A band of rows goes together, so that each cache line of the upper triangle is fetched once.
-    for (first, j) in (0..dim).step_by(8).flat_map(|first| (0..dim.min(first + 8)).map(move |j| (first, j))) {
-        for i in first.max(j)..dim.min(first + 8) {
-            let (below, above) = (matrix[i * dim + j], matrix[j * dim + i]);
-            let scale = || matrix[i * dim + i].abs().sqrt() * matrix[j * dim + j].abs().sqrt();
-            if below != above && (above - below).abs() > tolerance * scale() {
-                return false;
+    unrolled(
+        dim,
+        #[inline(always)]
+        |dim| {
+            let (matrix, out) = (&matrix[..dim * dim], &mut out[..dim * dim]);
+            // A band of rows goes together, so that each cache line of the upper triangle is fetched once.
+            for band in 0..dim.div_ceil(8) {
+                let (first, end) = (8 * band, dim.min(8 * band + 8));
+                for j in 0..end {
+                    for i in first.max(j)..end {
+                        let (below, above) = (matrix[i * dim + j], matrix[j * dim + i]);
+                        let scale = || matrix[i * dim + i].abs().sqrt() * matrix[j * dim + j].abs().sqrt();
+                        if below != above && (above - below).abs() > tolerance * scale() {
+                            return false;
+                        }
+                        let mean = below + (above - below) * 0.5;
+                        (out[i * dim + j], out[j * dim + i]) = (mean, mean);
+                    }
+                }
             }
-            let mean = below + (above - below) * 0.5;
-            (out[i * dim + j], out[j * dim + i]) = (mean, mean);
-        }
-    }
-    true
+            true
+        },
+    )
 }
 
 /// Replaces a symmetric matrix by its lower Cholesky factor, if it is positive definite.
 pub(crate) fn cholesky(matrix: &mut [f64], dim: usize) -> bool {
-    let mut room = if dim > LANES { vec![0.0; panel_room(dim)] } else { Vec::new() };
-    for first in (0..dim).step_by(LANES) {
+    if dim <= LANES {
+        return unrolled(
+            dim,
+            #[inline(always)]
+            |dim| finish_band(matrix, dim, 0..dim),
+        );
+    }
+    let mut room = vec![0.0; panel_room(dim)];
+    (0..dim).step_by(LANES).all(|first| {
         let end = dim.min(first + LANES);
         if first > 0 {
             // Left of its own square, a band of rows is a triangular solve against the rows before it.
@@ -88,24 +117,30 @@ pub(crate) fn cholesky(matrix: &mut [f64], dim: usize) -> bool {
             for (lane, row) in matrix[first * dim..end * dim].chunks_exact(dim).enumerate() {
                 panel.iter_mut().zip(row).for_each(|(coordinate, &x)| coordinate[lane] = x);
             }
-            solve_panel(matrix, dim, panel);
+            solve_panels(matrix, [first, dim], panel);
             for (lane, row) in matrix[first * dim..end * dim].chunks_exact_mut(dim).enumerate() {
                 panel.iter().zip(row).for_each(|(coordinate, x)| *x = coordinate[lane]);
             }
         }
-        for j in first..end {
-            let (head, later) = matrix[..end * dim].split_at_mut((j + 1) * dim);
-            let row = &mut head[j * dim..];
-            let pivot = row[j] - dot(&row[..j], row);
-            if !(pivot > 0.0 && pivot.is_finite()) {
-                return false;
-            }
-            row[j] = pivot.sqrt();
-            row[j + 1..].iter_mut().for_each(|above| *above = 0.0);
-            for i in j + 1..end {
-                let other = &mut later[(i - j - 1) * dim..][..=j];
-                other[j] = (other[j] - dot(&row[..j], other)) / row[j];
-            }
+        finish_band(matrix, dim, first..end)
+    })
+}
+
+/// Factorises the square on the diagonal of a band of rows. All that is above it and to its left is done.
+#[inline(always)]
+fn finish_band(matrix: &mut [f64], dim: usize, Range { start, end }: Range<usize>) -> bool {
+    for j in start..end {
+        let (head, later) = matrix[..end * dim].split_at_mut((j + 1) * dim);
+        let row = &mut head[j * dim..];
+        let pivot = row[j] - dot(&row[..j], row);
+        if !(pivot > 0.0 && pivot.is_finite()) {
+            return false;
+        }
+        row[j] = pivot.sqrt();
+        row[j + 1..].iter_mut().for_each(|above| *above = 0.0);
+        for i in j + 1..end {
+            let other = &mut later[(i - j - 1) * dim..][..=j];
+            other[j] = (other[j] - dot(&row[..j], other)) / row[j];
         }
     }
     true
@@ -126,12 +161,17 @@ pub(crate) fn log_det(factor: &[f64], dim: usize) -> f64 {
 }
 
 /// `x ← L⁻¹ x`.
-#[inline]
 pub(crate) fn solve(factor: &[f64], x: &mut [f64]) {
-    for i in 0..x.len() {
-        let row = &factor[i * x.len()..][..=i];
-        x[i] = (x[i] - dot(&row[..i], x)) / row[i];
-    }
+    unrolled(
+        x.len(),
+        #[inline(always)]
+        |dim| {
+            for i in 0..dim {
+                let row = &factor[i * dim..][..=i];
+                x[i] = (x[i] - dot(&row[..i], &x[..dim])) / row[i];
+            }
+        },
+    );
 }
 
 /// `x ← L⁻ᵀ x`.

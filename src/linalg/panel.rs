@@ -1,20 +1,67 @@
 //! Triangular solves and products for many vectors at once, one in each vector lane.
 
-use crate::simd::dispatch;
+use crate::simd::{InstructionSet, dispatch, instruction_set, prefetch};
+use std::hint::black_box;
 
 /// The vectors in a panel.
 pub(crate) const LANES: usize = 32;
 type Coordinate = [f64; LANES];
 
-/// The room that a panel of `dim` coordinates needs.
-pub(crate) fn panel_room(dim: usize) -> usize {
-    LANES * (dim + 1)
+/// The rows of a factor that share each load of a coordinate.
+const BAND: usize = 6;
+
+/// The room that panels of `len` coordinates in all need.
+pub(crate) fn panel_room(len: usize) -> usize {
+    LANES * (len + 1)
 }
 
-/// A panel in `room` that starts on a cache line.
-pub(crate) fn panel_in(room: &mut [f64], dim: usize) -> &mut [Coordinate] {
+/// `len` coordinates in `room` that start on a cache line.
+pub(crate) fn panel_in(room: &mut [f64], len: usize) -> &mut [Coordinate] {
     let skipped = room.as_ptr().addr().wrapping_neg() % 64 / size_of::<f64>();
-    &mut room[skipped..].as_chunks_mut().0[..dim]
+    &mut room[skipped..].as_chunks_mut().0[..len]
+}
+
+/// Sets each column of `panel` to the difference of the two vectors that `pair(lane)` gives.
+#[inline]
+pub(crate) fn load_differences<'v>(panel: &mut [Coordinate], pair: impl Fn(usize) -> [&'v [f64]; 2]) {
+    dispatch(
+        panel,
+        #[inline(always)]
+        |panel| {
+            // The compiler transposes a square of this side in registers, and no larger one.
+            const SIDE: usize = 4;
+            let (dim, ahead) = (panel.len(), (SIDE * panel.len()).max(512));
+            for part in 0..LANES / SIDE {
+                let mut pairs = [[&[][..]; 2]; SIDE];
+                for (lane, slot) in pairs.iter_mut().enumerate() {
+                    let [x, origin] = pair(part * SIDE + lane);
+                    *slot = [&x[..dim], &origin[..dim]];
+                }
+                let (squares, rest) = panel.as_chunks_mut::<SIDE>();
+                for (number, square) in squares.iter_mut().enumerate() {
+                    // This keeps the compiler from vectorising across squares, with scatters.
+                    black_box(());
+                    let mut rows = [[0.0; SIDE]; SIDE];
+                    for lane in 0..SIDE {
+                        let [x, origin] = pairs[lane];
+                        prefetch(std::ptr::slice_from_raw_parts(x.as_ptr().wrapping_add(number * SIDE + ahead), 1));
+                        let (x, origin) = (x.as_chunks::<SIDE>().0[number], origin.as_chunks::<SIDE>().0[number]);
+                        for j in 0..SIDE {
+                            rows[lane][j] = x[j] - origin[j];
+                        }
+                    }
+                    for j in 0..SIDE {
+                        square[j].as_chunks_mut().0[part] = [rows[0][j], rows[1][j], rows[2][j], rows[3][j]];
+                    }
+                }
+                for (j, coordinate) in (dim / SIDE * SIDE..).zip(rest) {
+                    for (slot, [x, origin]) in coordinate[part * SIDE..].iter_mut().zip(pairs) {
+                        *slot = x[j] - origin[j];
+                    }
+                }
+            }
+        },
+    );
 }
 
 /// Replaces each column of `panel` by `L` of it, with the same bits as [`dot_in_order`](super::dot_in_order) gives.
@@ -36,59 +83,104 @@ pub(crate) fn multiply_panel(factor: &[f64], panel: &mut [Coordinate]) {
     );
 }
 
-/// Replaces each column of `panel` by `L⁻¹` of it, and returns their squared lengths. L's rows are `pitch` apart.
-pub(crate) fn solve_panel(factor: &[f64], pitch: usize, panel: &mut [Coordinate]) -> Coordinate {
+/// Replaces each column of some panels of `dim` coordinates by `L⁻¹` of it. L's rows are `pitch` apart.
+///
+/// Each coordinate takes its terms from left to right, so the shape of the tiles changes no bits.
+pub(crate) fn solve_panels(factor: &[f64], [dim, pitch]: [usize; 2], panels: &mut [Coordinate]) {
+    // A band of this many lanes fills three quarters of the registers.
+    match instruction_set() {
+        InstructionSet::Avx512 => solve_in_tiles::<LANES>(factor, [dim, pitch], panels),
+        _ => solve_in_tiles::<8>(factor, [dim, pitch], panels),
+    }
+}
+
+fn solve_in_tiles<const WIDTH: usize>(factor: &[f64], [dim, pitch]: [usize; 2], panels: &mut [Coordinate]) {
     dispatch(
-        panel,
+        panels,
         #[inline(always)]
-        |panel| {
-            let (mut squares, mut first) = ([0.0; LANES], 0);
-            // Four rows share each load of an earlier coordinate, and their sums stay in registers.
-            while first + 4 <= panel.len() {
-                let (solved, rest) = panel.split_at_mut(first);
-                let row = |r: usize| &factor[(first + r) * pitch..][..first];
-                let (mut a, mut b, mut c, mut d) = (rest[0], rest[1], rest[2], rest[3]);
-                let (row_a, row_b, row_c, row_d) = (row(0), row(1), row(2), row(3));
-                for (j, z) in solved.iter().enumerate() {
-                    subtract(&mut a, row_a[j], z);
-                    subtract(&mut b, row_b[j], z);
-                    subtract(&mut c, row_c[j], z);
-                    subtract(&mut d, row_d[j], z);
-                }
-                (rest[0], rest[1], rest[2], rest[3]) = (a, b, c, d);
-                for i in first..first + 4 {
-                    finish(&factor[i * pitch..], panel, first, i, &mut squares);
-                }
-                first += 4;
+        |panels| {
+            for first in 0..dim % BAND {
+                solve_band::<1, WIDTH>(&factor[first * pitch..], [dim, pitch], first, panels);
             }
-            for i in first..panel.len() {
-                finish(&factor[i * pitch..], panel, 0, i, &mut squares);
+            for first in (dim % BAND..dim).step_by(BAND) {
+                solve_band::<BAND, WIDTH>(&factor[first * pitch..], [dim, pitch], first, panels);
             }
-            squares
         },
-    )
+    );
+}
+
+/// Solves `ROWS` coordinates from `first` on. The panels take turns, so that the band is fetched from memory once.
+#[inline(always)]
+fn solve_band<const ROWS: usize, const WIDTH: usize>(
+    band: &[f64],
+    [dim, pitch]: [usize; 2],
+    first: usize,
+    panels: &mut [Coordinate],
+) {
+    let (mut rows, mut scales) = ([&[][..]; ROWS], [[0.0; 2]; ROWS]);
+    for r in 0..ROWS {
+        rows[r] = &band[r * pitch..][..first];
+        // The reciprocal of a subnormal overflows, so a lane takes it in two steps there.
+        let diagonal = band[r * pitch + first + r];
+        let boost = if diagonal < f64::MIN_POSITIVE { 1.0 / f64::EPSILON } else { 1.0 };
+        scales[r] = [1.0 / (diagonal * boost), boost];
+    }
+    for panel in panels.chunks_exact_mut(dim) {
+        let (solved, rest) = panel.split_at_mut(first);
+        for part in 0..LANES / WIDTH {
+            let mut sums = [[0.0; WIDTH]; ROWS];
+            for r in 0..ROWS {
+                sums[r] = rest[r].as_chunks().0[part];
+            }
+            for j in 0..first {
+                let z = solved[j].as_chunks().0[part];
+                // Spelt out, so that the sums stay in registers.
+                macro_rules! take {
+                    ($($r:literal)+) => {$(
+                        if $r < ROWS {
+                            subtract(&mut sums[$r % ROWS], rows[$r % ROWS][j], &z);
+                        }
+                    )+};
+                }
+                const { assert!(ROWS <= 6) };
+                take!(0 1 2 3 4 5);
+            }
+            for r in 0..ROWS {
+                rest[r].as_chunks_mut().0[part] = sums[r];
+            }
+        }
+        for r in 0..ROWS {
+            let (mut z, [inverse, boost]) = (rest[r], scales[r]);
+            for (&weight, earlier) in band[r * pitch + first..][..r].iter().zip(&*rest) {
+                subtract(&mut z, weight, earlier);
+            }
+            for lane in 0..LANES {
+                rest[r][lane] = z[lane] * inverse * boost;
+            }
+        }
+    }
 }
 
 #[inline(always)]
-fn subtract(sums: &mut Coordinate, factor: f64, z: &Coordinate) {
-    for lane in 0..LANES {
+fn subtract<const WIDTH: usize>(sums: &mut [f64; WIDTH], factor: f64, z: &[f64; WIDTH]) {
+    for lane in 0..WIDTH {
         sums[lane] = (-factor).mul_add(z[lane], sums[lane]);
     }
 }
 
-/// Solves coordinate `i`, from which those before `first` have been taken already.
-#[inline(always)]
-fn finish(row: &[f64], panel: &mut [Coordinate], first: usize, i: usize, squares: &mut Coordinate) {
-    let (row, mut z) = (&row[..=i], panel[i]);
-    for j in first..i {
-        subtract(&mut z, row[j], &panel[j]);
-    }
-    // The reciprocal of a subnormal overflows, so a lane takes it in two steps there.
-    let boost = if row[i] < f64::MIN_POSITIVE { 1.0 / f64::EPSILON } else { 1.0 };
-    let inverse = 1.0 / (row[i] * boost);
-    for lane in 0..LANES {
-        z[lane] = z[lane] * inverse * boost;
-        squares[lane] = z[lane].mul_add(z[lane], squares[lane]);
-    }
-    panel[i] = z;
+/// The squared length of each column.
+pub(crate) fn squared_lengths(panel: &[Coordinate]) -> Coordinate {
+    dispatch(
+        &mut (),
+        #[inline(always)]
+        |()| {
+            let mut squares = [0.0; LANES];
+            for z in panel {
+                for lane in 0..LANES {
+                    squares[lane] = z[lane].mul_add(z[lane], squares[lane]);
+                }
+            }
+            squares
+        },
+    )
 }

@@ -22,6 +22,12 @@ pub(crate) struct Block<'b> {
 }
 
 impl<'b> Block<'b> {
+    /// Each input's rows.
+    #[inline(always)]
+    pub(crate) fn lines<const N: usize>(&self) -> [Lines<'b>; N] {
+        std::array::from_fn(|input| self.inputs[input])
+    }
+
     /// One event's row of each input.
     #[inline(always)]
     pub(crate) fn rows<const N: usize>(&self, event: usize) -> [&'b [f64]; N] {

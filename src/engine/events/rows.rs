@@ -162,7 +162,7 @@ pub(crate) struct Lines<'b> {
 
 impl<'b> Lines<'b> {
     #[inline(always)]
-    pub(super) fn row(self, event: usize) -> &'b [f64] {
+    pub(crate) fn row(self, event: usize) -> &'b [f64] {
         &self.data[self.starts[event]..][..self.width]
     }
 }

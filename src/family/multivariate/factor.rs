@@ -157,17 +157,28 @@ pub(super) fn add_lower_outer(gradient: &mut [f64], left: &[f64], right: &[f64])
     }
 }
 
+/// The room that [`shared_distances`] needs. A large factor is read once for two panels, if the cache holds them.
+pub(super) fn distance_room(dim: usize) -> usize {
+    linalg::panel_room(if dim <= 1024 { 2 * dim } else { dim })
+}
+
 /// For a block of rows `[factor, loc, x]` that share one factor, the squared length of each whitened point.
-///
-/// It needs the room of a panel.
 pub(super) fn shared_distances(block: &Block<'_>, dim: usize, room: &mut [f64], out: &mut [f64]) {
-    let ([factor], panel) = (block.rows(0), linalg::panel_in(room, dim));
-    for (first, out) in (0..).step_by(LANES).zip(out.chunks_mut(LANES)) {
-        for lane in 0..LANES {
-            let [_, loc, x] = block.rows(first + lane.min(out.len() - 1));
-            panel.iter_mut().zip(x.iter().zip(loc)).for_each(|(coordinate, (x, loc))| coordinate[lane] = x - loc);
+    let ([factor], [_, loc, x]) = (block.rows(0), block.lines());
+    let step = (room.len() / LANES - 1) / dim * LANES;
+    for (first, out) in (0..).step_by(step).zip(out.chunks_mut(step)) {
+        let (panels, last) = (linalg::panel_in(room, out.len().div_ceil(LANES) * dim), block.len - 1);
+        for (first, panel) in (first..).step_by(LANES).zip(panels.chunks_exact_mut(dim)) {
+            linalg::load_differences(
+                panel,
+                #[inline(always)]
+                move |lane| [x.row(last.min(first + lane)), loc.row(last.min(first + lane))],
+            );
         }
-        out.iter_mut().zip(linalg::solve_panel(factor, dim, panel)).for_each(|(slot, square)| *slot = square);
+        linalg::solve_panels(factor, [dim, dim], panels);
+        for (out, panel) in out.chunks_mut(LANES).zip(panels.chunks_exact(dim)) {
+            out.copy_from_slice(&linalg::squared_lengths(panel)[..out.len()]);
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! The multivariate normal distribution.
 
 use super::edges::{keep_finite, real_vectors};
-use super::factor::{Factor, Form, add_lower_outer, shared_colors, shared_distances};
+use super::factor::{Factor, Form, add_lower_outer, distance_room, shared_colors, shared_distances};
 use super::given::Given;
 use crate::distribution::events::{Ask, Batch, common_methods};
 use crate::distribution::raw::Statistic::{self, *};
@@ -13,6 +13,7 @@ use crate::family::Domain;
 use crate::linalg::{self, panel_room};
 use crate::math::LN_SQRT_2PI;
 use crate::random::variates::Normal;
+use crate::simd::all_finite;
 use crate::transform::Constraint;
 use crate::{Distribution, Float, Key, Result, broadcast_shapes};
 use ndarray::ArrayD;
@@ -155,14 +156,16 @@ impl<'a, T: Float> MultivariateNormal<'a, T> {
         match ask {
             Ask::Each(value, target) if inputs[0].count() == 1 && inputs[2].count() > 2 => {
                 let shape = self.0.axes().job(value, None)?;
-                let job = Job::new(&shape, inputs, dim + dim * dim / 32)?.with_room(panel_room(dim));
+                let job = Job::new(&shape, inputs, dim + dim * dim / 64)?.with_room(distance_room(dim));
                 job.fill_blocks(&[], target, &|block, room, out| {
                     shared_distances(block, dim, room, out);
                     let factor = Factor::new(block.rows::<1>(0)[0], dim);
-                    for (i, square) in out.iter_mut().enumerate() {
+                    out.iter_mut().for_each(|square| *square = log_prob(factor, *square));
+                    if !all_finite(out) {
                         // An infinite coordinate can turn into NaN in the solve.
-                        let is_far = square.is_nan() && !block.rows::<3>(i)[2].iter().any(|x| x.is_nan());
-                        *square = log_prob(factor, if is_far { f64::INFINITY } else { *square });
+                        let is_number = |i| !block.rows::<3>(i)[2].iter().any(|x| x.is_nan());
+                        let far = out.iter_mut().enumerate().filter(|(i, log)| log.is_nan() && is_number(*i));
+                        far.for_each(|(_, log)| *log = f64::NEG_INFINITY);
                     }
                 })?;
                 Ok(T::zero())

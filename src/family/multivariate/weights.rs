@@ -6,8 +6,9 @@ use crate::engine::events::{Rows, Table, add_each, pulled_back, tabulate};
 use crate::engine::{Operand, Sink};
 use crate::family::Domain;
 use crate::math::{Lane, exp, ln, ln_1p};
-use crate::simd::{self, dispatch};
+use crate::simd::{self, TILE, dispatch};
 use crate::{Float, Result};
+use std::hint::black_box;
 
 /// How weights are given.
 #[derive(Clone, Copy, PartialEq)]
@@ -39,36 +40,36 @@ impl Weights {
         Ok(given.with_role(Role::Derived(pull_back)).checked())
     }
 
-    /// Weights in proportion to the row's, with a finite sum.
+    /// For each `len` elements of `out`, weights in proportion to `row(i)`, with a finite sum.
     #[inline(always)]
-    pub fn scaled(self, row: &[f64], out: &mut [f64]) {
-        let peak = greatest(row);
+    pub fn scale_rows<'r>(self, row: impl Fn(usize) -> &'r [f64], len: usize, out: &mut [f64]) {
+        dispatch(
+            out,
+            #[inline(always)]
+            |out| {
+                for (i, out) in out.chunks_exact_mut(len).enumerate() {
+                    let (row, peak) = (row(i), greatest(row(i)));
+                    // A power of two changes no digits.
+                    let (shift, factor) = match self {
+                        Self::Logits => (peak, 1.0),
+                        Self::Probs if peak > 1e200 => (0.0, 0.5f64.powi(128)),
+                        Self::Probs if peak < 1e-200 => (0.0, 2f64.powi(128)),
+                        Self::Probs => (0.0, 1.0),
+                    };
+                    for (slot, &weight) in out.iter_mut().zip(row) {
+                        *slot = (weight - shift) * factor;
+                    }
+                }
+            },
+        );
         if self == Self::Logits {
-            for (slot, &logit) in out.iter_mut().zip(row) {
-                *slot = exp(Lane(logit - peak)).0;
-            }
-        } else {
-            // A power of two changes no digits.
-            let factor = if peak > 1e200 {
-                0.5f64.powi(128)
-            } else if peak < 1e-200 {
-                2f64.powi(128)
-            } else {
-                1.0
-            };
-            for (slot, &weight) in out.iter_mut().zip(row) {
-                *slot = weight * factor;
-            }
+            exponentiate(out);
         }
     }
 
     #[inline(never)]
-    fn scale(self, row: &[f64], out: &mut [f64]) {
-        dispatch(
-            out,
-            #[inline(always)]
-            |out| self.scaled(row, out),
-        );
+    pub fn scale(self, row: &[f64], out: &mut [f64]) {
+        self.scale_rows(|_| row, row.len(), out);
     }
 
     /// The probabilities.
@@ -85,17 +86,39 @@ impl Weights {
         let place = row.iter().position(|&weight| weight == peak).unwrap_or(0);
         let largest = std::mem::take(&mut out[place]);
         let excess = ln_1p(simd::sum(out) / largest);
+        if self == Self::Logits {
+            return out.iter_mut().zip(row).for_each(|(slot, logit)| *slot = logit - peak - excess);
+        }
         for (slot, &weight) in out.iter_mut().zip(row) {
-            *slot = match self {
-                Self::Logits => weight - peak,
-                Self::Probs if (weight / peak).is_normal() => ln(weight / peak),
-                Self::Probs => ln(weight) - ln(peak),
-            } - excess;
+            *slot = if (weight / peak).is_normal() { ln(weight / peak) } else { ln(weight) - ln(peak) } - excess;
         }
     }
 }
 
+fn exponentiate(logs: &mut [f64]) {
+    black_box(dispatch(
+        logs,
+        #[inline(always)]
+        |logs| {
+            // Only a loop with a reduction has several vectors interleaved.
+            let mut any = false;
+            for log in logs {
+                *log = exp(Lane(*log)).0;
+                any |= log.is_nan();
+            }
+            any
+        },
+    ));
+}
+
+/// Hints that what follows a row in memory will soon be read.
+#[inline(always)]
+pub(super) fn prefetch_after(row: &[f64]) {
+    simd::prefetch(std::ptr::slice_from_raw_parts(row.as_ptr().wrapping_add(TILE), row.len().min(TILE)));
+}
+
 fn is_valid(row: &[f64], least: f64) -> bool {
+    prefetch_after(row);
     dispatch(
         &mut (),
         #[inline(always)]
@@ -121,7 +144,9 @@ pub(super) fn greatest(row: &[f64]) -> f64 {
             lanes[lane] = greater(lanes[lane], chunk[lane]);
         }
     }
-    rest.iter().copied().fold(lanes.into_iter().fold(f64::NEG_INFINITY, greater), greater)
+    let [a, b, c, d, e, f, g, h] = lanes;
+    let halves = [greater(greater(a, e), greater(c, g)), greater(greater(b, f), greater(d, h))];
+    rest.iter().copied().fold(greater(halves[0], halves[1]), greater)
 }
 
 impl<'a, T: Float> Batch<'a, T> {
