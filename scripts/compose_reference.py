@@ -113,8 +113,28 @@ ps = [td.MultivariateNormal(LOC, A), td.LowRankMultivariateNormal(LOC, W, t([0.5
 qs = [td.MultivariateNormal(CENTRE, B), td.LowRankMultivariateNormal(CENTRE, V, t([1.5, 0.4, 0.9]))]
 emit("normals", [td.kl_divergence(p, q) for p in ps for q in qs])
 emit("wishart", [td.kl_divergence(td.Wishart(t(4.5), A), td.Wishart(t(7.0), B)).detach()])
-for name in ("Dirichlet", "Categorical"):
+for name in ("Dirichlet", "Categorical", "OneHotCategorical"):
     emit(name, [td.kl_divergence(getattr(td, name)(t([0.5, 1.0, 2.0])), getattr(td, name)(t([1.5, 0.4, 0.9])))])
+emit(
+    "LogisticNormal",
+    [td.kl_divergence(td.LogisticNormal(LOC, t([0.5, 1.0, 2.0])), td.LogisticNormal(CENTRE, t([1.5, 0.4, 0.9])))],
+)
+
+
+def weibull(x: mp.mpf, scale: float, k: float) -> mp.mpf:
+    return mp.log(k / x) + k * mp.log(x / scale) - (x / scale) ** k
+
+
+def weibull_gap(x: mp.mpf) -> mp.mpf:
+    return mp.exp(weibull(x, 1.5, 2.5)) * (weibull(x, 1.5, 2.5) - weibull(x, 0.8, 1.25))
+
+
+emit("Weibull Weibull", [mp.quad(weibull_gap, [0, 1, 3, 20])])
+BLEND = td.MixtureSameFamily(
+    td.Categorical(t([0.3, 0.7])), td.MultivariateNormal(torch.stack([LOC, CENTRE]), torch.stack([A, B]))
+)
+emit("mixed normals", BLEND.log_prob(t([[0.0, 0.0, 0.0], [1.0, -2.0, 3.0], [40.0, 9.0, -30.0]])))
+emit("mixed normals' moments", [*BLEND.mean, *BLEND.variance])
 emit("stick", td.StickBreakingTransform()(LOC))
 emit("correlation", td.CorrCholeskyTransform()(LOC).flatten())
 

@@ -54,6 +54,15 @@ def tensor(x: Any) -> torch.Tensor:
     return torch.tensor(np.asarray(x, dtype=float))
 
 
+def shapes(margins: Any) -> Statistics:
+    """The skewness and kurtosis of a SciPy distribution with one element for each of the event's."""
+    return dict(zip(["skewness", "kurtosis"], margins.stats(moments="sk"), strict=True))
+
+
+def likeliest(d: Any, trials: int) -> list[int]:
+    return max(([a, b, trials - a - b] for a in range(trials + 1) for b in range(trials + 1 - a)), key=d.logpmf)
+
+
 def classes(probs: Any, x: int) -> Statistics:
     d = st.rv_discrete(values=(range(len(probs)), probs))
     moments = dict(zip(["mean", "variance", "skewness", "kurtosis"], d.stats(moments="mvsk"), strict=True))
@@ -73,15 +82,24 @@ def discrete() -> None:
     weights, counts = weights[:, :3], [[9, 0, 31], [12, 20, 8]]
     probs, logits = softmax(logits[:, :3], 1), logits[:, :3]
     hot = [td.OneHotCategorical(tensor(p)) for p in probs]
-    pair("one_hot", [weights], np.eye(3), lambda i, x: of_torch(hot[i], x, "mean", "variance", "mode", "entropy"))
+
+    def one_hot(i: int, x: Any) -> Statistics:
+        margins = st.bernoulli(probs[i])
+        found = of_torch(hot[i], x, "mean", "variance", "mode", "entropy")
+        return found | shapes(margins) | {"median": margins.median()}
+
+    pair("one_hot", [weights], np.eye(3), one_hot)
 
     def multinomial(i: int, x: Any) -> Statistics:
         d = st.multinomial(40, probs[i])
-        return {"log_prob": d.logpmf(x), "mean": d.mean(), "covariance": d.cov(), "entropy": d.entropy()}
+        found = {"log_prob": d.logpmf(x), "mean": d.mean(), "covariance": d.cov(), "entropy": d.entropy()}
+        return found | shapes(st.binom(40, probs[i])) | {"mode": likeliest(d, 40)}
 
     def compound(i: int, x: Any) -> Statistics:
         d = st.dirichlet_multinomial(weights[i], 40)
-        return {"log_prob": d.logpmf(x), "mean": d.mean(), "variance": d.var(), "covariance": d.cov()}
+        found = {"log_prob": d.logpmf(x), "mean": d.mean(), "variance": d.var(), "covariance": d.cov()}
+        margins = st.betabinom(40, weights[i], weights[i].sum() - weights[i])
+        return found | shapes(margins) | {"mode": likeliest(d, 40)}
 
     pair("multinomial", [40, weights], counts, multinomial)
     pair("multinomial_logits", [40, logits], counts, multinomial)
@@ -94,6 +112,7 @@ def simplex() -> None:
     def dirichlet(i: int, x: Any) -> Statistics:
         d = st.dirichlet(a[i])
         found = {"mean": d.mean(), "variance": d.var(), "covariance": d.cov(), "entropy": d.entropy()}
+        found |= shapes(st.beta(a[i], a[i].sum() - a[i]))
         return found | of_torch(td.Dirichlet(tensor(a[i])), x, "mode") | {"log_prob": d.logpdf(x)}
 
     pair("dirichlet", [a], points, dirichlet)
@@ -111,7 +130,7 @@ def vectors() -> None:
     def normal(mean: Any, matrix: Any, x: Any) -> Statistics:
         d = st.multivariate_normal(mean, matrix)
         found = {"mean": mean, "variance": np.diag(matrix), "covariance": matrix, "entropy": d.entropy()}
-        return found | {"log_prob": d.logpdf(x)}
+        return found | shapes(st.norm(mean)) | {"log_prob": d.logpdf(x)}
 
     pair("normal", [loc, matrices[0]], points, lambda i, x: normal(loc[i], matrices[0], x))
     for case, given in [
@@ -125,9 +144,47 @@ def vectors() -> None:
 
     def student(i: int, x: Any) -> Statistics:
         d = st.multivariate_t(loc[0], matrices[0], df[i])
-        return {"log_prob": d.logpdf(x), "entropy": d.entropy(), "covariance": matrices[0] * df[i] / (df[i] - 2)}
+        found = {"log_prob": d.logpdf(x), "entropy": d.entropy(), "covariance": matrices[0] * df[i] / (df[i] - 2)}
+        return found | shapes(st.t(df[i], loc[0]))
 
     pair("student_t", [df, loc[0], matrices[0]], points, student)
+
+
+def wishart_cumulants(df: float, scale: Any) -> Statistics:
+    """From the derivatives of the cumulant-generating function, ln E exp(tr(θ X)) = −(df / 2) ln |I − 2 θ scale|."""
+    dim = len(scale)
+    units = [mp.matrix(((one + one.T) @ scale).tolist()) for one in np.eye(dim * dim).reshape(-1, dim, dim)]
+
+    def cumulant(a: Any, b: Any, orders: tuple[int, int]) -> Any:
+        return mp.diff(lambda s, t: -df / 2 * mp.log(mp.det(mp.eye(dim) - s * a - t * b)), (0, 0), orders)
+
+    def standardized(order: int) -> Any:
+        return np.reshape(
+            [cumulant(a, a, (order, 0)) / cumulant(a, a, (2, 0)) ** (order / 2) for a in units], (dim, dim)
+        )
+
+    covariance = np.reshape([cumulant(a, b, (1, 1)) for a in units for b in units], [dim] * 4)
+    return {"covariance": covariance, "skewness": standardized(3), "kurtosis": standardized(4)}
+
+
+def inverse_wishart_shapes(df: float, scale: Any) -> Statistics:
+    """X[i, i] is inverse gamma, and X[i, j] / X[i, i] is an independent Student's t."""
+    dim = len(scale)
+
+    def one(i: int, j: int) -> list[Any]:
+        a, nu, loc = mp.mpf(df - dim + 1) / 2, mp.mpf(df - dim + 2), mp.mpf(scale[i, j]) / scale[i, i]
+        variance = (mp.mpf(scale[j, j]) / scale[i, i] - loc**2) / (nu - 2)
+        t = [1, 0, variance, 0, 3 * variance**2 * (nu - 2) / (nu - 4)]
+
+        def shifted(moments: list[Any], by: Any) -> list[Any]:
+            return [sum(mp.binomial(k, m) * moments[m] * by ** (k - m) for m in range(k + 1)) for k in range(5)]
+
+        raw = [moment * mp.gamma(a - k) / mp.gamma(a) for k, moment in enumerate(shifted(t, loc))]
+        central = shifted(raw, -raw[1])
+        return [central[3] / central[2] ** 1.5, central[4] / central[2] ** 2 - 3]
+
+    found = np.array([[one(i, j) for j in range(dim)] for i in range(dim)])
+    return {"skewness": found[..., 0], "kurtosis": found[..., 1]}
 
 
 def matrices() -> None:
@@ -137,9 +194,11 @@ def matrices() -> None:
         return {"log_prob": d.logpdf(x), "mean": d.mean(), "variance": d.var(), "mode": d.mode()}
 
     forward = [st.wishart(one, scale) for one in df]
-    pair("wishart", [df, scale], points, lambda i, x: wishart(forward[i], x) | {"entropy": forward[i].entropy()})
+    more = [wishart_cumulants(df[i], scale) | {"entropy": forward[i].entropy()} for i in range(2)]
+    pair("wishart", [df, scale], points, lambda i, x: wishart(forward[i], x) | more[i])
+    more = [inverse_wishart_shapes(one, scale) for one in df]
     inverse = [st.invwishart(one, scale) for one in df]
-    pair("inverse_wishart", [df, np.linalg.cholesky(scale)], points, lambda i, x: wishart(inverse[i], x))
+    pair("inverse_wishart", [df, np.linalg.cholesky(scale)], points, lambda i, x: wishart(inverse[i], x) | more[i])
     factors = np.linalg.cholesky(definite(2, 4))
     factors /= np.linalg.norm(factors, axis=2, keepdims=True)
     eta = [0.8, 3]
@@ -158,14 +217,18 @@ def copulas() -> None:
         z = st.t.ppf(u, df[i])
         return float(st.multivariate_t(shape=r[0], df=df[i]).logpdf(z) - st.t.logpdf(z, df[i]).sum())
 
-    pair("gaussian_copula", [r], points, lambda i, u: {"log_prob": gaussian(i, u)})
-    pair("student_t_copula", [df, r[0]], points, lambda i, u: {"log_prob": student(i, u)})
+    flat = shapes(st.uniform(np.zeros(3)))
+    pair("gaussian_copula", [r], points, lambda i, u: flat | {"log_prob": gaussian(i, u)})
+    entropy = [st.multivariate_t(shape=r[0], df=one).entropy() - 3 * st.t.entropy(one) for one in df]
+    pair("student_t_copula", [df, r[0]], points, lambda i, u: flat | {"log_prob": student(i, u), "entropy": entropy[i]})
     rate = [0.5, 2]
 
     def joint(i: int, x: Any) -> Statistics:
         margins = list(zip([st.expon(scale=1 / rate[i]), st.norm(1, 2), st.gamma(3)], x, strict=True))
         own = sum(d.logpdf(one) for d, one in margins)
-        return {"log_prob": gaussian(0, [d.cdf(one) for d, one in margins]) + own, "mean": [1 / rate[i], 1, 3]}
+        entropy = st.multivariate_normal(cov=r[0]).entropy() + sum(d.entropy() - st.norm.entropy() for d, _ in margins)
+        found = {"log_prob": gaussian(0, [d.cdf(one) for d, one in margins]) + own}
+        return found | {"mean": [1 / rate[i], 1, 3], "entropy": entropy}
 
     pair("joint", [r[0], rate, 1, 2, 3, 1], [[0.3, -1, 5], [2, 4, 1]], joint)
 

@@ -1,6 +1,6 @@
 //! How much the calls allocate. One test, because the counter is shared by every thread.
 
-use ndprob::ndarray::{Array1, Array2};
+use ndprob::ndarray::{Array1, Array2, ArrayD};
 use ndprob::prelude::*;
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -8,16 +8,20 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 struct Counting;
 
 static ALLOCATED: AtomicUsize = AtomicUsize::new(0);
+static HELD: AtomicUsize = AtomicUsize::new(0);
+static MOST_HELD: AtomicUsize = AtomicUsize::new(0);
 
 // SAFETY: every request goes to the system allocator unchanged.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         ALLOCATED.fetch_add(layout.size(), Relaxed);
+        MOST_HELD.fetch_max(HELD.fetch_add(layout.size(), Relaxed) + layout.size(), Relaxed);
         // SAFETY: the caller's promise is the same.
         unsafe { System.alloc(layout) }
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        HELD.fetch_sub(layout.size(), Relaxed);
         // SAFETY: the caller's promise is the same.
         unsafe { System.dealloc(pointer, layout) }
     }
@@ -31,6 +35,55 @@ fn bytes<V>(call: impl FnOnce() -> ndprob::Result<V>) -> usize {
     let before = ALLOCATED.load(Relaxed);
     call().unwrap();
     ALLOCATED.load(Relaxed) - before
+}
+
+/// The most bytes that `call` holds at once.
+fn peak<V>(call: impl FnOnce() -> ndprob::Result<V>) -> usize {
+    let before = HELD.load(Relaxed);
+    MOST_HELD.store(before, Relaxed);
+    call().unwrap();
+    MOST_HELD.load(Relaxed) - before
+}
+
+/// Builds a distribution that has a parameter as large as the data, or only small ones.
+type Build = fn(&Array2<f64>) -> ndprob::Result<DynDistribution<'_>>;
+
+/// The peaks of the calls that return nothing as large as their data, which has `len` events.
+fn peaks(build: Build, len: usize) -> [usize; 4] {
+    let large = Array2::from_elem((len, 2), 0.5);
+    let d = build(&large).unwrap();
+    let mut x = ArrayD::zeros([&[len], d.event_shape()].concat());
+    let (name, _) = &d.params().into_iter().find(|(name, _)| name != "total_count").unwrap();
+    let (mut logs, mut by_x) = (Array1::zeros(len), vec![0.0; x.len()]);
+    let mut by_first = vec![0.0; d.param(name).unwrap().len()];
+    [
+        peak(|| d.sample_into_keyed(&mut x, Key::new(1))),
+        peak(|| d.log_prob_into(&x, &mut logs)),
+        peak(|| d.log_prob_sum(&x)),
+        peak(|| d.add_log_prob_grad(&x, [(name, &mut by_first), ("value", &mut by_x)])),
+    ]
+}
+
+fn temporaries_do_not_grow_with_the_data() {
+    let builds: [Build; 11] = [
+        |_| Ok(Truncated::new(Normal::new(0.0, 1.0)?, -3.0, -1.0)?.into_dyn()),
+        |a| Ok(Censored::new(Normal::new(0.0, 1.0)?, -1.0, a.column(0))?.into_dyn()),
+        |a| Ok(ZeroInflated::new(Normal::new(a.column(0), 1.0)?, 0.3)?.into_dyn()),
+        |a| Ok(Transformed::new(Normal::new(0.0, 1.0)?, Transform::affine(a.column(0), 2.0)?)?.into_dyn()),
+        |_| Ok(Mixture::new(Categorical::new([0.3, 0.7])?, Normal::new([0.0, 3.0], 1.0)?)?.into_dyn()),
+        |a| Ok(Independent::new(Normal::new(a, 1.0)?, 1)?.into_dyn()),
+        |_| Ok(MultivariateNormal::new(0.0, [[2.0, 0.5], [0.5, 1.0]])?.into_dyn()),
+        |a| Ok(MultivariateNormal::new(a, [[2.0, 0.5], [0.5, 1.0]])?.into_dyn()),
+        |a| Ok(Categorical::from_logits(a)?.into_dyn()),
+        |a| Ok(Multinomial::new(1, a)?.into_dyn()),
+        |_| Ok(GaussianCopula::new([[1.0]])?.with_margins(vec![Normal::new(0.0, 1.0)?.into_dyn()])?.into_dyn()),
+    ];
+    for (case, build) in builds.into_iter().enumerate() {
+        // A further byte for each event would add 64 KB.
+        let (few, many) = (peaks(build, 1 << 15), peaks(build, 3 << 15));
+        let is_flat = few.iter().zip(many).all(|(&few, many)| many < few + 20_000 && many < 3_000_000);
+        assert!(is_flat, "case {case}: {few:?} bytes grew to {many:?}");
+    }
 }
 
 #[test]
@@ -62,4 +115,6 @@ fn calls_allocate_no_more_than_they_need() {
     assert!(bytes(|| d.log_prob_into(&x, &mut out)) < 50_000);
     assert!(bytes(|| d.sample_into(&mut out, &mut ndprob::rng(1))) < 50_000);
     assert!(bytes(|| d.add_log_prob_grad(&x, [("rate", &mut by_scale)])) < 50_000);
+
+    rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap().install(temporaries_do_not_grow_with_the_data);
 }

@@ -3,6 +3,7 @@
 use super::base::{self, Bounded, Kind, chain, draw, score, split_sinks};
 use super::moments;
 use super::tails::quantile;
+use crate::distribution::blocks::{Blockwise, in_blocks};
 use crate::distribution::raw::{Parameter, Raw, Request, Statistic, job_shape};
 use crate::distribution::{Rebatch, tail};
 use crate::engine::{IntoOperand, Operand, Target};
@@ -70,7 +71,51 @@ impl<'a, T: Float> Censored<'a, T> {
 
 impl<T: Float> Distribution<T> for Censored<'_, T> {}
 
+impl<T: Float> Blockwise<T> for Censored<'_, T> {
+    fn draw_block(&self, shape: &[usize], key: Key, target: &mut Target<'_, T>) -> Result<()> {
+        target.set(self.0.clamp(&draw(&self.0.base, shape, key)?)?)
+    }
+
+    fn score_block(&self, value: &Operand<'_, T>, target: &mut Target<'_, T>) -> Result<()> {
+        job_shape(self, value)?;
+        let Bounded { base, low, high, kind } = &self.0;
+        let (at_low, at_high) = (tail(base, Side::LOG_CDF, low)?, tail(base, Side::LOG_SF, &kind.below(high)?)?);
+        target.set(lanewise!(
+            [&score(base, value)?, value, low, high, &at_low, &at_high],
+            |log, x, low, high, at_low, at_high| {
+                match (x == low, x == high) {
+                    (true, true) => Lane::of(0.0),
+                    (true, false) => at_low,
+                    (false, true) => at_high,
+                    _ if (x < low) | (x > high) => Lane::of(f64::NEG_INFINITY),
+                    _ => log,
+                }
+            }
+        )?)
+    }
+
+    fn score_grad_block(&self, mut request: Request<'_, '_, T>) -> Result<T> {
+        let (weights, x) = (base::weights(self, &request)?, request.value);
+        let (Bounded { base, low, high, kind }, (sinks, [by_low, by_high])) =
+            (&self.0, split_sinks(request.parameters));
+        let between = self.masked(&weights, x, |x, low, high| !(x <= low || x >= high))?;
+        chain(base, None, (x, &mut request.by_value), &between, sinks)?;
+        chain(
+            base,
+            Some(false),
+            (low, by_low),
+            &self.masked(&weights, x, |x, low, high| x == low && x < high)?,
+            sinks,
+        )?;
+        let at_high = self.masked(&weights, x, |x, low, high| x == high && x > low)?;
+        chain(base, Some(true), (&kind.below(high)?, by_high), &at_high, sinks)?;
+        total(&score(self, x)?, &weights)
+    }
+}
+
 impl<T: Float> Raw<T> for Censored<'_, T> {
+    in_blocks!();
+
     fn raw_name(&self) -> &'static str {
         NAME
     }
@@ -95,28 +140,6 @@ impl<T: Float> Raw<T> for Censored<'_, T> {
         self.0.rebatch(change).map(Self)
     }
 
-    fn raw_draw(&self, shape: &[usize], key: Key, target: &mut Target<'_, T>) -> Result<()> {
-        target.set(self.0.clamp(&draw(&self.0.base, shape, key)?)?)
-    }
-
-    fn raw_score(&self, value: &Operand<'_, T>, target: &mut Target<'_, T>) -> Result<()> {
-        job_shape(self, value)?;
-        let Bounded { base, low, high, kind } = &self.0;
-        let (at_low, at_high) = (tail(base, Side::LOG_CDF, low)?, tail(base, Side::LOG_SF, &kind.below(high)?)?);
-        target.set(lanewise!(
-            [&score(base, value)?, value, low, high, &at_low, &at_high],
-            |log, x, low, high, at_low, at_high| {
-                match (x == low, x == high) {
-                    (true, true) => Lane::of(0.0),
-                    (true, false) => at_low,
-                    (false, true) => at_high,
-                    _ if (x < low) | (x > high) => Lane::of(f64::NEG_INFINITY),
-                    _ => log,
-                }
-            }
-        )?)
-    }
-
     fn raw_statistic(&self, statistic: Statistic) -> Result<ArrayD<T>> {
         moments::numerically(self, self.kind(), statistic)
     }
@@ -136,24 +159,6 @@ impl<T: Float> Raw<T> for Censored<'_, T> {
     fn raw_quantile(&self, side: Side, level: &Operand<'_, T>, target: &mut Target<'_, T>) -> Result<()> {
         job_shape(self, level)?;
         target.set(self.0.clamp(&quantile(&self.0.base, side, level)?)?)
-    }
-
-    fn raw_score_grad(&self, mut request: Request<'_, '_, T>) -> Result<T> {
-        let (weights, x) = (base::weights(self, &request)?, request.value);
-        let (Bounded { base, low, high, kind }, (sinks, [by_low, by_high])) =
-            (&self.0, split_sinks(request.parameters));
-        let between = self.masked(&weights, x, |x, low, high| !(x <= low || x >= high))?;
-        chain(base, None, (x, &mut request.by_value), &between, sinks)?;
-        chain(
-            base,
-            Some(false),
-            (low, by_low),
-            &self.masked(&weights, x, |x, low, high| x == low && x < high)?,
-            sinks,
-        )?;
-        let at_high = self.masked(&weights, x, |x, low, high| x == high && x > low)?;
-        chain(base, Some(true), (&kind.below(high)?, by_high), &at_high, sinks)?;
-        total(&score(self, x)?, &weights)
     }
 
     fn raw_tail_grad(&self, upper: bool, mut request: Request<'_, '_, T>) -> Result<T> {

@@ -1,31 +1,39 @@
 //! A mixture's components: the last batch axis of one distribution, or a list of several.
 
-use super::base::{BLOCK, Kind, chain, draw, expanded, gather};
+use super::base::{Kind, chain, expanded};
 use crate::distribution::Rebatch;
-use crate::distribution::raw::{Parameter, Parts, Raw, Segment, parameters};
+use crate::distribution::raw::{Parameter, Raw, Segment, parameters};
 use crate::engine::{Operand, Sink, filled};
 use crate::error::ensure;
 use crate::math::{max, min};
 use crate::shape::Shape;
 use crate::transform::arrays::{Sinks, copy, zip};
 use crate::transform::{Constraint, Region};
-use crate::{DynDistribution, Float, Key, Result};
+use crate::{DynDistribution, Float, Result};
 use ndarray::{ArrayD, Axis};
+use std::sync::Arc;
 
 /// Each has the mixture's whole batch shape.
 #[derive(Clone, Debug)]
 pub(super) enum Components<'a, T: Float> {
     Batched(DynDistribution<'a, T>),
-    Listed(Vec<DynDistribution<'a, T>>),
+    /// With the number of each one's first parameter.
+    Listed(Vec<DynDistribution<'a, T>>, Arc<[usize]>),
 }
 
 type Method<'m, T> = dyn Fn(&dyn Raw<T>, &Operand<'_, T>) -> Result<ArrayD<T>> + 'm;
 
 impl<'a, T: Float> Components<'a, T> {
+    pub fn listed(list: Vec<DynDistribution<'a, T>>) -> Self {
+        let counts = list.iter().map(|one| parameters(one).count());
+        let firsts = counts.scan(0, |next, count| Some(std::mem::replace(next, *next + count))).collect();
+        Self::Listed(list, firsts)
+    }
+
     pub fn all(&self) -> &[DynDistribution<'a, T>] {
         match self {
             Self::Batched(batched) => std::slice::from_ref(batched),
-            Self::Listed(list) => list,
+            Self::Listed(list, _) => list,
         }
     }
 
@@ -33,17 +41,17 @@ impl<'a, T: Float> Components<'a, T> {
         self.all()[0].raw_event()
     }
 
-    fn count(&self) -> usize {
+    pub fn count(&self) -> usize {
         match self {
             Self::Batched(batched) => batched.raw_batch().last().copied().unwrap_or(1),
-            Self::Listed(list) => list.len(),
+            Self::Listed(list, _) => list.len(),
         }
     }
 
-    fn one(&self, index: usize) -> Result<DynDistribution<'a, T>> {
+    pub fn one(&self, index: usize) -> Result<DynDistribution<'a, T>> {
         match self {
             Self::Batched(batched) => batched.raw_rebatch(&Rebatch::Index { after: 0, index }),
-            Self::Listed(list) => Ok(list[index].clone()),
+            Self::Listed(list, _) => Ok(list[index].clone()),
         }
     }
 
@@ -55,18 +63,19 @@ impl<'a, T: Float> Components<'a, T> {
     pub fn rebatch(&self, change: &Rebatch) -> Result<Self> {
         Ok(match self {
             Self::Batched(batched) => Self::Batched(batched.raw_rebatch(&change.for_base(&[self.count()]))?),
-            Self::Listed(list) => Self::Listed(list.iter().map(|one| one.raw_rebatch(change)).collect::<Result<_>>()?),
+            Self::Listed(list, firsts) => {
+                Self::Listed(list.iter().map(|one| one.raw_rebatch(change)).collect::<Result<_>>()?, firsts.clone())
+            }
         })
     }
 
     pub fn parameter(&self, index: usize) -> Option<Parameter<'_, T>> {
         match self {
             Self::Batched(batched) => batched.raw_parameter(index),
-            Self::Listed(list) => (list.iter().enumerate())
-                .flat_map(|(number, one)| {
-                    parameters(one).map(move |parameter| parameter.under(Segment::Number(number)))
-                })
-                .nth(index),
+            Self::Listed(list, firsts) => {
+                let number = firsts.partition_point(|&first| first <= index) - 1;
+                Some(list[number].raw_parameter(index - firsts[number])?.under(Segment::Number(number)))
+            }
         }
     }
 
@@ -74,7 +83,7 @@ impl<'a, T: Float> Components<'a, T> {
     pub fn each(&self, value: &Operand<'_, T>, after: usize, method: &Method<'_, T>) -> Result<ArrayD<T>> {
         let list = match self {
             Self::Batched(batched) => return method(batched, &value.clone().with_unit_axis(self.event().len())),
-            Self::Listed(list) => list,
+            Self::Listed(list, _) => list,
         };
         let first = method(&list[0], value)?;
         let (axis, mut shape) = (first.ndim() - after, Shape::new(first.shape()));
@@ -133,61 +142,13 @@ impl<'a, T: Float> Components<'a, T> {
         Ok(union)
     }
 
-    /// Element i is what component `choices[i]` draws as element i of the key, whichever way it is computed.
-    pub fn draw(&self, choices: &ArrayD<T>, key: Key) -> Result<ArrayD<T>> {
-        let (shape, event, count) = (choices.shape(), self.event(), self.count());
-        let mut draws = filled(&Shape::joined(&[shape, event]), T::zero())?;
-        let slots = draws.as_slice_mut().expect("the engine's arrays are row-major");
-        let choices = choices.as_slice().expect("the engine's arrays are row-major");
-        let width = event.iter().product::<usize>();
-        match self {
-            _ if slots.is_empty() => {}
-            // Gathering a matrix for each draw would cost more than drawing from every component.
-            Self::Batched(batched) if has_small_parameters(batched) => {
-                let rows = batched.raw_batch().iter().product::<usize>() / count;
-                let step = (BLOCK / width).max(1);
-                for (block, (choices, slots)) in choices.chunks(step).zip(slots.chunks_mut(step * width)).enumerate() {
-                    let place = |(i, choice): (usize, &T)| (block * step + i) % rows * count + choice.widen() as usize;
-                    let positions: Vec<_> = choices.iter().enumerate().map(place).collect();
-                    let chosen = batched.raw_rebatch(&gather(batched.raw_batch(), &positions))?;
-                    let drawn = draw(&chosen, &[choices.len()], key.skip((block * step) as u64))?;
-                    slots.iter_mut().zip(drawn).for_each(|(slot, value)| *slot = value);
-                }
-            }
-            _ => {
-                for index in (0..count).filter(|&index| choices.contains(&T::narrow(index as f64))) {
-                    let drawn = draw(&self.one(index)?, shape, key)?;
-                    let drawn = drawn.as_slice().expect("the engine's arrays are row-major");
-                    for ((slot, event), choice) in slots.chunks_mut(width).zip(drawn.chunks(width)).zip(choices) {
-                        if choice.widen() == index as f64 {
-                            slot.copy_from_slice(event);
-                        }
-                    }
-                }
-            }
-        }
-        Ok(draws)
-    }
-
     /// The same components, each stretched to `batch`.
     pub fn expanded(self, batch: &[usize], count: usize) -> Result<Self> {
         Ok(match self {
             Self::Batched(batched) => Self::Batched(expanded(batched, &Shape::joined(&[batch, &[count]]))?),
-            Self::Listed(list) => {
-                Self::Listed(list.into_iter().map(|one| expanded(one, batch)).collect::<Result<_>>()?)
+            Self::Listed(list, firsts) => {
+                Self::Listed(list.into_iter().map(|one| expanded(one, batch)).collect::<Result<_>>()?, firsts)
             }
         })
-    }
-}
-
-/// Whether no parameter has more numbers for each batch element than an event has.
-fn has_small_parameters<T: Float>(d: &dyn Raw<T>) -> bool {
-    let rank = d.raw_batch().len() + d.raw_event().len();
-    let elementwise = |d: &dyn Raw<T>| {
-        d.raw_event().is_empty() && parameters(d).all(|one| one.operand.shape().len() <= rank && one.elementwise)
-    };
-    match d.raw_parts() {
-        Parts::Independent(base, _) => elementwise(base),
-        _ => elementwise(d),
     }
 }

@@ -1,9 +1,8 @@
 //! Batch axes taken as part of the event.
 
 use super::base::{self, parameter};
-use super::moments::unavailable;
-use crate::distribution::Rebatch;
 use crate::distribution::raw::{Axes, Parameter, Parts, Raw, Request, Statistic, job_shape};
+use crate::distribution::{Rebatch, blocks};
 use crate::engine::{Operand, Sink, Target, filled};
 use crate::error::ensure;
 use crate::shape::Shape;
@@ -66,12 +65,17 @@ impl<'a, T: Float> Independent<'a, T> {
         })
     }
 
+    /// The base's variances or covariances, on the diagonal of a larger matrix.
     fn diagonal_covariance(&self) -> Result<ArrayD<T>> {
-        let &[len] = &*self.event else { return Err(unavailable(self, Statistic::Covariance)) };
-        let mut matrices = filled(&Shape::joined(&[self.raw_batch(), &[len, len]]), T::zero())?;
+        let own = self.base.raw_event();
+        let parts =
+            self.base.raw_statistic(if own.is_empty() { Statistic::Variance } else { Statistic::Covariance })?;
+        let (side, len) = (own.iter().product::<usize>(), self.event.size()?);
+        let mut matrices = filled(&Shape::joined(&[self.raw_batch(), &self.event, &self.event]), T::zero())?;
         let slots = matrices.as_slice_mut().expect("the engine's arrays are row-major");
-        for (row, &variance) in self.base.raw_statistic(Statistic::Variance)?.iter().enumerate() {
-            slots[row * len + row % len] = variance;
+        for (at, &entry) in parts.iter().enumerate() {
+            let row = at / side;
+            slots[row * len + row % len / side * side + at % side] = entry;
         }
         Ok(matrices)
     }
@@ -116,10 +120,12 @@ impl<T: Float> Raw<T> for Independent<'_, T> {
     }
 
     fn raw_score(&self, value: &Operand<'_, T>, target: &mut Target<'_, T>) -> Result<()> {
-        let job = job_shape(self, value)?;
-        let mut sums = filled(&job, T::zero())?;
-        self.raw_score_sum(value, None, Sink::over(&mut sums, &job))?;
-        target.set(sums)
+        blocks::score((self, 1), value, target, |block, value, target| {
+            let job = job_shape(block, value)?;
+            let mut sums = filled(&job, T::zero())?;
+            block.raw_score_sum(value, None, Sink::over(&mut sums, &job))?;
+            target.set(sums)
+        })
     }
 
     fn raw_score_sum(&self, value: &Operand<'_, T>, weights: Option<&Operand<'_, T>>, sink: Sink<'_, T>) -> Result<()> {

@@ -4,6 +4,7 @@ use super::base::{self, Kind, draw, score};
 use super::components::Components;
 use super::moments::{self, order, shifted_moment, standardized, unavailable};
 use super::tails::{from_smaller, implicit_draw_grad, quantile, search, weights_on_smaller};
+use crate::distribution::blocks::{Blockwise, in_blocks};
 use crate::distribution::raw::{Parameter, Raw, Request, Segment, Statistic, job_shape, unsupported};
 use crate::distribution::{Rebatch, tail};
 use crate::engine::{IntoOperand, Operand, Sink, Target, filled, sum_to};
@@ -72,7 +73,7 @@ impl<'a, T: Float> Mixture<'a, T> {
         }
         let batches: Vec<_> = components.iter().map(Raw::raw_batch).collect();
         let batch = broadcast_shapes(&batches).map_err(|error| error.within(NAME))?;
-        Self::build(weights, &batch, Components::Listed(components))
+        Self::build(weights, &batch, Components::listed(components))
     }
 
     fn build(weights: Categorical<'a, T>, batch: &[usize], components: Components<'a, T>) -> Result<Self> {
@@ -175,7 +176,8 @@ impl<'a, T: Float> Mixture<'a, T> {
         let offsets =
             Operand::owned(zip([&means, &Operand::owned(mean).with_unit_axis(rank)], &|[own, mean]| own - mean)?);
         if statistic == Statistic::Covariance {
-            let (rows, columns) = (offsets.clone().with_unit_axis(0), offsets.with_unit_axis(1));
+            let rows = with_unit_axes(&offsets, rank);
+            let columns = (0..rank).fold(offsets, |columns, _| columns.with_unit_axis(rank));
             return self.average(&zip([&self.of_components(statistic)?, &rows, &columns], &|[own, row, column]| {
                 own + row * column
             })?);
@@ -206,7 +208,30 @@ fn fold_last<T: Float>(values: &ArrayD<T>, start: T, step: impl Fn(T, T) -> T) -
 
 impl<T: Float> Distribution<T> for Mixture<'_, T> {}
 
+impl<T: Float> Blockwise<T> for Mixture<'_, T> {
+    fn scoring_width(&self) -> usize {
+        self.weights.categories().max(self.raw_event().iter().product())
+    }
+
+    fn draw_block(&self, shape: &[usize], key: Key, target: &mut Target<'_, T>) -> Result<()> {
+        target.set(self.components.draw(&draw(&self.weights, shape, key.stream(0))?, key.stream(1))?)
+    }
+
+    fn score_block(&self, value: &Operand<'_, T>, target: &mut Target<'_, T>) -> Result<()> {
+        target.set(self.blend(&self.terms(None, value)?)?.0)
+    }
+
+    fn score_grad_block(&self, mut request: Request<'_, '_, T>) -> Result<T> {
+        let (weights, terms) = (base::weights(self, &request)?, self.terms(None, request.value)?);
+        let blend = self.blend(&terms)?;
+        self.blend_grad((None, &terms, &blend), (request.value, &mut request.by_value), &weights, request.parameters)?;
+        total(&blend.0, &weights)
+    }
+}
+
 impl<T: Float> Raw<T> for Mixture<'_, T> {
+    in_blocks!();
+
     fn raw_name(&self) -> &'static str {
         NAME
     }
@@ -244,18 +269,10 @@ impl<T: Float> Raw<T> for Mixture<'_, T> {
         })
     }
 
-    fn raw_draw(&self, shape: &[usize], key: Key, target: &mut Target<'_, T>) -> Result<()> {
-        target.set(self.components.draw(&draw(&self.weights, shape, key.stream(0))?, key.stream(1))?)
-    }
-
-    fn raw_score(&self, value: &Operand<'_, T>, target: &mut Target<'_, T>) -> Result<()> {
-        target.set(self.blend(&self.terms(None, value)?)?.0)
-    }
-
     fn raw_statistic(&self, statistic: Statistic) -> Result<ArrayD<T>> {
         match (statistic, self.raw_event().len()) {
             (Statistic::Median | Statistic::Entropy, 0) => moments::numerically(self, self.kind, statistic),
-            (Statistic::Median | Statistic::Entropy | Statistic::Mode, _) | (Statistic::Covariance, 0 | 2..) => {
+            (Statistic::Median | Statistic::Entropy | Statistic::Mode, _) | (Statistic::Covariance, 0) => {
                 Err(unavailable(self, statistic))
             }
             _ => self.moment(statistic),
@@ -276,13 +293,6 @@ impl<T: Float> Raw<T> for Mixture<'_, T> {
             zip([&each, &self.weights.log_probs()?], &|[x, log]| if log == f64::NEG_INFINITY { f64::NAN } else { x })?;
         let bracket = [fold_last(&each, T::nan(), T::min)?, fold_last(&each, T::nan(), T::max)?];
         target.set(stretch(search((self, self.kind), (side, level), bracket)?, &job)?)
-    }
-
-    fn raw_score_grad(&self, mut request: Request<'_, '_, T>) -> Result<T> {
-        let (weights, terms) = (base::weights(self, &request)?, self.terms(None, request.value)?);
-        let blend = self.blend(&terms)?;
-        self.blend_grad((None, &terms, &blend), (request.value, &mut request.by_value), &weights, request.parameters)?;
-        total(&blend.0, &weights)
     }
 
     fn raw_tail_grad(&self, upper: bool, mut request: Request<'_, '_, T>) -> Result<T> {

@@ -6,6 +6,7 @@
 mod base;
 mod cdf;
 mod censored;
+mod chosen;
 mod components;
 mod independent;
 mod kl;
@@ -27,7 +28,3 @@ pub use mixture::Mixture;
 pub use transformed::Transformed;
 pub use truncated::Truncated;
 pub use zero_inflated::ZeroInflated;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/composition.md")]
-struct Manual;

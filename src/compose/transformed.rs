@@ -4,6 +4,7 @@ use super::Independent;
 use super::base::{self, Kind, chain, draw, expanded, score};
 use super::moments::{self, unavailable};
 use super::tails::{keep_inside, quantile};
+use crate::distribution::blocks::{Blockwise, in_blocks};
 use crate::distribution::raw::{
     Parameter, Parts, Raw, Request, Segment, Statistic, job_shape, parameters, unsupported,
 };
@@ -151,7 +152,36 @@ impl<'a, T: Float> Transformed<'a, T> {
 
 impl<T: Float> Distribution<T> for Transformed<'_, T> {}
 
+impl<T: Float> Blockwise<T> for Transformed<'_, T> {
+    fn draw_block(&self, shape: &[usize], key: Key, target: &mut Target<'_, T>) -> Result<()> {
+        let draws = self.transform.0.map(Way::Forward, &Operand::owned(draw(&self.base, shape, key)?))?;
+        target.set(match self.support.ends() {
+            Some([low, high]) => keep_inside(&draws, [&low, &high])?,
+            None => draws,
+        })
+    }
+
+    fn score_block(&self, value: &Operand<'_, T>, target: &mut Target<'_, T>) -> Result<()> {
+        let (y, x) = self.preimage(value, &job_shape(self, value)?)?;
+        target.set(self.log_density(&y, &x)?)
+    }
+
+    fn score_grad_block(&self, mut request: Request<'_, '_, T>) -> Result<T> {
+        let weights = base::weights(self, &request)?;
+        let ((y, x), (of_base, own)) = (self.preimage(request.value, weights.shape())?, self.split(request.parameters));
+        let logs = self.log_density(&y, &x)?;
+        let inside = base::weights_inside(&weights, &logs)?;
+        let mut by_x = filled(x.shape(), T::zero())?;
+        chain(&self.base, None, (&x, &mut Some(Sink::over(&mut by_x, x.shape()))), &inside, of_base)?;
+        let by_x = plus(&by_x, &self.transform.0.pull_jacobian(&x, &Operand::owned(-inside), own)?)?;
+        self.pull_back(&y, by_x, &mut request.by_value, own)?;
+        total(&logs, &weights)
+    }
+}
+
 impl<T: Float> Raw<T> for Transformed<'_, T> {
+    in_blocks!();
+
     fn raw_name(&self) -> &'static str {
         NAME
     }
@@ -180,20 +210,15 @@ impl<T: Float> Raw<T> for Transformed<'_, T> {
     fn raw_rebatch(&self, change: &Rebatch) -> Result<Self> {
         let full = Shape::joined(&[self.raw_batch(), self.base.raw_event()]);
         let transform = self.transform.rebatch(change, &full, self.raw_batch().len())?;
-        Self::build(self.base.raw_rebatch(change)?, self.wrapped, transform)
-    }
-
-    fn raw_draw(&self, shape: &[usize], key: Key, target: &mut Target<'_, T>) -> Result<()> {
-        let draws = self.transform.0.map(Way::Forward, &Operand::owned(draw(&self.base, shape, key)?))?;
-        target.set(match self.support.ends() {
-            Some([low, high]) => keep_inside(&draws, [&low, &high])?,
-            None => draws,
+        let moved = |bound: &Operand<'static, T>| change.operand(bound, self.event.len());
+        Ok(Self {
+            base: self.base.raw_rebatch(change)?,
+            wrapped: self.wrapped,
+            transform,
+            event: self.event.clone(),
+            support: self.support.with_bounds(moved),
+            edges: self.edges.as_ref().map(|edges| edges.each_ref().map(moved)),
         })
-    }
-
-    fn raw_score(&self, value: &Operand<'_, T>, target: &mut Target<'_, T>) -> Result<()> {
-        let (y, x) = self.preimage(value, &job_shape(self, value)?)?;
-        target.set(self.log_density(&y, &x)?)
     }
 
     fn raw_statistic(&self, statistic: Statistic) -> Result<ArrayD<T>> {
@@ -210,18 +235,6 @@ impl<T: Float> Raw<T> for Transformed<'_, T> {
     fn raw_quantile(&self, side: Side, level: &Operand<'_, T>, target: &mut Target<'_, T>) -> Result<()> {
         let x = self.oriented(side, &|side| quantile(&self.base, side, level))?;
         target.set(self.transform.0.map(Way::Forward, &Operand::owned(x))?)
-    }
-
-    fn raw_score_grad(&self, mut request: Request<'_, '_, T>) -> Result<T> {
-        let weights = base::weights(self, &request)?;
-        let ((y, x), (of_base, own)) = (self.preimage(request.value, weights.shape())?, self.split(request.parameters));
-        let logs = self.log_density(&y, &x)?;
-        let inside = base::weights_inside(&weights, &logs)?;
-        let mut by_x = filled(x.shape(), T::zero())?;
-        chain(&self.base, None, (&x, &mut Some(Sink::over(&mut by_x, x.shape()))), &inside, of_base)?;
-        let by_x = plus(&by_x, &self.transform.0.pull_jacobian(&x, &Operand::owned(-inside), own)?)?;
-        self.pull_back(&y, by_x, &mut request.by_value, own)?;
-        total(&logs, &weights)
     }
 
     fn raw_tail_grad(&self, upper: bool, mut request: Request<'_, '_, T>) -> Result<T> {

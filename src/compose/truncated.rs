@@ -4,6 +4,7 @@ use super::base::{self, Bounded, Kind, chain, score, split_sinks};
 use super::moments;
 use super::tails::{from_smaller, implicit_draw_grad, keep_inside, quantile, weights_on_smaller};
 use super::window::{Cut, log_mass, log_mass_grad, narrow};
+use crate::distribution::blocks::{Blockwise, in_blocks};
 use crate::distribution::raw::{Axes, Parameter, Raw, Request, Statistic, job_shape, parameters};
 use crate::distribution::{Rebatch, tail};
 use crate::engine::{IntoOperand, Operand, Target, map_tiles, sum_to};
@@ -161,7 +162,48 @@ impl<'a, T: Float> Truncated<'a, T> {
 
 impl<T: Float> Distribution<T> for Truncated<'_, T> {}
 
+impl<T: Float> Blockwise<T> for Truncated<'_, T> {
+    fn draw_block(&self, shape: &[usize], key: Key, target: &mut Target<'_, T>) -> Result<()> {
+        target.check(shape)?;
+        let variates = base::signed_tails::<T>(shape, key.stream(0))?;
+        let shares = [
+            lanewise!([&variates], |variate| SignedTail::level(variate).log_cdf())?,
+            lanewise!([&variates], |variate| SignedTail::level(variate).log_sf())?,
+        ];
+        let mut draws = self.invert(&shares)?;
+        if self.inner.kind == Kind::Continuous {
+            let [low, high] = self.inner.ends()?;
+            draws = keep_inside(&self.polish(draws, &shares, false)?, [&low, &high])?;
+        }
+        target.set(draws)
+    }
+
+    fn score_block(&self, value: &Operand<'_, T>, target: &mut Target<'_, T>) -> Result<()> {
+        let job = job_shape(self, value)?;
+        let (Bounded { base, low, high, .. }, mass) = (&self.inner, &self.log_mass);
+        let logs = Operand::owned(score(base, value)?);
+        map_tiles([&logs, value, low, high, mass].map(|one| Some(one.input())), &job, 1, target, &|tiles, out| {
+            out.compute(
+                tiles,
+                #[inline(always)]
+                |[log, x, low, high, mass]| if (x < low) | (x > high) { T::neg_infinity() } else { log - mass },
+            )
+        })
+    }
+
+    fn score_grad_block(&self, mut request: Request<'_, '_, T>) -> Result<T> {
+        let (weights, logs) = (base::weights(self, &request)?, score(self, request.value)?);
+        let inside = base::weights_inside(&weights, &logs)?;
+        self.normalizer_grad(&inside, request.parameters)?;
+        let (base, [_, _]) = split_sinks(request.parameters);
+        chain(&self.inner.base, None, (request.value, &mut request.by_value), &inside, base)?;
+        total(&logs, &weights)
+    }
+}
+
 impl<T: Float> Raw<T> for Truncated<'_, T> {
+    in_blocks!();
+
     fn raw_name(&self) -> &'static str {
         NAME
     }
@@ -186,34 +228,6 @@ impl<T: Float> Raw<T> for Truncated<'_, T> {
         let each = |operand: &_| change.operand(operand, 0);
         let (from, to) = (self.from.map(each), self.to.map(each));
         Ok(Self { inner: self.inner.rebatch(change)?, from, to, log_mass: each(&self.log_mass) })
-    }
-
-    fn raw_draw(&self, shape: &[usize], key: Key, target: &mut Target<'_, T>) -> Result<()> {
-        target.check(shape)?;
-        let variates = base::signed_tails::<T>(shape, key.stream(0))?;
-        let shares = [
-            lanewise!([&variates], |variate| SignedTail::level(variate).log_cdf())?,
-            lanewise!([&variates], |variate| SignedTail::level(variate).log_sf())?,
-        ];
-        let mut draws = self.invert(&shares)?;
-        if self.inner.kind == Kind::Continuous {
-            let [low, high] = self.inner.ends()?;
-            draws = keep_inside(&self.polish(draws, &shares, false)?, [&low, &high])?;
-        }
-        target.set(draws)
-    }
-
-    fn raw_score(&self, value: &Operand<'_, T>, target: &mut Target<'_, T>) -> Result<()> {
-        let job = job_shape(self, value)?;
-        let (Bounded { base, low, high, .. }, mass) = (&self.inner, &self.log_mass);
-        let logs = Operand::owned(score(base, value)?);
-        map_tiles([&logs, value, low, high, mass].map(|one| Some(one.input())), &job, 1, target, &|tiles, out| {
-            out.compute(
-                tiles,
-                #[inline(always)]
-                |[log, x, low, high, mass]| if (x < low) | (x > high) { T::neg_infinity() } else { log - mass },
-            )
-        })
     }
 
     fn raw_statistic(&self, statistic: Statistic) -> Result<ArrayD<T>> {
@@ -254,15 +268,6 @@ impl<T: Float> Raw<T> for Truncated<'_, T> {
                 _ => x,
             },
         )?)
-    }
-
-    fn raw_score_grad(&self, mut request: Request<'_, '_, T>) -> Result<T> {
-        let (weights, logs) = (base::weights(self, &request)?, score(self, request.value)?);
-        let inside = base::weights_inside(&weights, &logs)?;
-        self.normalizer_grad(&inside, request.parameters)?;
-        let (base, [_, _]) = split_sinks(request.parameters);
-        chain(&self.inner.base, None, (request.value, &mut request.by_value), &inside, base)?;
-        total(&logs, &weights)
     }
 
     fn raw_tail_grad(&self, upper: bool, mut request: Request<'_, '_, T>) -> Result<T> {

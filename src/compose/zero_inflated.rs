@@ -3,6 +3,7 @@
 use super::base::{self, Kind, chain, draw, ends, parameter, score, split_sinks, univariate};
 use super::moments::{self, order, shifted_moment, standardized};
 use super::tails::{from_smaller, log_tails, quantile, search, weights_on_smaller};
+use crate::distribution::blocks::{Blockwise, in_blocks};
 use crate::distribution::raw::{Parameter, Raw, Request, Statistic, job_shape};
 use crate::distribution::{Rebatch, tail};
 use crate::engine::{IntoOperand, Operand, Sink, Target};
@@ -145,7 +146,31 @@ fn with_zero<T: Float>([low, high]: [&Operand<'_, T>; 2]) -> Result<[ArrayD<T>; 
 
 impl<T: Float> Distribution<T> for ZeroInflated<'_, T> {}
 
+impl<T: Float> Blockwise<T> for ZeroInflated<'_, T> {
+    fn draw_block(&self, shape: &[usize], key: Key, target: &mut Target<'_, T>) -> Result<()> {
+        let (levels, draws) = (base::signed_tails::<T>(shape, key.stream(0))?, draw(&self.base, shape, key.stream(1))?);
+        let (p, q) =
+            (zip([&self.gate], &|[gate]| self.chance(gate).p)?, zip([&self.gate], &|[gate]| self.chance(gate).q)?);
+        target.set(lanewise!([&draws, &levels, &p, &q], |x, level, p, q| {
+            let zero = if level < 0.0 { -level < p } else { level > q };
+            if zero { Lane::of(0.0) } else { x }
+        })?)
+    }
+
+    fn score_block(&self, value: &Operand<'_, T>, target: &mut Target<'_, T>) -> Result<()> {
+        target.set(self.blend(&self.score_terms(value)?)?)
+    }
+
+    fn score_grad_block(&self, mut request: Request<'_, '_, T>) -> Result<T> {
+        let (weights, terms) = (base::weights(self, &request)?, self.score_terms(request.value)?);
+        self.blend_grad((None, &terms), (request.value, &mut request.by_value), &weights, request.parameters)?;
+        total(&self.blend(&terms)?, &weights)
+    }
+}
+
 impl<T: Float> Raw<T> for ZeroInflated<'_, T> {
+    in_blocks!();
+
     fn raw_name(&self) -> &'static str {
         NAME
     }
@@ -172,20 +197,6 @@ impl<T: Float> Raw<T> for ZeroInflated<'_, T> {
         Ok(Self { base: self.base.raw_rebatch(change)?, gate: change.operand(&self.gate, 0), ..*self })
     }
 
-    fn raw_draw(&self, shape: &[usize], key: Key, target: &mut Target<'_, T>) -> Result<()> {
-        let (levels, draws) = (base::signed_tails::<T>(shape, key.stream(0))?, draw(&self.base, shape, key.stream(1))?);
-        let (p, q) =
-            (zip([&self.gate], &|[gate]| self.chance(gate).p)?, zip([&self.gate], &|[gate]| self.chance(gate).q)?);
-        target.set(lanewise!([&draws, &levels, &p, &q], |x, level, p, q| {
-            let zero = if level < 0.0 { -level < p } else { level > q };
-            if zero { Lane::of(0.0) } else { x }
-        })?)
-    }
-
-    fn raw_score(&self, value: &Operand<'_, T>, target: &mut Target<'_, T>) -> Result<()> {
-        target.set(self.blend(&self.score_terms(value)?)?)
-    }
-
     fn raw_statistic(&self, statistic: Statistic) -> Result<ArrayD<T>> {
         match statistic {
             Statistic::Mode if self.kind == Kind::Discrete => {
@@ -209,12 +220,6 @@ impl<T: Float> Raw<T> for ZeroInflated<'_, T> {
         job_shape(self, level)?;
         let of_base = Operand::owned(quantile(&self.base, side, level)?);
         target.set(search((self, self.own_kind()), (side, level), with_zero([&of_base; 2])?)?)
-    }
-
-    fn raw_score_grad(&self, mut request: Request<'_, '_, T>) -> Result<T> {
-        let (weights, terms) = (base::weights(self, &request)?, self.score_terms(request.value)?);
-        self.blend_grad((None, &terms), (request.value, &mut request.by_value), &weights, request.parameters)?;
-        total(&self.blend(&terms)?, &weights)
     }
 
     fn raw_tail_grad(&self, upper: bool, mut request: Request<'_, '_, T>) -> Result<T> {

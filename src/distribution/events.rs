@@ -258,7 +258,31 @@ impl<T: Float> fmt::Debug for Batch<'_, T> {
     }
 }
 
-/// The methods of `Raw` for a family that wraps a [`Batch`] and has a method `density` that answers an [`Ask`].
+/// The methods of `Blockwise` for a family that has a method `density` that answers an [`Ask`].
+///
+/// Its kernels stream the events, so only the tables that a call derives from parameters are held.
+macro_rules! block_methods {
+    () => {
+        fn scoring_width(&self) -> usize {
+            0
+        }
+
+        fn drawing_width(&self) -> usize {
+            0
+        }
+
+        fn score_block(&self, value: &$crate::Operand<'_, T>, target: &mut Target<'_, T>) -> Result<()> {
+            self.density(Ask::Each(value, target)).map(drop)
+        }
+
+        fn score_grad_block(&self, request: $crate::distribution::raw::Request<'_, '_, T>) -> Result<T> {
+            self.density(Ask::Gradient(request))
+        }
+    };
+}
+pub(crate) use block_methods;
+
+/// The methods of `Raw` for a family that wraps a [`Batch`].
 macro_rules! common_methods {
     () => {
         fn raw_name(&self) -> &'static str {
@@ -285,13 +309,7 @@ macro_rules! common_methods {
             self.0.rebatch(change).map(Self)
         }
 
-        fn raw_score(&self, value: &$crate::Operand<'_, T>, target: &mut Target<'_, T>) -> Result<()> {
-            self.density(Ask::Each(value, target)).map(drop)
-        }
-
-        fn raw_score_grad(&self, request: $crate::distribution::raw::Request<'_, '_, T>) -> Result<T> {
-            self.density(Ask::Gradient(request))
-        }
+        $crate::distribution::blocks::in_blocks!();
     };
 }
 pub(crate) use common_methods;

@@ -1,5 +1,6 @@
 //! The methods that every distribution has.
 
+pub(crate) mod blocks;
 mod erased;
 pub(crate) mod events;
 mod gradient;
@@ -33,6 +34,12 @@ use std::ops::Range;
 /// meaning for a family, such as `cdf` for a Dirichlet, gives [`ErrorKind::Unsupported`].
 ///
 /// The trait is sealed: [`family!`](crate::family!) adds a family.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a distribution of `{T}`",
+    note = "a constructor returns a `Result`, so it needs a `?`",
+    note = "a wrapper such as `Truncated` keeps its base, so pass `d.clone()` for `&d`: that copies no arrays",
+    note = "f32 and f64 do not mix in one call"
+)]
 pub trait Distribution<T: Float = f64>: Raw<T> + Clone {
     /// The shape that the parameters broadcast to.
     fn batch_shape(&self) -> &[usize] {
@@ -246,7 +253,7 @@ pub trait Distribution<T: Float = f64>: Raw<T> + Clone {
         self.raw_statistic(Statistic::Stddev)
     }
 
-    /// The covariance matrix of a vector, of shape batch + `[d, d]`.
+    /// The covariance of each pair of an event's elements, of shape batch + event + event.
     fn covariance(&self) -> Result<ArrayD<T>> {
         self.raw_statistic(Statistic::Covariance)
     }
@@ -256,12 +263,12 @@ pub trait Distribution<T: Float = f64>: Raw<T> + Clone {
         self.raw_statistic(Statistic::Mode)
     }
 
-    /// `icdf(0.5)`.
+    /// `icdf(0.5)`, of each element of an event.
     fn median(&self) -> Result<ArrayD<T>> {
         self.raw_statistic(Statistic::Median)
     }
 
-    /// The third standardised moment.
+    /// The third standardised moment, of each element of an event.
     fn skewness(&self) -> Result<ArrayD<T>> {
         self.raw_statistic(Statistic::Skewness)
     }

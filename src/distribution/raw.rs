@@ -2,8 +2,8 @@
 
 use super::Rebatch;
 use super::events::Batch;
-use crate::engine::{Operand, Sink, Target, accumulate, collect, for_tiles};
-use crate::error::{ensure, error};
+use crate::engine::{Operand, Sink, Target, accumulate, for_tiles};
+use crate::error::error;
 use crate::math::Side;
 use crate::shape::Shape;
 use crate::simd::{Blank, Buffer, Filled};
@@ -78,8 +78,8 @@ impl<'d, T> Parameter<'d, T> {
 
 /// Asks for the gradient of `Σ weights · f(value)`.
 ///
-/// A sink's shape is that of its operand, or any shape between that and the job's. Gradients are added, and a weight
-/// of 0 contributes exactly 0.
+/// A sink's shape is that of its operand. Except for the log-density, it may be any shape between that and the job's.
+/// Gradients are added, and a weight of 0 contributes exactly 0.
 pub struct Request<'r, 's, T> {
     pub(crate) value: &'r Operand<'r, T>,
     pub(crate) weights: Option<&'r Operand<'r, T>>,
@@ -91,6 +91,7 @@ pub struct Request<'r, 's, T> {
 /// The implementation behind [`Distribution`](super::Distribution).
 ///
 /// Each method checks its own arguments; [`job_shape`] does that for a value.
+#[doc(hidden)]
 pub trait Raw<T: Float>: fmt::Debug + Send + Sync {
     /// The family's name, for messages and for finding a closed-form divergence.
     fn raw_name(&self) -> &'static str;
@@ -118,10 +119,8 @@ pub trait Raw<T: Float>: fmt::Debug + Send + Sync {
     /// Fills `target` with log-densities.
     fn raw_score(&self, value: &Operand<'_, T>, target: &mut Target<'_, T>) -> Result<()>;
 
-    /// Adds weighted log-densities into `sink`. The default holds a block of rows at a time.
-    fn raw_score_sum(&self, value: &Operand<'_, T>, weights: Option<&Operand<'_, T>>, sink: Sink<'_, T>) -> Result<()> {
-        sum_by_blocks(&|value| collect(|target| self.raw_score(value, target)), Axes::of(self), value, weights, sink)
-    }
+    /// Adds weighted log-densities into `sink`.
+    fn raw_score_sum(&self, value: &Operand<'_, T>, weights: Option<&Operand<'_, T>>, sink: Sink<'_, T>) -> Result<()>;
 
     /// What `raw_score_sum` gives for these values in any shape, if there is a shorter way to it.
     #[inline(always)]
@@ -263,40 +262,4 @@ pub(crate) fn add_weighted<T: Float>(
             },
         );
     })
-}
-
-type Score<'s, T> = dyn Fn(&Operand<'_, T>) -> Result<ArrayD<T>> + 's;
-
-fn sum_by_blocks<T: Float>(
-    score: &Score<'_, T>,
-    axes: Axes<'_>,
-    value: &Operand<'_, T>,
-    weights: Option<&Operand<'_, T>>,
-    sink: Sink<'_, T>,
-) -> Result<()> {
-    const BLOCK: usize = 1 << 16;
-    let job = axes.job(value, weights)?;
-    let spans_rows = |shape: &[usize], event_rank: usize| shape.len() == job.len() + event_rank && shape[0] != 1;
-    let size = job.size()?;
-    if size <= BLOCK || spans_rows(axes.batch, 0) || !spans_rows(value.shape(), axes.event.len()) {
-        return add_weighted(&Operand::owned(score(value)?), weights, &job, sink);
-    }
-    ensure!(sink.shape.len() <= job.len(), Shape, "cannot sum shape {job:?} to {:?}", sink.shape);
-    let (step, mut block) = ((BLOCK / (size / job[0])).max(1), job.clone());
-    for first in (0..job[0]).step_by(step) {
-        let rows = first..job[0].min(first + step);
-        block.0[0] = rows.len();
-        let weights = weights
-            .map(|all| if spans_rows(all.shape(), 0) { all.clone().sliced(0, rows.clone(), 1) } else { all.clone() });
-        let (mut shape, width) = (Shape::new(sink.shape), sink.data.len() / job[0]);
-        let data = if spans_rows(sink.shape, 0) {
-            shape.0[0] = rows.len();
-            &mut sink.data[rows.start * width..rows.end * width]
-        } else {
-            &mut *sink.data
-        };
-        let terms = Operand::owned(score(&value.clone().sliced(0, rows, 1))?);
-        add_weighted(&terms, weights.as_ref(), &block, Sink { shape: &shape, data })?;
-    }
-    Ok(())
 }

@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 /// Axes are counted from the right, as the number of batch axes after them, which is how operands align.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub enum Rebatch {
     Expand(Shape),
     Slice {
@@ -89,10 +90,21 @@ fn gathered<'a, T: Float>(
     }
     let (input, width) = (operand.input(), rest.iter().product::<usize>());
     let (full, mut values) = (Shape::joined(&[leading, rest]), Vec::with_capacity(positions.len() * width));
-    let places = positions.iter().flat_map(|position| position * width..(position + 1) * width);
-    match input.as_slice().filter(|all| all.len() == full.iter().product()) {
-        Some(all) => values.extend(places.map(|place| all[place])),
-        None => values.extend(places.map(|place| input.get(&unravel(place, &full)))),
+    // Where a position's row is in the operand's own row-major order.
+    let row = |&position: &usize| {
+        let (mut left, mut row, mut stride) = (position, 0, 1);
+        for (&len, &own) in leading.iter().rev().zip(own.iter().rev()) {
+            (left, row, stride) = (left / len, row + if own == 1 { 0 } else { left % len * stride }, stride * own);
+        }
+        row
+    };
+    match input.as_slice().filter(|all| all.len() == own.iter().product::<usize>() * width) {
+        Some(all) if own == leading && width == 1 => values.extend(positions.iter().map(|&position| all[position])),
+        Some(all) => positions.iter().map(row).for_each(|row| values.extend_from_slice(&all[row * width..][..width])),
+        None => {
+            let places = positions.iter().flat_map(|position| position * width..(position + 1) * width);
+            values.extend(places.map(|place| input.get(&unravel(place, &full))));
+        }
     }
     let shape = Shape::joined(&[&[positions.len()], rest]);
     Operand::owned(ArrayD::from_shape_vec(&*shape, values).expect("there is a row for each position"))

@@ -178,6 +178,12 @@ impl<'a, T: Float> Constraint<'a, T> {
         Ok(Constraint { region, joined_axes: self.joined_axes })
     }
 
+    /// The same kind of set, with `change` of each bound if it is an interval.
+    pub(crate) fn with_bounds(&self, change: impl Fn(&Operand<'a, T>) -> Operand<'a, T>) -> Self {
+        let Region::Interval { low, high, whole } = &self.region else { return self.clone() };
+        Self::bounded(change(low), change(high), *whole).independent(self.joined_axes)
+    }
+
     /// The bounds, if the set is an interval.
     pub(crate) fn ends(&self) -> Option<[Operand<'a, T>; 2]> {
         match &self.region {

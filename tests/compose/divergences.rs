@@ -77,6 +77,7 @@ fn univariate_pairs_match_torch_and_finite_differences() {
         ContinuousBernoulli (#0) [0.3] [0.8]
     );
     every_pair!(count; Poisson (#0) [2.5] [0.7], Bernoulli (#0) [0.2] [0.65], Binomial (9.0; #0) [0.2] [0.65]);
+    every_pair!(count; Weibull (#0 #1) [1.5, 2.5] [0.8, 1.25]);
     every_pair!(count; Geometric (#0) [0.2] [0.65]);
     every_pair!(count; Cauchy (#0 #1) [0.1, 0.9] [2.0, 0.4]);
     every_pair!(count; HalfNormal (#0) [0.6] [1.9]);
@@ -85,13 +86,6 @@ fn univariate_pairs_match_torch_and_finite_differences() {
     every_pair!(count; InverseGamma (#0 #1) [2.5, 1.5] [0.8, 0.6]);
     let is_pair = |line: &&str| line.starts_with(char::is_uppercase) && line.split('\t').next().unwrap().contains(' ');
     assert_eq!(count, include_str!("reference.txt").lines().filter(is_pair).count());
-}
-
-const A: [[f64; 3]; 3] = [[2.0, 0.5, 0.1], [0.5, 1.0, -0.3], [0.1, -0.3, 1.5]];
-const B: [[f64; 3]; 3] = [[1.0, 0.2, 0.0], [0.2, 3.0, 0.4], [0.0, 0.4, 0.8]];
-
-fn symmetric(matrix: &ArrayD<f64>) -> ArrayD<f64> {
-    (matrix + &matrix.t()) / 2.0
 }
 
 #[test]
@@ -118,7 +112,12 @@ fn multivariate_pairs_match_torch_and_finite_differences() -> Result<()> {
     check!("normals"[3], low_rank(ps[1]), low_rank(qs[1]));
     let (first, second) = ([array(&[], &[4.5]), a.clone()], [array(&[], &[7.0]), b.clone()]);
     check!("wishart"[0], wishart(first), wishart(second));
+    let logistic = |x: &Inputs| LogisticNormal::new(x[0].clone(), x[1].clone());
+    let (first, second) = ([ps[0][0].clone(), own.clone()], [qs[0][0].clone(), other.clone()]);
+    check!("LogisticNormal"[0], logistic(first), logistic(second));
     let (own, other) = ([own], [other]);
+    let one_hot = |x: &Inputs| OneHotCategorical::new(x[0].clone());
+    check!("OneHotCategorical"[0], one_hot(own), one_hot(other));
     check!("Dirichlet"[0], dirichlet(own), dirichlet(other));
     check!("Categorical"[0], categorical(own), categorical(other));
     let precision = |x: &Inputs| MultivariateNormal::from_precision(x[0].clone(), symmetric(&x[1]));

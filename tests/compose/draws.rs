@@ -3,8 +3,9 @@
 use crate::support::*;
 use crate::values::peaks;
 use ndprob::Result;
-use ndprob::ndarray::{Axis, Slice};
+use ndprob::ndarray::{ArrayD, Axis, Slice};
 use ndprob::prelude::*;
+use std::time::{Duration, Instant};
 
 fn univariate() -> Result<Vec<DynDistribution<'static>>> {
     let mixed = vec![Gamma::new(2.0, 1.0)?.into_dyn(), Cauchy::new(-3.0, 0.5)?.into_dyn()];
@@ -46,10 +47,9 @@ fn draws_do_not_depend_on_threads_or_shards() -> Result<()> {
     let vectors = Independent::new(Normal::new(wiggles(&[2, 3]), 1.0)?, 1)?;
     all.push(Mixture::new(Categorical::new([0.5, 0.5])?, vectors.clone())?.into_dyn());
     all.push(Transformed::new(vectors, Transform::stick_breaking())?.into_dyn());
-    let pool = |threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
     for d in all {
-        let whole = pool(1).install(|| d.sample_rows(0..20_000, key))?;
-        assert!(whole == pool(7).install(|| d.sample_rows(0..20_000, key))?, "{d:?}");
+        let whole = on_threads(1, || d.sample_rows(0..20_000, key))?;
+        assert!(whole == on_threads(7, || d.sample_rows(0..20_000, key))?, "{d:?}");
         assert!(whole.slice_axis(Axis(0), Slice::from(16_381..16_392)) == d.sample_rows(16_381..16_392, key)?, "{d:?}");
         if d.batch_shape().len() == 1 {
             let second = d.index_batch(Axis(0), 1)?.sample_keyed(&[], key.skip(1))?;
@@ -66,5 +66,63 @@ fn vector_mixtures_draw_whole_events() -> Result<()> {
     let draws = d.sample_keyed(&[40_000], Key::new(4))?;
     assert!(draws.rows().into_iter().all(|row| row[0] * row[1] < 0.0));
     close("share", draws.rows().into_iter().filter(|row| row[0] < 0.0).count() as f64 / 4e4, 0.2, 0.04);
+    Ok(())
+}
+
+/// The least time of a few tries, which other tests disturb least.
+fn drawing_time(d: &DynDistribution<'_>, count: usize) -> Duration {
+    let once = |seed| {
+        let start = Instant::now();
+        assert!(d.sample_keyed(&[count], Key::new(seed)).unwrap().iter().all(|x| x.is_finite()));
+        start.elapsed()
+    };
+    on_threads(1, || (0..5).map(once).min().unwrap())
+}
+
+#[test]
+fn draws_deep_in_a_tail_take_a_bounded_time() -> Result<()> {
+    let bases = [Normal::new(2.0, 1.0)?.into_dyn(), Gamma::new(2.5, 1.0)?.into_dyn(), Poisson::new(4.0)?.into_dyn()];
+    for base in bases {
+        let time =
+            |low: f64, high: f64| Truncated::new(base.clone(), low, high).map(|d| drawing_time(&d.into_dyn(), 500));
+        let centre = time(1.0, 4.0)?;
+        for (low, high) in [(100.0, 101.0), (5000.0, INF), (1e6, INF)] {
+            let deep = time(low, high)?;
+            // A discrete quantile is a search, with a step for each binary digit of its distance.
+            let steps = if base.support()?.is_discrete() { 2 * f64::log2(low) as u32 } else { 0 };
+            assert!(deep < (10 + steps) * centre, "{base:?} from {low}: {deep:?}, against {centre:?} at the centre");
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn every_way_to_draw_a_mixture_gives_the_chosen_component() -> Result<()> {
+    const DRAWS: usize = 3000;
+    // Two common components, which draw whole blocks, and rare ones, which draw singly or are gathered.
+    for (count, dim) in [(2, 12), (40, 2), (3, 20)] {
+        let weights = Categorical::new((0..count).map(|j| if j < 2 { 400.0 } else { 1.0 }).collect::<Vec<_>>())?;
+        let means = ArrayD::from_shape_fn(&[count, 2, 1][..], |at| 100.0 * at[0] as f64 + at[1] as f64);
+        let scales = ArrayD::from_shape_fn(&[count, 1, dim, dim][..], |at| match at[2] == at[3] {
+            true => 1.0 + at[0] as f64 / 10.0,
+            false => 0.5,
+        });
+        let list =
+            (0..count).map(|j| MultivariateNormal::new(means.index_axis(Axis(0), j), scales.index_axis(Axis(0), j)));
+        let list = list.map(|one| one.map(|one| one.into_dyn())).collect::<Result<Vec<_>>>()?;
+        let batched =
+            MultivariateNormal::new(means.view().permuted_axes(&[1, 0, 2][..]), scales.index_axis(Axis(1), 0))?;
+        let draws = Mixture::new(weights.clone(), batched)?.sample_keyed(&[DRAWS], Key::new(1))?;
+        assert_eq!(Mixture::from_list(weights.clone(), list.clone())?.sample_keyed(&[DRAWS], Key::new(1))?, draws);
+        // A mixture that is certain of its component draws it the plain way.
+        let firsts = draws.index_axis(Axis(2), 0).mapv(|x| (x / 100.0).round() as usize);
+        for j in [0, count - 1] {
+            let certain = Categorical::new((0..count).map(|own| f64::from(own == j)).collect::<Vec<_>>())?;
+            let plain = Mixture::from_list(certain, list.clone())?.sample_keyed(&[DRAWS], Key::new(1))?;
+            let own = firsts.iter().zip(draws.rows().into_iter().zip(plain.rows())).filter(|(class, _)| **class == j);
+            let agree: Vec<_> = own.map(|(_, (found, expected))| found == expected).collect();
+            assert!(!agree.is_empty() && !agree.contains(&false), "component {j} of {count}");
+        }
+    }
     Ok(())
 }

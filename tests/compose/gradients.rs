@@ -127,6 +127,12 @@ fn mixtures_have_gradients() -> Result<()> {
     let vectors: Build =
         |p| Ok(Mixture::new(Categorical::new(p[0].clone())?, Independent::new(normal(&p[1..])?, 1)?)?.into_dyn());
     check("vectors", vectors, &[inputs[0].clone(), wiggles(&[3, 2]), number(1.2), wiggles(&[4, 1, 2])], true)?;
+    let normals: Build = |p| {
+        let components = MultivariateNormal::new(p[1].clone(), symmetric(&p[2]))?;
+        Ok(Mixture::new(Categorical::new(p[0].clone())?, components)?.into_dyn())
+    };
+    let matrices = array(&[2, 3, 3], [A, B].as_flattened().as_flattened());
+    check("normals", normals, &[own[0].clone(), wiggles(&[2, 3]), matrices, wiggles(&[4, 3])], true)?;
 
     // At a weight of 0, the slope is the ratio of the densities, less 1.
     let absent = Mixture::new(Categorical::new([1.0, 0.0])?, Normal::new([0.0, 1.0], 1.0)?)?.log_prob_grad(1.0)?;

@@ -1,5 +1,6 @@
 //! Wrappers, transforms and divergences.
 
+mod blocks;
 mod divergences;
 mod draws;
 mod gradients;

@@ -68,3 +68,18 @@ pub fn check_slopes(
         }
     }
 }
+
+/// The covariances of scripts/compose_reference.py.
+pub const A: [[f64; 3]; 3] = [[2.0, 0.5, 0.1], [0.5, 1.0, -0.3], [0.1, -0.3, 1.5]];
+pub const B: [[f64; 3]; 3] = [[1.0, 0.2, 0.0], [0.2, 3.0, 0.4], [0.0, 0.4, 0.8]];
+
+/// Each matrix averaged with its transpose, so that one element can be nudged alone.
+pub fn symmetric(matrices: &ArrayD<f64>) -> ArrayD<f64> {
+    let mut mirrored = matrices.view();
+    mirrored.swap_axes(matrices.ndim() - 2, matrices.ndim() - 1);
+    (matrices + &mirrored) / 2.0
+}
+
+pub fn on_threads<R: Send>(count: usize, job: impl FnOnce() -> R + Send) -> R {
+    rayon::ThreadPoolBuilder::new().num_threads(count).build().unwrap().install(job)
+}

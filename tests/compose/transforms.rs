@@ -163,6 +163,34 @@ fn biject_to_lands_in_each_set() -> Result<()> {
 }
 
 #[test]
+fn constraints_refuse_what_is_just_outside() -> Result<()> {
+    let matrix = |values: [f64; 4]| array(&[2, 2], &values);
+    let cases = [
+        (Constraint::real(), array(&[], &[INF])),
+        (Constraint::positive(), array(&[], &[0.0])),
+        (Constraint::at_least(2.0)?, array(&[], &[1.999])),
+        (Constraint::at_most(2.0)?, array(&[], &[2.001])),
+        (Constraint::interval(0.0, 1.0)?, array(&[], &[f64::NAN])),
+        (Constraint::integer_interval(0.0, 3.0)?, array(&[], &[1.5])),
+        (Constraint::simplex(), array(&[2], &[0.5, 0.500001])),
+        (Constraint::simplex(), array(&[2], &[-0.5, 1.5])),
+        (Constraint::ordered(), array(&[2], &[1.0, 1.0])),
+        (Constraint::positive_ordered(), array(&[2], &[0.0, 1.0])),
+        (Constraint::lower_cholesky(), matrix([1.0, 1e-9, 0.0, 1.0])),
+        (Constraint::lower_cholesky(), matrix([1.0, 0.0, 0.5, -1.0])),
+        (Constraint::correlation_cholesky(), matrix([1.0, 0.0, 0.6, 0.81])),
+        (Constraint::positive_definite(), matrix([1.0, 1.0, 1.0, 1.0])),
+        (Constraint::positive_definite(), matrix([1.0, 0.5, 0.5001, 1.0])),
+    ];
+    for (set, value) in cases {
+        assert!(!set.check(&value)?[[]], "{value} is not in {set:?}");
+    }
+    // The asymmetry that an inverse leaves.
+    assert!(Constraint::positive_definite().check(matrix([1.0, 0.5, 0.5 + 1e-12, 1.0]))?[[]]);
+    Ok(())
+}
+
+#[test]
 fn bad_input_names_its_cause() -> Result<()> {
     use ErrorKind::*;
     fails(Transform::affine(0.0, [1.0, 0.0]), InvalidParameter, "scale[1] is 0");

@@ -119,6 +119,35 @@ fn vector_components_have_the_total_covariance() -> Result<()> {
 }
 
 #[test]
+fn a_mixture_of_multivariate_normals_matches_torch() -> Result<()> {
+    let (weights, means) = (Categorical::new([0.3, 0.7])?, [[0.5, -1.0, 2.0], [0.0, 0.3, 1.0]]);
+    let (first, second) = (MultivariateNormal::new(means[0], A)?, MultivariateNormal::new(means[1], B)?);
+    let both = MultivariateNormal::new(means, array(&[2, 3, 3], [A, B].as_flattened().as_flattened()))?;
+    let listed = Mixture::from_list(weights.clone(), vec![first.into_dyn(), second.into_dyn()])?;
+    let (x, moments) =
+        ([[0.0, 0.0, 0.0], [1.0, -2.0, 3.0], [40.0, 9.0, -30.0]], reference("mixed normals' moments").unwrap());
+    for d in [Mixture::new(weights, both)?, listed] {
+        all_close("densities", &d.log_prob(x)?, &reference("mixed normals").unwrap(), 1e-13);
+        all_close("mean", &d.mean()?, &moments[..3], 1e-14);
+        all_close("variance", &d.variance()?, &moments[3..], 1e-14);
+        let centred = (d.sample_keyed(&[40_000], Key::new(1))? - d.mean()?).into_shape_with_order((40_000, 3)).unwrap();
+        let errors = d.covariance()? - centred.t().dot(&centred) / 4e4;
+        assert!(errors.iter().all(|error| error.abs() < 0.08), "{errors}");
+    }
+    Ok(())
+}
+
+#[test]
+fn events_of_several_axes_have_a_covariance() -> Result<()> {
+    let rows = MultivariateNormal::new(array(&[2, 2, 1], &[0.0, 0.0, 2.0, 4.0]), [[1.0, 0.5], [0.5, 3.0]])?;
+    let covariance = Mixture::new(Categorical::new([0.5, 0.5])?, Independent::new(rows, 1)?)?.covariance()?;
+    let expected = [[2.0, 1.5, 2.0, 2.0], [1.5, 4.0, 2.0, 2.0], [2.0, 2.0, 5.0, 4.5], [2.0, 2.0, 4.5, 7.0]];
+    assert_eq!(covariance.shape(), [2; 4]);
+    all_close("covariance", &covariance, expected.as_flattened(), 1e-14);
+    Ok(())
+}
+
+#[test]
 fn a_falling_transform_swaps_the_tails() -> Result<()> {
     let d = Transformed::new(Gamma::new(1.0, 1.0)?, Transform::affine(1.0, [2.0, -2.0])?)?;
     all_close("log_sf", &d.log_sf([201.0, 5.0])?, &[-100.0, -INF], 1e-14);

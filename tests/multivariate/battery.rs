@@ -1,7 +1,7 @@
 //! What every family must do. Each case has the batch shape `[2]`.
 
 use crate::support::{Array, Case, Kind, assert_close, nudged, on_threads, parameter_kind, reference};
-use ndprob::ndarray::{ArrayD, Axis, Slice};
+use ndprob::ndarray::{ArrayD, ArrayView2, Axis, Slice};
 use ndprob::prelude::*;
 use ndprob::{ErrorKind, Float, Result};
 
@@ -50,10 +50,16 @@ fn residuals(case: &Case, d: &DynDistribution<'_>, draws: &Array) -> Result<Vec<
         note("mean", average(centred.clone()));
         note("variance", average(&centred * &centred) - variance);
         if let Ok(covariance) = d.covariance() {
-            note(
-                "covariance",
-                average(centred.clone().insert_axis(Axis(2)) * centred.insert_axis(Axis(3))) - covariance,
-            );
+            let size = d.event_shape().iter().product();
+            let flat = centred.to_shape((draws.shape()[0], 2, size)).unwrap();
+            let products = |own: ArrayView2<'_, f64>| own.t().dot(&own) / own.nrows() as f64;
+            let found: Vec<_> = flat.axis_iter(Axis(1)).flat_map(products).collect();
+            note("covariance", Array::from_shape_vec(covariance.shape(), found).unwrap() - covariance);
+        }
+        if let (Ok(skewness), Ok(kurtosis)) = (d.skewness(), d.kurtosis()) {
+            let standard = centred / d.stddev()?;
+            note("skewness", average(standard.powi(3)) - skewness);
+            note("kurtosis", average(standard.powi(4)) - kurtosis - 3.0);
         }
     }
     if let Ok(entropy) = d.entropy() {

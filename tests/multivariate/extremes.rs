@@ -1,7 +1,7 @@
 //! Huge and tiny parameters, and the edges of supports.
 
 use crate::support::{arguments, assert_close, reference};
-use ndprob::ndarray::{Axis, array};
+use ndprob::ndarray::{ArrayD, Axis, array};
 use ndprob::prelude::*;
 use ndprob::{Float, Result};
 
@@ -67,6 +67,36 @@ fn dirichlet_log_draws_stay_accurate_where_draws_underflow() -> Result<()> {
     // ψ(a) − ψ(4a) is −3/4a to four digits.
     assert_close(&logs.mean_axis(Axis(0)).unwrap(), &array![-7500.0, -7500.0, -7500.0, -7500.0], 0.02, "means");
     assert_close(&d.sample_keyed(&[100_000], key)?, &logs.exp(), 1e-12, "draws");
+    Ok(())
+}
+
+#[test]
+fn moments_that_do_not_exist_are_infinite_or_nan() -> Result<()> {
+    let same = |found: ArrayD<f64>, expected: ArrayD<f64>| {
+        let agree = |(a, b): (&f64, &f64)| a == b || (a - b).abs() < 1e-13 || (a.is_nan() && b.is_nan());
+        assert!(found.len() == expected.len() && found.iter().zip(&expected).all(agree), "{found} against {expected}");
+    };
+    let df = array![0.5, 1.5, 2.0, 2.5, 3.0, 3.5, 4.0, 4.5];
+    let (vector, number) = (MultivariateStudentT::new(&df, 0.0, [[1.0]])?, StudentT::new(&df, 0.0, 1.0)?);
+    same(vector.skewness()?, number.skewness()?);
+    same(vector.kurtosis()?, number.kurtosis()?);
+    let (matrix, number) = (InverseWishart::new(&df * 2.0, [[2.0]])?, InverseGamma::new(&df, 1.0)?);
+    same(matrix.covariance()?, number.variance()?);
+    same(matrix.skewness()?, number.skewness()?);
+    same(matrix.kurtosis()?, number.kurtosis()?);
+    same(Multinomial::new(4, [0.0, 1.0, 1.0])?.skewness()?, array![f64::NAN, 0.0, 0.0].into_dyn());
+    Ok(())
+}
+
+#[test]
+fn no_counts_are_likelier_than_the_mode() -> Result<()> {
+    let all: Vec<_> = (0..=7).flat_map(|a| (0..=7 - a).map(move |b| [a, b, 7 - a - b])).flatten().collect();
+    let all = ArrayD::from_shape_vec(&[36, 1, 3][..], all).unwrap();
+    let weights = [[0.2, 0.7, 0.4], [1.0, 1.0, 1.0], [0.3, 1.5, 4.0], [9.0, 1.2, 1.3], [2.0, 2.0, 3.0]];
+    for d in [Multinomial::<f64>::new(7, weights)?.into_dyn(), DirichletMultinomial::new(7, weights)?.into_dyn()] {
+        let best = d.log_prob(&all)?.fold_axis(Axis(0), f64::NEG_INFINITY, |best, &log| best.max(log));
+        assert_close(&d.log_prob(d.mode()?)?, &best, 1e-13, "the density at the mode");
+    }
     Ok(())
 }
 

@@ -15,6 +15,9 @@ fn every_dimension_matches_an_autoregression() -> Result<()> {
         let written = covariance.broadcast((35, dim, dim)).unwrap().as_standard_layout().into_owned();
         assert_close(&MultivariateNormal::new(0.0, &covariance)?.log_prob(&x)?, &expected, 1e-12, "one matrix");
         assert_close(&MultivariateNormal::new(0.0, &written)?.log_prob(&x)?, &expected, 1e-12, "many matrices");
+        let many = x.broadcast((3, 35, dim)).unwrap();
+        let found = MultivariateNormal::new(0.0, &covariance)?.log_prob(many)?;
+        assert_close(&found, &expected.broadcast((3, 35)).unwrap(), 1e-12, "several panels");
         let draws = MultivariateNormal::new(0.0, &covariance)?.sample_keyed(&[35], Key::new(1))?;
         assert_eq!(MultivariateNormal::new(0.0, &written)?.sample_keyed(&[], Key::new(1))?, draws, "dimension {dim}");
     }

@@ -108,7 +108,7 @@ impl<'r, T: Float> Rows<'r, T> {
         self.width() * (usize::from(self.stored().is_none()) + usize::from(self.variate.is_some()))
     }
 
-    /// Readies the rows for a job of shape `job`. Those that many events share are converted once.
+    /// Readies the rows for a job of shape `job`. If they are few, and many events share them, they are converted once.
     pub(super) fn settle(&mut self, job: &[usize]) -> Result<()> {
         let size = Shape::joined(&[job, &self.event]).size()?;
         if let Some((_, key)) = self.variate {
@@ -116,7 +116,7 @@ impl<'r, T: Float> Rows<'r, T> {
         }
         if let Data::Given(operand) = &self.data
             && self.stored().is_none()
-            && self.count() * self.width() <= size / 8
+            && self.count() * self.width() <= (size / 8).min(self.width().max(1 << 16))
         {
             self.data = Data::Wide(Operand::owned(map([operand.input()], 1, |[x]| x.widen())?));
         }

@@ -3,7 +3,8 @@
 use super::choose::choose;
 use super::classes::{self, Classes, class, cut, log_tail_outside};
 use super::weights::{self, Weights};
-use crate::distribution::events::{Ask, Batch, common_methods};
+use crate::distribution::blocks::Blockwise;
+use crate::distribution::events::{Ask, Batch, block_methods, common_methods};
 use crate::distribution::raw::{Raw, Request, Statistic};
 use crate::engine::events::{Rows, Table, add_each};
 use crate::engine::{IntoOperand, Operand, Sink, Target, map};
@@ -144,15 +145,19 @@ pub(super) fn entropy_gradient<T: Float>(batch: &Batch<'_, T>, request: Request<
 
 impl<T: Float> Distribution<T> for Categorical<'_, T> {}
 
+impl<T: Float> Blockwise<T> for Categorical<'_, T> {
+    block_methods!();
+
+    fn draw_block(&self, shape: &[usize], key: Key, target: &mut Target<'_, T>) -> Result<()> {
+        choose(&self.0, (shape, key), target, |class, out| out[0] = class as f64)
+    }
+}
+
 impl<T: Float> Raw<T> for Categorical<'_, T> {
     common_methods!();
 
     fn raw_support(&self) -> Result<Constraint<'_, T>> {
         Ok(classes::support(self.categories()))
-    }
-
-    fn raw_draw(&self, shape: &[usize], key: Key, target: &mut Target<'_, T>) -> Result<()> {
-        choose(&self.0, (shape, key), target, |class, out| out[0] = class as f64)
     }
 
     fn raw_statistic(&self, statistic: Statistic) -> Result<ArrayD<T>> {

@@ -4,8 +4,9 @@ use super::edges::{keep_inside_unit, unit_cube};
 use super::factor::{Factor, Form};
 use super::given::Given;
 use super::joint::Joint;
-use super::student_t::{Radial, ln_spread, mixing_variate, radial_table};
-use crate::distribution::events::{Ask, Batch, common_methods};
+use super::student_t::{Radial, ln_spread, mixing_variate, radial_table, standard_entropy};
+use crate::distribution::blocks::Blockwise;
+use crate::distribution::events::{Ask, Batch, block_methods, common_methods};
 use crate::distribution::raw::Raw;
 use crate::distribution::raw::Statistic::{self, *};
 use crate::engine::events::{Job, Rows, add, add_each, tabulate};
@@ -235,15 +236,19 @@ macro_rules! implement {
 
         impl<T: Float> Distribution<T> for $name<'_, T> {}
 
+        impl<T: Float> Blockwise<T> for $name<'_, T> {
+            block_methods!();
+
+            fn draw_block(&self, shape: &[usize], key: Key, target: &mut Target<'_, T>) -> Result<()> {
+                Coding::Unit.draw(&self.0, shape, key, target)
+            }
+        }
+
         impl<T: Float> Raw<T> for $name<'_, T> {
             common_methods!();
 
             fn raw_support(&self) -> Result<Constraint<'_, T>> {
                 Ok(unit_cube())
-            }
-
-            fn raw_draw(&self, shape: &[usize], key: Key, target: &mut Target<'_, T>) -> Result<()> {
-                Coding::Unit.draw(&self.0, shape, key, target)
             }
 
             fn raw_statistic(&self, statistic: Statistic) -> Result<ArrayD<T>> {
@@ -256,15 +261,22 @@ macro_rules! implement {
 implement!(GaussianCopula);
 implement!(StudentTCopula);
 
-fn summarize<T: Float>(batch: &Batch<'_, T>, statistic: Statistic) -> Result<ArrayD<T>> {
-    let (dim, all) = (batch.event[0], [Mean, Median, Variance, Entropy, Covariance]);
-    let known = if batch.given.len() == 1 { &all[..] } else { &all[..3] };
-    batch.summarize((statistic, known), [batch.table(0)], 0, |statistic, [factor], _, out| {
+pub(super) fn summarize<T: Float>(batch: &Batch<'_, T>, statistic: Statistic) -> Result<ArrayD<T>> {
+    let (dim, is_gaussian) = (batch.event[0], batch.given.len() == 1);
+    let all = [Covariance, Mean, Median, Variance, Skewness, Kurtosis, Entropy];
+    let (known, df) = if is_gaussian { (&all[..], batch.table(0)) } else { (&all[1..], batch.rows(0)?) };
+    batch.summarize((statistic, known), [batch.table(0), df], 0, |statistic, [factor, df], _, out| {
         let factor = Factor::new(factor, dim);
         let covariance = |at: usize| libm::asin(factor.entry(at / dim, at % dim) / 2.0) / std::f64::consts::TAU;
         match statistic {
             Variance => out.fill(1.0 / 12.0),
-            Entropy => out[0] = factor.log_det,
+            Skewness => out.fill(0.0),
+            Kurtosis => out.fill(-1.2),
+            Entropy if is_gaussian => out[0] = factor.log_det,
+            // That of the t vector, less those of its coordinates.
+            Entropy => {
+                out[0] = factor.log_det + (standard_entropy(df[0], dim) - dim as f64 * standard_entropy(df[0], 1))
+            }
             Covariance => (0..).zip(out).for_each(|(at, slot)| *slot = covariance(at)),
             _ => out.fill(0.5),
         }

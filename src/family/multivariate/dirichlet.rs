@@ -2,9 +2,11 @@
 
 use super::edges::{is_on_simplex, keep_finite, keep_inside_unit};
 use super::given::Given;
+use super::shares::{share_covariance, share_shape};
 use super::weights::Weights;
+use crate::distribution::blocks::Blockwise;
 use crate::distribution::draw_shape;
-use crate::distribution::events::{Ask, Batch, common_methods};
+use crate::distribution::events::{Ask, Batch, block_methods, common_methods};
 use crate::distribution::raw::Statistic::{self, *};
 use crate::distribution::raw::{Raw, Request};
 use crate::engine::events::{Job, Rows, add_each, tabulate};
@@ -152,23 +154,6 @@ pub(super) fn shares(gammas: &[f64], room: &mut [f64], out: &mut [f64]) {
     Weights::Logits.normalize(room, out);
 }
 
-/// `scale` times the covariance of one draw from categories with these weights, or its diagonal if `out` is a vector.
-pub(super) fn share_covariance(weights: &[f64], scale: f64, out: &mut [f64]) {
-    let (len, total) = (weights.len(), weights.iter().sum::<f64>());
-    let step = if out.len() == len { 1 } else { len + 1 };
-    if step > 1 {
-        (0..)
-            .zip(&mut *out)
-            .for_each(|(at, slot)| *slot = -scale * (weights[at / len] / total) * (weights[at % len] / total));
-    }
-    for (j, slot) in out.iter_mut().step_by(step).enumerate() {
-        // Only the largest weight can cancel against the total.
-        let others = || weights[..j].iter().chain(&weights[j + 1..]).sum();
-        let rest = if weights[j] > total / 2.0 { others() } else { total - weights[j] };
-        *slot = scale * (weights[j] / total) * (rest / total);
-    }
-}
-
 /// The slope of the logarithm of a gamma draw in its concentration, at a fixed cdf (Figurnov et al., 2018).
 fn implicit_slope(a: f64, gamma: f64) -> f64 {
     let (shape, log) = (Dual::<f64, 2>::variable(a, 0), Dual::variable(GammaDraw(gamma).ln(), 1));
@@ -179,14 +164,10 @@ fn implicit_slope(a: f64, gamma: f64) -> f64 {
 
 impl<T: Float> Distribution<T> for Dirichlet<'_, T> {}
 
-impl<T: Float> Raw<T> for Dirichlet<'_, T> {
-    common_methods!();
+impl<T: Float> Blockwise<T> for Dirichlet<'_, T> {
+    block_methods!();
 
-    fn raw_support(&self) -> Result<Constraint<'_, T>> {
-        Ok(Constraint::simplex())
-    }
-
-    fn raw_draw(&self, shape: &[usize], key: Key, target: &mut Target<'_, T>) -> Result<()> {
+    fn draw_block(&self, shape: &[usize], key: Key, target: &mut Target<'_, T>) -> Result<()> {
         self.draws(shape, key)?.fill(&self.0.event, target, |[gammas], room, out| {
             shares(gammas, room, out);
             if out.len() > 1 {
@@ -194,9 +175,17 @@ impl<T: Float> Raw<T> for Dirichlet<'_, T> {
             }
         })
     }
+}
+
+impl<T: Float> Raw<T> for Dirichlet<'_, T> {
+    common_methods!();
+
+    fn raw_support(&self) -> Result<Constraint<'_, T>> {
+        Ok(Constraint::simplex())
+    }
 
     fn raw_statistic(&self, statistic: Statistic) -> Result<ArrayD<T>> {
-        let known = &[Mean, Variance, Covariance, Mode, Entropy];
+        let known = &[Mean, Variance, Covariance, Skewness, Kurtosis, Mode, Entropy];
         self.0.summarize((statistic, known), [self.0.rows(0)?], 0, |statistic, [a], _, out| {
             let (total, excess) = (a.iter().sum::<f64>(), a.iter().map(|a| (a - 1.0).max(0.0)).sum::<f64>());
             match statistic {
@@ -206,6 +195,7 @@ impl<T: Float> Raw<T> for Dirichlet<'_, T> {
                     out.fill(0.0);
                     out[super::classes::likeliest(a)] = 1.0;
                 }
+                Skewness | Kurtosis => share_shape(statistic, a, [f64::INFINITY, total], out),
                 Entropy => out[0] = entropy(a),
                 _ => share_covariance(a, 1.0 / (total + 1.0), out),
             }

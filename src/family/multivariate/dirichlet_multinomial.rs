@@ -1,11 +1,14 @@
 //! The Dirichlet-multinomial distribution.
 
-use super::dirichlet::{concentrations, share_covariance, shares};
+use super::classes::likeliest;
+use super::dirichlet::{concentrations, shares};
 use super::edges::are_counts;
 use super::gamma_steps::digamma_step;
 use super::given::Given;
 use super::multinomial::{self, scatter_trials};
-use crate::distribution::events::{Ask, Batch, common_methods};
+use super::shares::{apportion, share_covariance, share_shape};
+use crate::distribution::blocks::Blockwise;
+use crate::distribution::events::{Ask, Batch, block_methods, common_methods};
 use crate::distribution::raw::Raw;
 use crate::distribution::raw::Statistic::{self, *};
 use crate::engine::events::{Job, add_each};
@@ -75,6 +78,18 @@ fn log_prob(trials: f64, a: &[f64], x: &[f64]) -> f64 {
 
 impl<T: Float> Distribution<T> for DirichletMultinomial<'_, T> {}
 
+impl<T: Float> Blockwise<T> for DirichletMultinomial<'_, T> {
+    block_methods!();
+
+    fn draw_block(&self, shape: &[usize], key: Key, target: &mut Target<'_, T>) -> Result<()> {
+        let (count, inputs) = (self.0.event[0], [self.0.rows(0)?, self.0.rows(1)?.gamma(key.stream(0))]);
+        Job::new(shape, inputs, self.cost())?.with_room(count).fill_blocks(&[count], target, &|block, room, out| {
+            out.chunks_exact_mut(count).enumerate().for_each(|(i, row)| shares(block.rows::<2>(i)[1], room, row));
+            scatter_trials(block, key, out);
+        })
+    }
+}
+
 impl<T: Float> Raw<T> for DirichletMultinomial<'_, T> {
     common_methods!();
 
@@ -82,20 +97,22 @@ impl<T: Float> Raw<T> for DirichletMultinomial<'_, T> {
         Ok(multinomial::support(&self.0))
     }
 
-    fn raw_draw(&self, shape: &[usize], key: Key, target: &mut Target<'_, T>) -> Result<()> {
-        let (count, inputs) = (self.0.event[0], [self.0.rows(0)?, self.0.rows(1)?.gamma(key.stream(0))]);
-        Job::new(shape, inputs, self.cost())?.with_room(count).fill_blocks(&[count], target, &|block, room, out| {
-            out.chunks_exact_mut(count).enumerate().for_each(|(i, row)| shares(block.rows::<2>(i)[1], room, row));
-            scatter_trials(block, key, out);
-        })
-    }
-
     fn raw_statistic(&self, statistic: Statistic) -> Result<ArrayD<T>> {
-        let (known, inputs) = (&[Mean, Variance, Covariance], [self.0.rows(0)?, self.0.rows(1)?]);
-        self.0.summarize((statistic, known), inputs, 0, |statistic, [trials, a], _, out| {
+        let known = &[Mean, Variance, Covariance, Skewness, Kurtosis, Mode];
+        let inputs = [self.0.rows(0)?, self.0.rows(1)?];
+        self.0.summarize((statistic, known), inputs, self.0.event[0], |statistic, [trials, a], room, out| {
             let (n, total) = (trials[0], a.iter().sum::<f64>());
             match statistic {
                 Mean => out.iter_mut().zip(a).for_each(|(mean, a)| *mean = n * (a / total)),
+                Skewness | Kurtosis => share_shape(statistic, a, [n, total], out),
+                Mode => {
+                    // A further trial multiplies the probability by 1 + (a − 1) / (count + 1). If no concentration
+                    // exceeds 1, the greatest takes every trial.
+                    let best = likeliest(a);
+                    room.iter_mut().zip(a).for_each(|(excess, a)| *excess = (a - 1.0).max(0.0));
+                    room[best] = if a[best] > 1.0 { room[best] } else { 1.0 };
+                    apportion(n, room, out);
+                }
                 _ => share_covariance(a, n * ((n + total) / (1.0 + total)), out),
             }
         })

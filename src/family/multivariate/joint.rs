@@ -1,6 +1,7 @@
 //! A copula with margins.
 
-use super::copula::Coding;
+use super::copula::{Coding, summarize};
+use crate::distribution::blocks::{Blockwise, in_blocks};
 use crate::distribution::events::{Ask, Batch};
 use crate::distribution::raw::{Parameter, Raw, Request, Segment, Statistic, add_weighted, parameters, unsupported};
 use crate::distribution::{Rebatch, tail};
@@ -60,11 +61,16 @@ impl<'a, T: Float> Joint<'a, T> {
         Ok(stacked)
     }
 
+    fn require_continuous(&self, j: usize) -> Result<()> {
+        let is_discrete = self.margins[j].raw_support()?.is_discrete();
+        ensure!(!is_discrete, Unsupported, "{}: margin {j} is discrete, so there is no density", self.copula.name);
+        Ok(())
+    }
+
     /// The point of the cube that `value` maps to, in signed logarithms, and the log-densities.
     fn score(&self, value: &Operand<'_, T>, shape: &[usize]) -> Result<(Operand<'static, T>, ArrayD<T>)> {
         let codes = Operand::owned(self.stack(shape, |j, margin| {
-            let is_discrete = margin.raw_support()?.is_discrete();
-            ensure!(!is_discrete, Unsupported, "{}: margin {j} is discrete, so there is no density", self.copula.name);
+            self.require_continuous(j)?;
             let side = |side| tail(margin, side, &coordinate(value, j)).map(Operand::owned);
             let (lower, upper) = (side(Side::LOG_CDF)?, side(Side::LOG_SF)?);
             map([lower.input(), upper.input()], 1, |[lower, upper]| if lower <= upper { lower } else { -upper })
@@ -85,41 +91,8 @@ fn coordinate<'v, T: Float>(vectors: &Operand<'v, T>, j: usize) -> Operand<'v, T
 
 impl<T: Float> Distribution<T> for Joint<'_, T> {}
 
-impl<T: Float> Raw<T> for Joint<'_, T> {
-    fn raw_name(&self) -> &'static str {
-        "Joint"
-    }
-
-    fn raw_batch(&self) -> &[usize] {
-        &self.copula.shape
-    }
-
-    fn raw_event(&self) -> &[usize] {
-        &self.copula.event
-    }
-
-    fn raw_parameter(&self, index: usize) -> Option<Parameter<'_, T>> {
-        let Some(index) = index.checked_sub(self.copula.given.len()) else { return self.copula.parameter(index) };
-        let all = self.margins.iter().enumerate().flat_map(|(j, margin)| parameters(margin).map(move |one| (j, one)));
-        let (j, parameter) = { all }.nth(index)?;
-        Some(parameter.under(Segment::Number(j)).under(Segment::Name("margins")))
-    }
-
-    fn raw_support(&self) -> Result<Constraint<'_, T>> {
-        let bound = |end: usize| {
-            self.stack(&self.copula.shape, |_, margin| Ok(margin.raw_support()?.bounds()?[end].to_owned()))
-                .map(Operand::owned)
-        };
-        let whole = self.margins.iter().all(|margin| margin.raw_support().is_ok_and(|support| support.is_discrete()));
-        Ok(Constraint::bounded(bound(0)?, bound(1)?, whole).independent(1))
-    }
-
-    fn raw_rebatch(&self, change: &Rebatch) -> Result<Self> {
-        let margins = self.margins.iter().map(|margin| margin.raw_rebatch(change)).collect::<Result<_>>()?;
-        Ok(Self { copula: self.copula.rebatch(change)?, margins })
-    }
-
-    fn raw_draw(&self, shape: &[usize], key: Key, target: &mut Target<'_, T>) -> Result<()> {
+impl<T: Float> Blockwise<T> for Joint<'_, T> {
+    fn draw_block(&self, shape: &[usize], key: Key, target: &mut Target<'_, T>) -> Result<()> {
         let codes = Operand::owned(collect(|target| Coding::SignedLog.draw(&self.copula, shape, key, target))?);
         target.set(self.stack(shape, |j, margin| {
             let codes = coordinate(&codes, j);
@@ -140,20 +113,11 @@ impl<T: Float> Raw<T> for Joint<'_, T> {
         })?)
     }
 
-    fn raw_score(&self, value: &Operand<'_, T>, target: &mut Target<'_, T>) -> Result<()> {
+    fn score_block(&self, value: &Operand<'_, T>, target: &mut Target<'_, T>) -> Result<()> {
         target.set(self.score(value, &self.copula.axes().job(value, None)?)?.1)
     }
 
-    fn raw_statistic(&self, statistic: Statistic) -> Result<ArrayD<T>> {
-        match statistic {
-            Statistic::Mode | Statistic::Entropy | Statistic::Covariance => {
-                Err(unsupported("Joint", format!("{statistic:?}").to_lowercase()))
-            }
-            _ => self.stack(&self.copula.shape, |_, margin| margin.raw_statistic(statistic)),
-        }
-    }
-
-    fn raw_score_grad(
+    fn score_grad_block(
         &self,
         Request { value, weights, parameters: sinks, mut by_value }: Request<'_, '_, T>,
     ) -> Result<T> {
@@ -210,5 +174,59 @@ impl<T: Float> Raw<T> for Joint<'_, T> {
             }
         }
         Ok(total)
+    }
+}
+
+impl<T: Float> Raw<T> for Joint<'_, T> {
+    in_blocks!();
+
+    fn raw_name(&self) -> &'static str {
+        "Joint"
+    }
+
+    fn raw_batch(&self) -> &[usize] {
+        &self.copula.shape
+    }
+
+    fn raw_event(&self) -> &[usize] {
+        &self.copula.event
+    }
+
+    fn raw_parameter(&self, index: usize) -> Option<Parameter<'_, T>> {
+        let Some(index) = index.checked_sub(self.copula.given.len()) else { return self.copula.parameter(index) };
+        let all = self.margins.iter().enumerate().flat_map(|(j, margin)| parameters(margin).map(move |one| (j, one)));
+        let (j, parameter) = { all }.nth(index)?;
+        Some(parameter.under(Segment::Number(j)).under(Segment::Name("margins")))
+    }
+
+    fn raw_support(&self) -> Result<Constraint<'_, T>> {
+        let bound = |end: usize| {
+            self.stack(&self.copula.shape, |_, margin| Ok(margin.raw_support()?.bounds()?[end].to_owned()))
+                .map(Operand::owned)
+        };
+        let whole = self.margins.iter().all(|margin| margin.raw_support().is_ok_and(|support| support.is_discrete()));
+        Ok(Constraint::bounded(bound(0)?, bound(1)?, whole).independent(1))
+    }
+
+    fn raw_rebatch(&self, change: &Rebatch) -> Result<Self> {
+        let margins = self.margins.iter().map(|margin| margin.raw_rebatch(change)).collect::<Result<_>>()?;
+        Ok(Self { copula: self.copula.rebatch(change)?, margins })
+    }
+
+    fn raw_statistic(&self, statistic: Statistic) -> Result<ArrayD<T>> {
+        match statistic {
+            Statistic::Entropy => {
+                let mut total = summarize(&self.copula, statistic)?;
+                for (j, margin) in self.margins.iter().enumerate() {
+                    self.require_continuous(j)?;
+                    total += &margin.raw_statistic(statistic)?;
+                }
+                Ok(total)
+            }
+            Statistic::Mode | Statistic::Covariance => {
+                Err(unsupported("Joint", format!("{statistic:?}").to_lowercase()))
+            }
+            _ => self.stack(&self.copula.shape, |_, margin| margin.raw_statistic(statistic)),
+        }
     }
 }

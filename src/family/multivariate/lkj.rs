@@ -7,7 +7,8 @@ use super::bartlett::{below_diagonal, fill_triangle};
 use super::edges::least;
 use super::gamma_steps::{digamma_step, ln_gamma_step};
 use super::given::Given;
-use crate::distribution::events::{Ask, Batch, common_methods};
+use crate::distribution::blocks::Blockwise;
+use crate::distribution::events::{Ask, Batch, block_methods, common_methods};
 use crate::distribution::raw::Raw;
 use crate::distribution::raw::Statistic::{self, *};
 use crate::engine::events::{Job, add, tabulate};
@@ -96,6 +97,12 @@ fn summarize(statistic: Statistic, concentration: f64, dim: usize, out: &mut [f6
         return out.fill(spread - log_normalizer(concentration, dim));
     }
     out.fill(0.0);
+    if statistic == Covariance {
+        // Rows are independent, and within one each element off the diagonal may change its sign alone.
+        let size = dim * dim;
+        summarize(Variance, concentration, dim, &mut out[..size]);
+        return (1..size).for_each(|at| out.swap(at, at * (size + 1)));
+    }
     for ((i, row), (b, half)) in out.chunks_exact_mut(dim).enumerate().zip(shapes(concentration, dim)) {
         let (mean_square, shortfall) = (b / (b + half), ln_half_step(b) - ln_half_step(b + half));
         match statistic {
@@ -112,14 +119,10 @@ fn summarize(statistic: Statistic, concentration: f64, dim: usize, out: &mut [f6
 
 impl<T: Float> Distribution<T> for LKJCholesky<'_, T> {}
 
-impl<T: Float> Raw<T> for LKJCholesky<'_, T> {
-    common_methods!();
+impl<T: Float> Blockwise<T> for LKJCholesky<'_, T> {
+    block_methods!();
 
-    fn raw_support(&self) -> Result<Constraint<'_, T>> {
-        Ok(Constraint::correlation_cholesky())
-    }
-
-    fn raw_draw(&self, shape: &[usize], key: Key, target: &mut Target<'_, T>) -> Result<()> {
+    fn draw_block(&self, shape: &[usize], key: Key, target: &mut Target<'_, T>) -> Result<()> {
         let dim = self.0.event[0];
         let table = tabulate((NAME, "concentration"), [self.0.rows(0)?], [dim, 0, dim], |[eta], _, out| {
             out.iter_mut().zip(shapes(eta[0], dim)).for_each(|(slot, (b, _))| *slot = b.min(f64::MAX / 4.0));
@@ -136,10 +139,18 @@ impl<T: Float> Raw<T> for LKJCholesky<'_, T> {
             }
         })
     }
+}
+
+impl<T: Float> Raw<T> for LKJCholesky<'_, T> {
+    common_methods!();
+
+    fn raw_support(&self) -> Result<Constraint<'_, T>> {
+        Ok(Constraint::correlation_cholesky())
+    }
 
     fn raw_statistic(&self, statistic: Statistic) -> Result<ArrayD<T>> {
         self.0.summarize(
-            (statistic, &[Mean, Variance, Mode, Entropy]),
+            (statistic, &[Mean, Variance, Covariance, Mode, Entropy]),
             [self.0.rows(0)?],
             0,
             |statistic, [eta], _, out| {

@@ -2,7 +2,8 @@
 
 use super::edges::{is_on_simplex, keep_inside_unit};
 use super::given::Given;
-use crate::distribution::events::{Ask, Batch, common_methods};
+use crate::distribution::blocks::Blockwise;
+use crate::distribution::events::{Ask, Batch, block_methods, common_methods};
 use crate::distribution::raw::{Raw, Request, Statistic};
 use crate::engine::events::{Job, Rows, add_each};
 use crate::engine::{IntoOperand, Operand, Target};
@@ -96,19 +97,23 @@ fn break_stick([loc, scale, z]: [&[f64]; 3], out: &mut [f64]) {
 
 impl<T: Float> Distribution<T> for LogisticNormal<'_, T> {}
 
-impl<T: Float> Raw<T> for LogisticNormal<'_, T> {
-    common_methods!();
+impl<T: Float> Blockwise<T> for LogisticNormal<'_, T> {
+    block_methods!();
 
-    fn raw_support(&self) -> Result<Constraint<'_, T>> {
-        Ok(Constraint::simplex())
-    }
-
-    fn raw_draw(&self, shape: &[usize], key: Key, target: &mut Target<'_, T>) -> Result<()> {
+    fn draw_block(&self, shape: &[usize], key: Key, target: &mut Target<'_, T>) -> Result<()> {
         let job = Job::new(shape, [self.0.rows(0)?, self.0.rows(1)?, self.noise(key)], self.cost())?;
         job.fill(&self.0.event, target, |rows, _, out| {
             break_stick(rows, out);
             keep_inside_unit::<T>(out);
         })
+    }
+}
+
+impl<T: Float> Raw<T> for LogisticNormal<'_, T> {
+    common_methods!();
+
+    fn raw_support(&self) -> Result<Constraint<'_, T>> {
+        Ok(Constraint::simplex())
     }
 
     fn raw_statistic(&self, statistic: Statistic) -> Result<ArrayD<T>> {

@@ -4,7 +4,8 @@ use super::edges::{keep_finite, real_vectors};
 use super::factor::Factor;
 use super::given::Given;
 use super::normal::CENTRED;
-use crate::distribution::events::{Ask, Batch, common_methods};
+use crate::distribution::blocks::Blockwise;
+use crate::distribution::events::{Ask, Batch, block_methods, common_methods};
 use crate::distribution::raw::Statistic::{self, *};
 use crate::distribution::raw::{Raw, Request};
 use crate::engine::events::{Job, Rows, Table, add_each, tabulate};
@@ -131,14 +132,10 @@ fn density(rows: [&[f64]; 6], room: &mut [f64], weight: f64, gradients: [&mut [f
 
 impl<T: Float> Distribution<T> for LowRankMultivariateNormal<'_, T> {}
 
-impl<T: Float> Raw<T> for LowRankMultivariateNormal<'_, T> {
-    common_methods!();
+impl<T: Float> Blockwise<T> for LowRankMultivariateNormal<'_, T> {
+    block_methods!();
 
-    fn raw_support(&self) -> Result<Constraint<'_, T>> {
-        Ok(real_vectors())
-    }
-
-    fn raw_draw(&self, shape: &[usize], key: Key, target: &mut Target<'_, T>) -> Result<()> {
+    fn draw_block(&self, shape: &[usize], key: Key, target: &mut Target<'_, T>) -> Result<()> {
         let ((dim, rank), inputs) =
             (self.sizes(), [self.0.rows(0)?, self.0.rows(1)?, self.0.rows(2)?, self.noise(key)]);
         Job::new(shape, inputs, dim * (rank + 5))?.fill(&[dim], target, |[loc, loadings, diagonal, z], _, out| {
@@ -147,6 +144,14 @@ impl<T: Float> Raw<T> for LowRankMultivariateNormal<'_, T> {
             }
             keep_finite::<T>(out);
         })
+    }
+}
+
+impl<T: Float> Raw<T> for LowRankMultivariateNormal<'_, T> {
+    common_methods!();
+
+    fn raw_support(&self) -> Result<Constraint<'_, T>> {
+        Ok(real_vectors())
     }
 
     fn raw_statistic(&self, statistic: Statistic) -> Result<ArrayD<T>> {
@@ -165,6 +170,7 @@ impl<T: Float> Raw<T> for LowRankMultivariateNormal<'_, T> {
                     out.iter_mut().step_by(dim + 1).zip(diagonal).for_each(|(slot, variance)| *slot += variance);
                 }
                 Entropy => out[0] = Factor::new(capacitance, rank).log_det + dim as f64 * (LN_SQRT_2PI + 0.5),
+                Skewness | Kurtosis => out.fill(0.0),
                 _ => out.copy_from_slice(loc),
             },
         )

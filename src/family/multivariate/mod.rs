@@ -20,9 +20,11 @@ mod normal;
 mod one_hot;
 mod ordered_logistic;
 mod relaxed;
+mod shares;
 mod student_t;
 mod weights;
 mod wishart;
+mod wishart_moments;
 
 pub use categorical::Categorical;
 pub use copula::{GaussianCopula, StudentTCopula};
@@ -39,7 +41,3 @@ pub use ordered_logistic::OrderedLogistic;
 pub use relaxed::RelaxedOneHotCategorical;
 pub use student_t::MultivariateStudentT;
 pub use wishart::{InverseWishart, Wishart};
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/multivariate.md")]
-struct Manual;

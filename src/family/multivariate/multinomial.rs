@@ -1,10 +1,11 @@
 //! The multinomial distribution.
 
-use super::dirichlet::share_covariance;
 use super::edges::are_counts;
 use super::given::Given;
+use super::shares::{apportion, share_covariance, share_shape};
 use super::weights::Weights;
-use crate::distribution::events::{Ask, Batch, common_methods};
+use crate::distribution::blocks::Blockwise;
+use crate::distribution::events::{Ask, Batch, block_methods, common_methods};
 use crate::distribution::raw::Raw;
 use crate::distribution::raw::Statistic::{self, *};
 use crate::engine::events::{Block, Job, add_each};
@@ -126,6 +127,18 @@ pub(super) fn support<'a, T: Float>(batch: &Batch<'a, T>) -> Constraint<'a, T> {
 
 impl<T: Float> Distribution<T> for Multinomial<'_, T> {}
 
+impl<T: Float> Blockwise<T> for Multinomial<'_, T> {
+    block_methods!();
+
+    fn draw_block(&self, shape: &[usize], key: Key, target: &mut Target<'_, T>) -> Result<()> {
+        let (count, inputs) = (self.0.event[0], [self.0.rows(0)?, self.0.probs()?.rows()]);
+        Job::new(shape, inputs, 40 * count)?.fill_blocks(&[count], target, &|block, _, out| {
+            out.chunks_exact_mut(count).enumerate().for_each(|(i, row)| row.copy_from_slice(block.rows::<2>(i)[1]));
+            scatter_trials(block, key, out);
+        })
+    }
+}
+
 impl<T: Float> Raw<T> for Multinomial<'_, T> {
     common_methods!();
 
@@ -133,18 +146,13 @@ impl<T: Float> Raw<T> for Multinomial<'_, T> {
         Ok(support(&self.0))
     }
 
-    fn raw_draw(&self, shape: &[usize], key: Key, target: &mut Target<'_, T>) -> Result<()> {
-        let (count, inputs) = (self.0.event[0], [self.0.rows(0)?, self.0.probs()?.rows()]);
-        Job::new(shape, inputs, 40 * count)?.fill_blocks(&[count], target, &|block, _, out| {
-            out.chunks_exact_mut(count).enumerate().for_each(|(i, row)| row.copy_from_slice(block.rows::<2>(i)[1]));
-            scatter_trials(block, key, out);
-        })
-    }
-
     fn raw_statistic(&self, statistic: Statistic) -> Result<ArrayD<T>> {
-        let (known, inputs) = (&[Mean, Variance, Covariance, Entropy], [self.0.rows(0)?, self.0.probs()?.rows()]);
+        let known = &[Mean, Variance, Covariance, Skewness, Kurtosis, Mode, Entropy];
+        let inputs = [self.0.rows(0)?, self.0.probs()?.rows()];
         self.0.summarize((statistic, known), inputs, 0, |statistic, [trials, probs], _, out| match statistic {
             Mean => out.iter_mut().zip(probs).for_each(|(mean, p)| *mean = trials[0] * p),
+            Skewness | Kurtosis => share_shape(statistic, probs, [trials[0], f64::INFINITY], out),
+            Mode => apportion(trials[0], probs, out),
             Entropy => out[0] = entropy(trials[0], probs),
             _ => share_covariance(probs, trials[0], out),
         })

@@ -3,7 +3,8 @@
 use super::edges::{keep_finite, real_vectors};
 use super::factor::{Factor, Form, add_lower_outer, distance_room, shared_colors, shared_distances};
 use super::given::Given;
-use crate::distribution::events::{Ask, Batch, common_methods};
+use crate::distribution::blocks::Blockwise;
+use crate::distribution::events::{Ask, Batch, block_methods, common_methods};
 use crate::distribution::raw::Statistic::{self, *};
 use crate::distribution::raw::{Raw, Request};
 use crate::engine::events::{Job, Rows, add_each, tabulate};
@@ -38,7 +39,7 @@ pub struct MultivariateNormal<'a, T: Float = f64>(Batch<'a, T>);
 const NAME: &str = "MultivariateNormal";
 
 /// The statistics of a distribution that is symmetric about its centre.
-pub(super) const CENTRED: &[Statistic] = &[Mean, Mode, Median, Variance, Covariance, Entropy];
+pub(super) const CENTRED: &[Statistic] = &[Mean, Mode, Median, Variance, Covariance, Skewness, Kurtosis, Entropy];
 
 impl<'a, T: Float> MultivariateNormal<'a, T> {
     /// From the mean and the covariance matrix.
@@ -194,14 +195,10 @@ fn entropy(factor: Factor<'_>) -> f64 {
 
 impl<T: Float> Distribution<T> for MultivariateNormal<'_, T> {}
 
-impl<T: Float> Raw<T> for MultivariateNormal<'_, T> {
-    common_methods!();
+impl<T: Float> Blockwise<T> for MultivariateNormal<'_, T> {
+    block_methods!();
 
-    fn raw_support(&self) -> Result<Constraint<'_, T>> {
-        Ok(real_vectors())
-    }
-
-    fn raw_draw(&self, shape: &[usize], key: Key, target: &mut Target<'_, T>) -> Result<()> {
+    fn draw_block(&self, shape: &[usize], key: Key, target: &mut Target<'_, T>) -> Result<()> {
         let dim = self.dim();
         let job = Job::new(shape, [self.0.table(0), self.0.rows(0)?, self.noise(key)], dim * (4 + dim / 4))?;
         if self.0.table(0).count() == 1 && shape.iter().product::<usize>() > 2 {
@@ -215,6 +212,14 @@ impl<T: Float> Raw<T> for MultivariateNormal<'_, T> {
             keep_finite::<T>(out);
         })
     }
+}
+
+impl<T: Float> Raw<T> for MultivariateNormal<'_, T> {
+    common_methods!();
+
+    fn raw_support(&self) -> Result<Constraint<'_, T>> {
+        Ok(real_vectors())
+    }
 
     fn raw_statistic(&self, statistic: Statistic) -> Result<ArrayD<T>> {
         let inputs = [self.0.table(0), self.0.rows(0)?];
@@ -224,6 +229,7 @@ impl<T: Float> Raw<T> for MultivariateNormal<'_, T> {
                 Variance => out.iter_mut().enumerate().for_each(|(i, variance)| *variance = factor.entry(i, i)),
                 Covariance => linalg::gram(factor.lower, factor.dim, out),
                 Entropy => out[0] = entropy(factor),
+                Skewness | Kurtosis => out.fill(0.0),
                 _ => out.copy_from_slice(loc),
             }
         })

@@ -3,10 +3,11 @@
 use super::categorical::{entropy_gradient, score_class};
 use super::choose::choose;
 use super::classes::{entropy, likeliest};
-use super::dirichlet::share_covariance;
 use super::edges::are_counts;
+use super::shares::{share_covariance, share_shape};
 use super::weights::Weights;
-use crate::distribution::events::{Ask, Batch, common_methods};
+use crate::distribution::blocks::Blockwise;
+use crate::distribution::events::{Ask, Batch, block_methods, common_methods};
 use crate::distribution::raw::Statistic::{self, *};
 use crate::distribution::raw::{Raw, Request};
 use crate::engine::{IntoOperand, Operand, Target};
@@ -60,6 +61,14 @@ fn set_unit(class: usize, out: &mut [f64]) {
 
 impl<T: Float> Distribution<T> for OneHotCategorical<'_, T> {}
 
+impl<T: Float> Blockwise<T> for OneHotCategorical<'_, T> {
+    block_methods!();
+
+    fn draw_block(&self, shape: &[usize], key: Key, target: &mut Target<'_, T>) -> Result<()> {
+        choose(&self.0, (shape, key), target, set_unit)
+    }
+}
+
 impl<T: Float> Raw<T> for OneHotCategorical<'_, T> {
     common_methods!();
 
@@ -67,16 +76,14 @@ impl<T: Float> Raw<T> for OneHotCategorical<'_, T> {
         Ok(Constraint::of(Region::Counts(Operand::scalar(T::one()))))
     }
 
-    fn raw_draw(&self, shape: &[usize], key: Key, target: &mut Target<'_, T>) -> Result<()> {
-        choose(&self.0, (shape, key), target, set_unit)
-    }
-
     fn raw_statistic(&self, statistic: Statistic) -> Result<ArrayD<T>> {
         let table = if statistic == Entropy { self.0.log_probs()? } else { self.0.probs()? };
-        let known = &[Mean, Variance, Covariance, Mode, Entropy];
+        let known = &[Mean, Variance, Covariance, Skewness, Kurtosis, Mode, Median, Entropy];
         self.0.summarize((statistic, known), [table.rows()], 0, |statistic, [row], _, out| match statistic {
             Mean => out.copy_from_slice(row),
             Mode => set_unit(likeliest(row), out),
+            Median => out.iter_mut().zip(row).for_each(|(median, &p)| *median = f64::from(p > 0.5)),
+            Skewness | Kurtosis => share_shape(statistic, row, [1.0, f64::INFINITY], out),
             Entropy => out[0] = entropy(row),
             _ => share_covariance(row, 1.0, out),
         })

@@ -2,7 +2,8 @@
 
 use super::classes::{self, Classes, class, cut, log_tail_outside};
 use super::given::Given;
-use crate::distribution::events::{Ask, Batch, common_methods};
+use crate::distribution::blocks::Blockwise;
+use crate::distribution::events::{Ask, Batch, block_methods, common_methods};
 use crate::distribution::raw::{Raw, Request, Statistic};
 use crate::engine::events::{Job, Rows, add, tabulate};
 use crate::engine::{IntoOperand, Operand, Target};
@@ -84,19 +85,23 @@ fn log_prob(predictor: f64, cuts: &[f64], class: usize) -> f64 {
 
 impl<T: Float> Distribution<T> for OrderedLogistic<'_, T> {}
 
-impl<T: Float> Raw<T> for OrderedLogistic<'_, T> {
-    common_methods!();
+impl<T: Float> Blockwise<T> for OrderedLogistic<'_, T> {
+    block_methods!();
 
-    fn raw_support(&self) -> Result<Constraint<'_, T>> {
-        Ok(classes::support(self.count()))
-    }
-
-    fn raw_draw(&self, shape: &[usize], key: Key, target: &mut Target<'_, T>) -> Result<()> {
+    fn draw_block(&self, shape: &[usize], key: Key, target: &mut Target<'_, T>) -> Result<()> {
         let inputs = [self.0.rows(0)?, self.0.rows(1)?, Rows::noise::<Uniform>(key.stream(0), 1)];
         Job::new(shape, inputs, 30)?.fill(&[], target, |[predictor, cuts, uniform], _, out| {
             let noise = ln(uniform[0] / (1.0 - uniform[0]));
             out[0] = cuts.partition_point(|cut| cut - predictor[0] < noise) as f64;
         })
+    }
+}
+
+impl<T: Float> Raw<T> for OrderedLogistic<'_, T> {
+    common_methods!();
+
+    fn raw_support(&self) -> Result<Constraint<'_, T>> {
+        Ok(classes::support(self.count()))
     }
 
     fn raw_statistic(&self, statistic: Statistic) -> Result<ArrayD<T>> {

@@ -3,7 +3,8 @@
 use super::edges::{is_on_simplex, keep_inside_unit};
 use super::given::Given;
 use super::weights::{Weights, greatest};
-use crate::distribution::events::{Ask, Batch, common_methods};
+use crate::distribution::blocks::Blockwise;
+use crate::distribution::events::{Ask, Batch, block_methods, common_methods};
 use crate::distribution::raw::{Raw, Request, Statistic};
 use crate::engine::events::{Job, Rows, add, add_each};
 use crate::engine::{IntoOperand, Operand, Target};
@@ -102,14 +103,10 @@ fn relax(temperature: f64, logs: &[f64], noise: &[f64], scores: &mut [f64], out:
 
 impl<T: Float> Distribution<T> for RelaxedOneHotCategorical<'_, T> {}
 
-impl<T: Float> Raw<T> for RelaxedOneHotCategorical<'_, T> {
-    common_methods!();
+impl<T: Float> Blockwise<T> for RelaxedOneHotCategorical<'_, T> {
+    block_methods!();
 
-    fn raw_support(&self) -> Result<Constraint<'_, T>> {
-        Ok(Constraint::simplex())
-    }
-
-    fn raw_draw(&self, shape: &[usize], key: Key, target: &mut Target<'_, T>) -> Result<()> {
+    fn draw_block(&self, shape: &[usize], key: Key, target: &mut Target<'_, T>) -> Result<()> {
         let inputs = [self.0.rows(0)?, self.0.log_probs()?.rows(), self.noise(key)];
         let job = Job::new(shape, inputs, self.sizes()[1])?.with_room(self.0.event[0]);
         job.fill(&self.0.event, target, |[temperature, logs, noise], scores, out| {
@@ -119,6 +116,14 @@ impl<T: Float> Raw<T> for RelaxedOneHotCategorical<'_, T> {
                 out.iter_mut().zip(logs).filter(|(_, log)| log.is_infinite()).for_each(|(share, _)| *share = 0.0);
             }
         })
+    }
+}
+
+impl<T: Float> Raw<T> for RelaxedOneHotCategorical<'_, T> {
+    common_methods!();
+
+    fn raw_support(&self) -> Result<Constraint<'_, T>> {
+        Ok(Constraint::simplex())
     }
 
     fn raw_statistic(&self, statistic: Statistic) -> Result<ArrayD<T>> {

@@ -5,7 +5,8 @@ use super::factor::{Factor, Form};
 use super::gamma_steps::{digamma_step, ln_gamma_step};
 use super::given::Given;
 use super::normal::CENTRED;
-use crate::distribution::events::{Ask, Batch, common_methods};
+use crate::distribution::blocks::Blockwise;
+use crate::distribution::events::{Ask, Batch, block_methods, common_methods};
 use crate::distribution::raw::Raw;
 use crate::distribution::raw::Statistic::{self, *};
 use crate::engine::events::{Job, Rows, Table, add, add_each, tabulate};
@@ -83,6 +84,12 @@ fn log_normalizer(df: f64, dim: f64) -> f64 {
     ln_gamma_step(half_of(df), dim / 2.0) - dim * LN_SQRT_2PI
 }
 
+/// The entropy where the scale is the identity matrix.
+pub(super) fn standard_entropy(df: f64, dim: usize) -> f64 {
+    let (half, step) = (half_of(df), dim as f64 / 2.0);
+    (half + step) * digamma_step(half, step) - log_normalizer(df, dim as f64)
+}
+
 /// For a family whose first parameter is `df`: that, the log-normaliser and its slope.
 pub(super) fn radial_table<T: Float>(batch: &Batch<'_, T>) -> Result<Table> {
     let dim = batch.event[0] as f64;
@@ -141,14 +148,10 @@ pub(super) fn ln_spread(df: f64, gamma: f64) -> f64 {
 
 impl<T: Float> Distribution<T> for MultivariateStudentT<'_, T> {}
 
-impl<T: Float> Raw<T> for MultivariateStudentT<'_, T> {
-    common_methods!();
+impl<T: Float> Blockwise<T> for MultivariateStudentT<'_, T> {
+    block_methods!();
 
-    fn raw_support(&self) -> Result<Constraint<'_, T>> {
-        Ok(real_vectors())
-    }
-
-    fn raw_draw(&self, shape: &[usize], key: Key, target: &mut Target<'_, T>) -> Result<()> {
+    fn draw_block(&self, shape: &[usize], key: Key, target: &mut Target<'_, T>) -> Result<()> {
         let (dim, gamma) = (self.0.event[0], mixing_variate(&self.0, key)?);
         let inputs =
             [self.0.rows(0)?, self.0.rows(1)?, self.0.table(0), Rows::noise::<Normal>(key.stream(0), dim), gamma];
@@ -161,6 +164,14 @@ impl<T: Float> Raw<T> for MultivariateStudentT<'_, T> {
             },
         )
     }
+}
+
+impl<T: Float> Raw<T> for MultivariateStudentT<'_, T> {
+    common_methods!();
+
+    fn raw_support(&self) -> Result<Constraint<'_, T>> {
+        Ok(real_vectors())
+    }
 
     fn raw_statistic(&self, statistic: Statistic) -> Result<ArrayD<T>> {
         let inputs = [self.0.rows(0)?, self.0.rows(1)?, self.0.table(0)];
@@ -171,14 +182,15 @@ impl<T: Float> Raw<T> for MultivariateStudentT<'_, T> {
                 _ if df > 1.0 && i == j => f64::INFINITY,
                 _ => f64::NAN,
             };
-            let (half, step) = (half_of(df), dim as f64 / 2.0);
             for (at, slot) in out.iter_mut().enumerate() {
                 *slot = match statistic {
                     Variance => covariance(at, at),
                     Covariance => covariance(at / dim, at % dim),
-                    Entropy => {
-                        factor.log_det - log_normalizer(df, dim as f64) + (half + step) * digamma_step(half, step)
-                    }
+                    Entropy => factor.log_det + standard_entropy(df, dim),
+                    Skewness if df > 3.0 => 0.0,
+                    Kurtosis if df > 4.0 => 6.0 / (df - 4.0),
+                    Kurtosis if df > 2.0 => f64::INFINITY,
+                    Skewness | Kurtosis => f64::NAN,
                     Mean if df <= 1.0 => f64::NAN,
                     _ => loc[at],
                 };

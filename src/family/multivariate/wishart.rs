@@ -1,10 +1,11 @@
 //! The Wishart distribution and its inverse.
 
 use super::bartlett::Bartlett;
-use super::factor::{Factor, Form};
-use crate::distribution::events::{Ask, Batch, common_methods};
-use crate::distribution::raw::Raw;
-use crate::distribution::raw::Statistic::{self, *};
+use super::factor::Form;
+use super::wishart_moments::summarize;
+use crate::distribution::blocks::Blockwise;
+use crate::distribution::events::{Ask, Batch, block_methods, common_methods};
+use crate::distribution::raw::{Raw, Statistic};
 use crate::engine::{IntoOperand, Target};
 use crate::transform::Constraint;
 use crate::{Distribution, Float, Key, Result};
@@ -41,57 +42,8 @@ pub struct Wishart<'a, T: Float = f64>(Batch<'a, T>);
 #[derive(Clone, Debug)]
 pub struct InverseWishart<'a, T: Float = f64>(Batch<'a, T>);
 
-/// A statistic of element (i, j), given `df` and the scale.
-type Moment = fn(Statistic, f64, Factor<'_>, usize, usize) -> f64;
-
-fn wishart_moment(statistic: Statistic, df: f64, scale: Factor<'_>, i: usize, j: usize) -> f64 {
-    let (entry, excess) = (scale.entry(i, j), df - (scale.dim + 1) as f64);
-    match statistic {
-        Mean => df * entry,
-        Variance => df * (entry * entry + scale.entry(i, i) * scale.entry(j, j)),
-        _ if excess >= 0.0 => excess * entry,
-        _ => f64::NAN,
-    }
-}
-
-fn inverse_moment(statistic: Statistic, df: f64, scale: Factor<'_>, i: usize, j: usize) -> f64 {
-    let (entry, excess) = (scale.entry(i, j), df - (scale.dim + 1) as f64);
-    match statistic {
-        Mode => entry / (df + (scale.dim + 1) as f64),
-        Mean if excess > 0.0 => entry / excess,
-        Variance if excess > 2.0 => {
-            let spread = (1.0 + 2.0 / excess) * entry * entry + scale.entry(i, i) * scale.entry(j, j);
-            spread / (excess + 1.0) / excess / (excess - 2.0)
-        }
-        // Off the diagonal both tails are heavy, so a mean that diverges is undefined.
-        _ if i == j || excess > 0.0 => f64::INFINITY,
-        _ => f64::NAN,
-    }
-}
-
-fn summarize<T: Float>(
-    batch: &Batch<'_, T>,
-    statistic: Statistic,
-    kind: Bartlett,
-    moment: Moment,
-) -> Result<ArrayD<T>> {
-    let (dim, inputs) = (batch.event[0], [batch.rows(0)?, batch.table(1), batch.table(0)]);
-    batch.summarize(
-        (statistic, &[Mean, Variance, Mode, Entropy]),
-        inputs,
-        0,
-        |statistic, [df, shapes, scale], _, out| {
-            let scale = Factor::new(scale, dim);
-            match statistic {
-                Entropy => out[0] = kind.entropy(shapes, scale),
-                _ => (0..).zip(out).for_each(|(at, slot)| *slot = moment(statistic, df[0], scale, at / dim, at % dim)),
-            }
-        },
-    )
-}
-
 macro_rules! implement {
-    ($name:ident, $kind:expr, $moment:ident) => {
+    ($name:ident, $kind:expr) => {
         impl<'a, T: Float> $name<'a, T> {
             /// From the degrees of freedom, which must exceed d − 1, and the scale matrix.
             pub fn new(df: impl IntoOperand<'a, T>, scale: impl IntoOperand<'a, T>) -> Result<Self> {
@@ -110,6 +62,14 @@ macro_rules! implement {
 
         impl<T: Float> Distribution<T> for $name<'_, T> {}
 
+        impl<T: Float> Blockwise<T> for $name<'_, T> {
+            block_methods!();
+
+            fn draw_block(&self, shape: &[usize], key: Key, target: &mut Target<'_, T>) -> Result<()> {
+                $kind.draw(&self.0, shape, key, target)
+            }
+        }
+
         impl<T: Float> Raw<T> for $name<'_, T> {
             common_methods!();
 
@@ -117,16 +77,12 @@ macro_rules! implement {
                 Ok(Constraint::positive_definite())
             }
 
-            fn raw_draw(&self, shape: &[usize], key: Key, target: &mut Target<'_, T>) -> Result<()> {
-                $kind.draw(&self.0, shape, key, target)
-            }
-
             fn raw_statistic(&self, statistic: Statistic) -> Result<ArrayD<T>> {
-                summarize(&self.0, statistic, $kind, $moment)
+                summarize(&self.0, statistic, $kind)
             }
         }
     };
 }
 
-implement!(Wishart, Bartlett { inverse: false }, wishart_moment);
-implement!(InverseWishart, Bartlett { inverse: true }, inverse_moment);
+implement!(Wishart, Bartlett { inverse: false });
+implement!(InverseWishart, Bartlett { inverse: true });
