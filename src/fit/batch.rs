@@ -91,7 +91,10 @@ fn solve_all<'a, T: Float>(
     let weights = options.weights.clone().unwrap_or(Operand::scalar(T::one()));
     let given = [&data.shape()[..data.shape().len() - model.event.len()], weights.shape()];
     check_axis(axis, given[0])?;
-    let mut batch = broadcast_shapes(&given)?;
+    let mut batch = broadcast_shapes(&given).map_err(|error| {
+        let hint = "to fit once for each column of the weights, give the data an axis of length 1 there";
+        Error::new(error.kind(), format_args!("the observations' and the weights' {error}; {hint}"))
+    })?;
     let (axis, last) = (axis + batch.len() - given[0].len(), batch.len() - 1);
     let laid_out = |operand: &Operand<'a, T>, event: &[usize]| {
         Ok::<_, Error>(operand.clone().stretched(&Shape::joined(&[&batch, event]))?.with_axis_moved(axis, last))

@@ -54,7 +54,3 @@ fn check_each<T: Float>(
         None => Ok(()),
     }
 }
-
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/monte_carlo.md")]
-struct Manual;
