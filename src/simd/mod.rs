@@ -5,11 +5,13 @@
 
 mod prefetch;
 mod search;
+mod stream;
 mod sum;
 mod tile;
 
 pub(crate) use prefetch::{Ahead, prefetch};
 pub(crate) use search::{all, all_finite, positions};
+pub(crate) use stream::{dispatch_narrow, prefetch_beyond};
 pub(crate) use sum::{CHAINS, short_sum, sum};
 pub(crate) use tile::{Blank, Buffer, Buffers, Filled, RUN, TILE};
 

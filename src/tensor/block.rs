@@ -1,18 +1,21 @@
 //! Folding the columns of one block of a [reduction](super::reduction), as vector code and in a fixed order.
 
-use super::{Element, stream};
+use super::Element;
 use crate::engine::{Input, Reader, Scratch, is_parallel};
-use crate::simd::TILE;
+use crate::simd::{TILE, dispatch_narrow, prefetch_beyond};
 use std::ops::Range;
 
 /// How many lanes are kept in registers.
 const STRIP: usize = 32;
 /// How many rows a strip takes before the next strip has its turn. Each is a stream for the prefetcher to follow.
-const STREAMS: usize = 8;
+const STREAMS: usize = 4;
 /// The most terms that one lane adds up in order. Longer runs are halved.
 const RUN: usize = 128;
 /// The most columns in a block.
 const WIDEST: usize = 2048;
+
+/// About how many elements a block of short runs has, so that it stays in the cache.
+const RUNS_TOGETHER: usize = 1 << 14;
 
 /// Sets each element of a tile from itself and that of another tile.
 pub(super) type Combine<A> = fn(&mut [A], &[A]);
@@ -27,10 +30,20 @@ pub(super) struct Source<'a, A> {
     pub columns: usize,
 }
 
-impl<A> Source<'_, A> {
+impl<'a, A> Source<'a, A> {
+    /// The elements, if each slab is one short run of memory. A block then has several slabs as its columns, since one
+    /// would not repay the block's overhead.
+    pub fn short_runs(&self) -> Option<&'a [A]> {
+        self.contiguous.filter(|_| self.columns == 1 && (1..=RUN * STRIP).contains(&self.rows))
+    }
+
     /// The most columns that a block of this source may have.
     pub fn block_width(&self) -> usize {
-        if self.contiguous.is_some() { WIDEST } else { TILE }
+        match self.contiguous {
+            Some(_) if self.short_runs().is_some() => (RUNS_TOGETHER / self.rows).min(WIDEST),
+            Some(_) => WIDEST,
+            None => TILE,
+        }
     }
 }
 
@@ -56,6 +69,16 @@ impl<A: Element> Block<'_, A> {
     /// How many elements go into each result.
     pub fn rows(&self) -> usize {
         self.source.rows
+    }
+
+    /// The columns, if they are [short runs](Source::short_runs).
+    fn runs(&self) -> Option<impl Iterator<Item = &[A]>> {
+        Some(self.source.short_runs()?[self.start..][..self.width * self.rows()].chunks_exact(self.rows()))
+    }
+
+    /// The row of a position that [`fold_with`](Self::fold_with) gave.
+    pub fn row_at(&self, position: usize) -> usize {
+        if self.source.short_runs().is_some() { position } else { position / self.width }
     }
 
     /// Shows `visit` these rows in order, `group` to a line. That must be 1 unless the block has all the columns.
@@ -89,6 +112,9 @@ impl<A: Element> Block<'_, A> {
 
     /// Folds each column strictly from its first row to its last.
     pub fn fold_in_order<S: Copy>(&self, start: S, step: impl Fn(S, A) -> S) -> Vec<S> {
+        if let Some(runs) = self.runs() {
+            return runs.map(|run| run.iter().fold(start, |state, &x| step(state, x))).collect();
+        }
         let mut states = vec![start; self.width];
         self.read(0..self.rows(), 1, &mut |Lines { values, pitch, .. }| match &mut states[..] {
             [state] => *state = values.iter().step_by(pitch).fold(*state, |state, &x| step(state, x)),
@@ -115,7 +141,7 @@ impl<A: Element> Block<'_, A> {
         )
     }
 
-    /// [`fold`](Self::fold) of `term(x, its column's context, its row-major position in the block)`.
+    /// [`fold`](Self::fold) of `term(x, its column's context, its position)`.
     pub fn fold_with<C: Copy + Sync, S: Copy + Send + Sync>(
         &self,
         contexts: &[C],
@@ -124,23 +150,25 @@ impl<A: Element> Block<'_, A> {
         merge: impl Fn(S, S) -> S + Sync + Copy,
     ) -> Vec<S> {
         let add_with = |lanes: &mut [S], contexts: &[C], lines: Lines<'_, A>| {
-            // Without a context or a widening, a term is next to no work.
-            let light = const { size_of::<C>() == 0 && size_of::<A>() == size_of::<S>() };
-            stream::dispatch(
+            // Without a context, a term is next to no work.
+            let light = const { size_of::<C>() == 0 };
+            dispatch_narrow(
                 light,
                 lanes,
                 #[inline(always)]
                 move |lanes| add_terms(lanes, contexts, lines, term, merge),
             );
         };
-        if let (Some(values), 1, ..=RUN) = (self.source.contiguous, self.source.columns, self.rows().div_ceil(STRIP)) {
-            // The steps below for one short run of memory, without their overhead.
-            let (mut lanes, values) = ([identity; STRIP], &values[self.start..][..self.rows()]);
-            add_with(&mut lanes, &[contexts[0]; STRIP], Lines { values, pitch: STRIP, position: 0 });
-            for half in [16, 8, 4, 2, 1] {
-                (0..half).for_each(|k| lanes[k] = merge(lanes[k], lanes[k + half]));
-            }
-            return vec![lanes[0]];
+        if let Some(runs) = self.runs() {
+            let fold_run = |(values, &context)| {
+                let mut lanes = [identity; STRIP];
+                add_with(&mut lanes, &[context; STRIP], Lines { values, pitch: STRIP, position: 0 });
+                for half in [16, 8, 4, 2, 1] {
+                    (0..half).for_each(|k| lanes[k] = merge(lanes[k], lanes[k + half]));
+                }
+                lanes[0]
+            };
+            return runs.zip(contexts).map(fold_run).collect();
         }
         // A narrow block lays several rows side by side, to fill whole strips.
         let fill = STRIP >> self.width.trailing_zeros().min(STRIP.ilog2());
@@ -174,7 +202,9 @@ fn add_terms<A: Copy, C: Copy, S: Copy>(
     // A short row cannot hide the time of a division.
     let per_pitch = |count: usize| if pitch.is_power_of_two() { count >> pitch.ilog2() } else { count / pitch };
     let (whole_lines, in_strips) = (per_pitch(values.len() + pitch - width), width / STRIP * STRIP);
-    let turn = if width == STRIP { RUN } else { STREAMS };
+    // Small elements come faster than the prefetcher follows. Their next turn is asked for, so two must fit the cache.
+    let small = size_of::<A>() < 8;
+    let turn = if width == STRIP { RUN } else { STREAMS >> usize::from(small) };
     for first in (0..).map(|turns| turns * turn).take_while(|&first| first < whole_lines) {
         let strips = lanes.as_chunks_mut::<STRIP>().0.iter_mut().zip(contexts.as_chunks::<STRIP>().0);
         for (column, (strip, contexts)) in (0..).step_by(STRIP).zip(strips) {
@@ -182,7 +212,10 @@ fn add_terms<A: Copy, C: Copy, S: Copy>(
             for line in first..whole_lines.min(first + turn) {
                 let (piece, start) = (&values[line * pitch + column..][..STRIP], position + line * width + column);
                 if width == STRIP {
-                    stream::prefetch_beyond(piece);
+                    // One line in each strip is enough to start the prefetcher on the next page.
+                    prefetch_beyond(&piece[..1], 4096);
+                } else if small {
+                    prefetch_beyond(piece, turn * pitch * size_of::<A>());
                 }
                 for k in 0..STRIP {
                     held[k] = merge(held[k], term(piece[k], contexts[k], start + k));
@@ -215,7 +248,8 @@ impl<A: Element, S: Copy + Send + Sync> Tree<'_, A, S> {
     fn over(&self, rows: Range<usize>) -> Vec<S> {
         let run = RUN * self.group;
         if rows.len() <= run {
-            let mut lanes = vec![self.identity; self.group * self.block.width];
+            // `vec!` would ask for zeroed memory, which skips the allocator's fast path.
+            let mut lanes: Vec<S> = std::iter::repeat_n(self.identity, self.group * self.block.width).collect();
             self.block.read(rows, self.group, &mut |lines| (self.add_lines)(&mut lanes, lines));
             return lanes;
         }

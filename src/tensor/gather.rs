@@ -1,7 +1,7 @@
 //! Taking elements along an axis by index.
 
-use super::indexing::{along, check_indices, check_ranks};
-use super::{ArrayLike, Element, Views, storage};
+use super::indexing::{WIDE_SLICE, along, check_indices, check_ranks};
+use super::{ArrayLike, Element, Views, parallel, storage};
 use crate::engine::{Input, Reader, Scratch, collect};
 use crate::shape::{PerAxis, axis_length, with_length};
 use crate::simd::{self, Blank, Filled, TILE};
@@ -14,10 +14,28 @@ const COST: usize = 2;
 
 /// The slices at `indices` along `axis`.
 pub(super) fn slices<A: Element>(array: ArrayViewD<'_, A>, axis: Axis, indices: &[usize]) -> Result<ArrayD<A>> {
-    axis_length(array.shape(), axis)?;
-    let indices = indices.as_dyn_view();
-    check_indices(array.shape(), axis, indices.view())?;
-    gather(array.view(), axis, indices.view_as(&along(array.ndim(), axis, indices.len()))?)
+    let length = axis_length(array.shape(), axis)?;
+    let column = indices.as_dyn_view();
+    check_indices(array.shape(), axis, column.view())?;
+    let width: usize = array.shape()[axis.0 + 1..].iter().product();
+    let Some(values) = array.as_slice().filter(|_| width >= WIDE_SLICE) else {
+        return gather(array.view(), axis, column.view_as(&along(array.ndim(), axis, indices.len()))?);
+    };
+    let start_of = |slice: usize| (slice / indices.len() * length + indices[slice % indices.len()]) * width;
+    let shape = with_length(array.shape(), axis, indices.len());
+    let size = shape.size()?;
+    let mut result = storage::reserve::<A>(size)?;
+    parallel::try_chunks(&mut result.spare_capacity_mut()[..size], width, 1, |first, run| {
+        for (slice, out) in (first..).zip(run.chunks_mut(width)) {
+            let source = &values[start_of(slice)..][..out.len()];
+            // SAFETY: the two are as long as each other, and `out` is new memory.
+            unsafe { out.as_mut_ptr().cast::<A>().copy_from_nonoverlapping(source.as_ptr(), out.len()) };
+        }
+        Ok(())
+    })?;
+    // SAFETY: the runs cover the first `size` elements, and each was written whole.
+    unsafe { result.set_len(size) };
+    storage::shaped(&shape, result)
 }
 
 /// NumPy's `take_along_axis`.

@@ -7,8 +7,8 @@ use crate::shape::{axis_length, with_length};
 use crate::{Result, Shape, broadcast_shapes};
 use ndarray::{Array, Array1, ArrayD, ArrayRef, ArrayViewD, ArrayViewMutD, Axis, Dimension, Zip};
 
-/// Slices with at least this many elements are added whole.
-const WIDE_SLICE: usize = 16;
+/// Slices with at least this many elements are copied or added whole.
+pub(super) const WIDE_SLICE: usize = 16;
 
 /// Indexing by arrays of indices and by masks. A call that fails has written nothing.
 ///

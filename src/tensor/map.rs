@@ -1,9 +1,9 @@
 //! Parallel maps over operands that may differ in type.
 
-use super::{ArrayLike, Element, parallel, storage, stream};
+use super::{ArrayLike, Element, parallel, storage};
 use crate::engine::{Input, Reader, Scratch, is_parallel};
 use crate::shape::{check_stretch, checked_size};
-use crate::simd::{TILE, dispatch};
+use crate::simd::{TILE, dispatch_narrow, prefetch_beyond};
 use crate::{Result, Shape, broadcast_shapes};
 use ndarray::{ArrayD, ArrayViewD, ArrayViewMutD, Axis};
 
@@ -11,6 +11,8 @@ use ndarray::{ArrayD, ArrayViewD, ArrayViewMutD, Axis};
 const COST: usize = 1;
 /// How many elements are mapped between requests for more memory.
 const STRIP: usize = 64;
+/// How far ahead those requests are, in bytes.
+const AHEAD: usize = 2048;
 /// The most elements of a strided array that are copied out at once to be updated.
 const PIECE: usize = 1 << 14;
 
@@ -42,13 +44,15 @@ macro_rules! maps {
                     for (start, tile) in (first..).step_by(TILE).zip(run.chunks_mut(TILE)) {
                         $(let $operand = $operand.read(start, tile.len());)+
                         let f = &f;
-                        dispatch(tile, #[inline(always)] move |tile| {
+                        // With several operands, a map is nearly always arithmetic that waits for memory.
+                        let light = const { [$(stringify!($operand)),+].len() > 1 };
+                        dispatch_narrow(light, tile, #[inline(always)] move |tile| {
                             let (strips, rest) = tile.as_chunks_mut::<STRIP>();
                             let done = strips.len() * STRIP;
                             for (number, strip) in strips.iter_mut().enumerate() {
                                 $(let $operand = &$operand[number * STRIP..][..STRIP];)+
-                                $(stream::prefetch_beyond($operand);)+
-                                stream::prefetch_beyond(strip);
+                                $(prefetch_beyond($operand, AHEAD);)+
+                                prefetch_beyond(strip, AHEAD);
                                 for i in 0..STRIP {
                                     strip[i].write(f($($operand[i]),+));
                                 }
@@ -105,7 +109,7 @@ macro_rules! updates {
                     for (_start, tile) in (first..).step_by(TILE).zip(run.chunks_mut(TILE)) {
                         $(let $operand = $operand.read(_start, tile.len());)*
                         let f = &f;
-                        dispatch(tile, #[inline(always)] move |tile| {
+                        dispatch_narrow(true, tile, #[inline(always)] move |tile| {
                             $(let $operand = &$operand[..tile.len()];)*
                             for i in 0..tile.len() {
                                 tile[i] = f(tile[i], $($operand[i]),*);

@@ -25,7 +25,6 @@ mod reduce;
 mod reduction;
 mod statistics;
 mod storage;
-mod stream;
 mod unary;
 mod view;
 

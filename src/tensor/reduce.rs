@@ -185,7 +185,7 @@ impl<A: Element> Block<'_, A> {
             |x, target, place| if (x == target) | x.is_unordered() { place } else { usize::MAX },
             usize::min,
         );
-        places.iter_mut().for_each(|place| *place /= targets.len());
+        places.iter_mut().for_each(|place| *place = self.row_at(*place));
         places
     }
 }

@@ -146,21 +146,27 @@ impl<'a, A: Element> Reduction<'a, A> {
             columns,
         };
         let (mut result, width) = (storage::reserve(size)?, source.block_width());
-        let blocks = |start: usize, first_column: usize, out: &mut [MaybeUninit<B>]| {
-            let mut column = first_column;
-            for out in out.chunks_mut(width) {
-                let values = work(&Block { source: &source, start: start + column, width: out.len() });
-                assert_eq!(values.len(), out.len(), "a block gives one result per column");
-                out.iter_mut().zip(values).for_each(|(out, value)| _ = out.write(value));
-                column += width;
-            }
-            Ok(())
-        };
-        parallel::try_chunks(&mut result.spare_capacity_mut()[..size], columns, rows, |first, slabs| {
-            (first..).zip(slabs.chunks_mut(columns)).try_for_each(|(slab, out)| {
-                parallel::try_chunks(out, width, rows, |block, out| blocks(slab * rows * columns, block * width, out))
+        // The columns of `out` begin `spacing` apart from `start`.
+        let blocks = |start: usize, spacing: usize, out: &mut [MaybeUninit<B>]| {
+            parallel::try_chunks(out, width, rows, |first, run| {
+                for (block, out) in (first..).zip(run.chunks_mut(width)) {
+                    let values =
+                        work(&Block { source: &source, start: start + block * width * spacing, width: out.len() });
+                    assert_eq!(values.len(), out.len(), "a block gives one result per column");
+                    out.iter_mut().zip(values).for_each(|(out, value)| _ = out.write(value));
+                }
+                Ok(())
             })
-        })?;
+        };
+        let room = &mut result.spare_capacity_mut()[..size];
+        match source.short_runs() {
+            Some(_) => blocks(0, rows, room),
+            None => parallel::try_chunks(room, columns, rows, |first, slabs| {
+                (first..)
+                    .zip(slabs.chunks_mut(columns))
+                    .try_for_each(|(slab, out)| blocks(slab * rows * columns, 1, out))
+            }),
+        }?;
         // SAFETY: the chunks cover the first `size` elements, and each was written whole.
         unsafe { result.set_len(size) };
         storage::shaped(&shape, result)

@@ -106,11 +106,11 @@ fn softmax<T: Float>(x: ArrayViewD<'_, T>, reduced: &[bool]) -> Result<ArrayD<T>
         return storage::shaped(x.shape(), Vec::new());
     }
     let peaks = Reduction::keeping_axes(x.view(), reduced).run(&|block| block.maxima())?;
-    let mut terms = map::map2(
-        x,
-        peaks,
+    let mut terms = engine::map(
+        [Input::new(&x), Input::new(&peaks)],
+        2,
         #[inline(always)]
-        |x: T, peak: T| math::exp(Lane(x - peak)).0,
+        |[x, peak]| math::exp(Lane(x - peak)).0,
     )?;
     let scales =
         Reduction::keeping_axes(terms.view(), reduced).each(|block| block.sums(), |sum| T::narrow(1.0 / sum))?;

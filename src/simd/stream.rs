@@ -1,0 +1,30 @@
+//! Help for kernels whose speed is that of memory.
+
+use super::{dispatch, prefetch};
+
+/// Hints that as much memory as `values` takes will soon be used, `distance` bytes further on.
+#[inline(always)]
+pub(crate) fn prefetch_beyond<A>(values: &[A], distance: usize) {
+    prefetch(std::ptr::from_ref(values).wrapping_byte_add(distance));
+}
+
+/// [`dispatch`], but with vectors of at most 256 bits if the kernel is `light`. Wider ones lower the clock of some
+/// processors, which costs a kernel that mostly waits for memory a tenth of its speed.
+#[inline(always)]
+pub(crate) fn dispatch_narrow<O: ?Sized>(light: bool, out: &mut O, kernel: impl FnOnce(&mut O)) {
+    #[cfg(all(target_arch = "x86_64", vector_kernels))]
+    if light {
+        #[inline]
+        #[target_feature(enable = "avx2,fma")]
+        fn avx2<O: ?Sized>(out: &mut O, kernel: impl FnOnce(&mut O)) {
+            kernel(out);
+        }
+        return match super::instruction_set() {
+            // SAFETY: both are chosen only where AVX2 and FMA were found.
+            super::InstructionSet::Avx2 | super::InstructionSet::Avx512 => unsafe { avx2(out, kernel) },
+            _ => kernel(out),
+        };
+    }
+    let _ = light;
+    dispatch(out, kernel);
+}
