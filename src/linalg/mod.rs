@@ -79,14 +79,18 @@ pub(crate) fn symmetrize(matrix: &[f64], dim: usize, tolerance: f64, out: &mut [
         #[inline(always)]
         |dim| {
             let (matrix, out) = (&matrix[..dim * dim], &mut out[..dim * dim]);
+            out.copy_from_slice(matrix);
             // A band of rows goes together, so that each cache line of the upper triangle is fetched once.
             for band in 0..dim.div_ceil(8) {
                 let (first, end) = (8 * band, dim.min(8 * band + 8));
                 for j in 0..end {
-                    for i in first.max(j)..end {
+                    for i in first.max(j + 1)..end {
                         let (below, above) = (matrix[i * dim + j], matrix[j * dim + i]);
-                        let scale = || matrix[i * dim + i].abs().sqrt() * matrix[j * dim + j].abs().sqrt();
-                        if below != above && (above - below).abs() > tolerance * scale() {
+                        if below == above {
+                            continue;
+                        }
+                        let scale = matrix[i * dim + i].abs().sqrt() * matrix[j * dim + j].abs().sqrt();
+                        if (above - below).abs() > tolerance * scale {
                             return false;
                         }
                         let mean = below + (above - below) * 0.5;
