@@ -174,6 +174,11 @@ pub(super) fn fill_triangle(normals: &[f64], gammas: &[f64], floor: f64, out: &m
 /// Rounds a draw to `T`, and raises its diagonal by as few roundings as make it positive definite.
 fn keep_definite<T: Float>(draw: &mut [f64], dim: usize, room: &mut [f64]) {
     let (rounded, mut raise) = (|x: f64| T::narrow(x).widen(), T::epsilon().widen());
+    // Clamping only the elements that overflow would leave the matrix indefinite, so all of it shrinks.
+    let excess = draw.iter().step_by(dim + 1).fold(0.0, |most: f64, &x| most.max(x)) / (T::max_value().widen() / 2.0);
+    if excess > 1.0 && excess.is_finite() {
+        draw.iter_mut().for_each(|x| *x /= excess);
+    }
     super::edges::keep_finite::<T>(draw);
     draw.iter_mut().for_each(|x| *x = rounded(*x));
     while raise < 1.0 {
