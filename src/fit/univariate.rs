@@ -207,13 +207,18 @@ fn student_t(l: &Likelihood<'_>) -> Outcome {
     })
 }
 
-/// The best of searches from several shapes. Below −1 the density is infinite at its upper bound.
-fn over_shapes(search: impl Fn(f64) -> Outcome) -> Outcome {
+/// The best of searches from several shapes, unless the caller gave one.
+///
+/// Below −1 the density is infinite at its upper bound.
+fn over_shapes(l: &Likelihood<'_>, search: impl Fn(f64) -> Outcome) -> Outcome {
     let bounded = |xi: f64| {
         let found = search(xi)?;
         let is_unbounded = found.status != FitStatus::Converged && found.values[2] < -0.99;
         Ok(if is_unbounded { Solution::without_maximum(found.values, found.log_likelihood) } else { found })
     };
+    if l.problem.fixed[2].is_some() || l.problem.starts[2].is_some() {
+        return bounded(0.0);
+    }
     let rank = |found: &Solution| (found.status == FitStatus::Converged, found.log_likelihood);
     [0.7, -0.3].into_iter().fold(bounded(0.0), |best, xi| match (best, bounded(xi)) {
         (Ok(best), Ok(other)) => Ok(if rank(&other) > rank(&best) { other } else { best }),
@@ -224,14 +229,14 @@ fn over_shapes(search: impl Fn(f64) -> Outcome) -> Outcome {
 
 fn extreme_value(l: &Likelihood<'_>) -> Outcome {
     let (median, spread) = placement(l, 0);
-    over_shapes(|xi| l.search(&[median - 0.47 * spread, 1.27 * spread, xi], &[]))
+    over_shapes(l, |xi| l.search(&[median - 0.47 * spread, 1.27 * spread, xi], &[]))
 }
 
 fn excess(l: &Likelihood<'_>) -> Outcome {
     // The density falls from the lower bound, so the likelihood is greatest with that bound at the least observation.
     let loc = l.problem.fixed_or(0, l.problem.range().0);
     let (median, spread) = l.problem.robust_placement();
-    over_shapes(|xi| l.search(&[loc, abs(median - loc).max(spread), xi], &[0]))
+    over_shapes(l, |xi| l.search(&[loc, abs(median - loc).max(spread), xi], &[0]))
 }
 
 fn von_mises(l: &Likelihood<'_>) -> Outcome {

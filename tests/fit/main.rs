@@ -49,8 +49,12 @@ fn every_fit_is_at_least_as_likely_as_scipys() {
 
 /// Over many batches, errors in units of the standard error must have mean 0 and variance 1.
 fn assert_calibrated<D: Fit + Distribution>(truth: D) {
+    assert_calibrated_with(truth, &FitOptions::new());
+}
+
+fn assert_calibrated_with<D: Fit + Distribution>(truth: D, options: &FitOptions<'_>) {
     let data = truth.sample_keyed(&[600, 300], Key::new(1)).unwrap();
-    let fit = D::fit(&data, ROWS).unwrap();
+    let fit = D::fit_with(&data, ROWS, options).unwrap();
     assert!(fit.converged(), "{truth:?}");
     for (name, _) in truth.params() {
         let scores = (fit.param(&name).unwrap() - &truth.param(&name).unwrap()) / fit.standard_error(&name).unwrap();
@@ -65,7 +69,11 @@ fn standard_errors_match_the_spread_of_the_estimates() -> Result<()> {
     assert_calibrated(Laplace::new(1.0, 2.0)?);
     assert_calibrated(Gamma::new(2.5, 0.3)?);
     assert_calibrated(StudentT::new(2.5, -1.0, 0.5)?);
-    assert_calibrated(GeneralizedExtremeValue::new(10.0, 2.0, 0.2)?);
+    // One search in place of three, which the comparison with SciPy covers.
+    assert_calibrated_with(
+        GeneralizedExtremeValue::new(10.0, 2.0, 0.2)?,
+        &FitOptions::new().start("concentration", 0.0)?,
+    );
     assert_calibrated(VonMises::new(0.5, 3.0)?);
     assert_calibrated(Geometric::new(0.2)?);
     assert_calibrated(NegativeBinomial::new(2.0, 0.7)?);
