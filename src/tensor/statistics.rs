@@ -106,12 +106,15 @@ fn softmax<T: Float>(x: ArrayViewD<'_, T>, reduced: &[bool]) -> Result<ArrayD<T>
         return storage::shaped(x.shape(), Vec::new());
     }
     let peaks = Reduction::keeping_axes(x.view(), reduced).run(&|block| block.maxima())?;
-    let mut terms = engine::map(
-        [Input::new(&x), Input::new(&peaks)],
-        2,
-        #[inline(always)]
-        |[x, peak]| math::exp(Lane(x - peak)).0,
-    )?;
+    let mut terms = engine::collect(|target| {
+        engine::map_tiles([Some(Input::new(&x)), Some(Input::new(&peaks))], x.shape(), 2, target, &|tiles, out| {
+            out.compute_long(
+                tiles,
+                #[inline(always)]
+                |[x, peak]| math::exp(Lane(x - peak)).0,
+            )
+        })
+    })?;
     let scales =
         Reduction::keeping_axes(terms.view(), reduced).each(|block| block.sums(), |sum| T::narrow(1.0 / sum))?;
     terms.mul_inplace(scales)?;
