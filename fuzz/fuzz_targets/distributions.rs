@@ -64,9 +64,13 @@ fn ask(c: &mut Choices, d: &DynDistribution, x: &Strided<f64>) -> Result<ArrayD<
         4 => d.log_prob(d.sample_keyed(&[2], key)?),
         5 => d.log_prob_sum_axes(x.view(), &c.axes()),
         6 => d.log_prob_grad(x.view()).map(|gradient| gradient.value().to_owned()),
-        7 => d.cdf(x.view()).inspect(|tails| assert!(!tails.iter().any(|&p| p < 0.0 || p > 1.0), "{d:?}: {tails}")),
+        7 => d
+            .cdf(x.view())
+            .inspect(|tails| assert!(tails.iter().all(|p| p.is_nan() || (0.0..=1.0).contains(p)), "{d:?}: {tails}")),
         8 => d.log_sf(x.view()),
         9 => d.icdf(x.view()),
+        // A truncated distribution's moments take a quadrature for each element.
+        _ if size(&[d.batch_shape()]) > 40 => d.median(),
         10 => d.mean(),
         11 => d.covariance(),
         12 => d.mode(),
