@@ -5,7 +5,7 @@ mod common;
 use common::{N, ours, time};
 use ndprob::ndarray::{ArrayD, Axis, IxDyn};
 use ndprob::prelude::*;
-use ndprob::{Float, Result};
+use ndprob::{Float, IntoOperand, Result};
 use statrs::distribution::Continuous;
 use std::hint::black_box;
 
@@ -84,20 +84,25 @@ fn precision<T: Float>(library: &str) -> Result<()> {
 
 fn gradients() -> Result<()> {
     let (x, loc) = (values::<f64>(&[N])?, values::<f64>(&[N])?);
-    let mut by_parameter = vec![0.0; N];
     macro_rules! against_sum {
-        ($name:literal, $d:expr, $x:expr, $parameter:literal) => {{
-            let (workload, d) = (concat!("gradient/", $name), $d?);
-            ours(workload, N, || d.add_log_prob_grad($x, [($parameter, &mut by_parameter)]));
-            time(workload, "log_prob_sum", N, || d.log_prob_sum($x));
-        }};
+        ($($name:literal, $x:expr, |$parameter:ident| $d:expr;)+) => {$(
+            for (kind, $parameter) in [("scalars", 0.3.into_operand()?), ("an array", (&loc).into_operand()?)] {
+                let (workload, d) = (format!("gradient/{}, {kind}", $name), $d?);
+                ours(&workload, N, || d.log_prob_grad($x));
+                time(&workload, "log_prob_sum", N, || d.log_prob_sum($x));
+            }
+        )+};
     }
-    let (counts, coins) = (x.floor(), x.mapv(|x| x > 5.0));
-    against_sum!("normal", Normal::new(&loc, 2.0), &x, "loc");
-    against_sum!("student-t", StudentT::new(4.0, &loc, 2.0), &x, "loc");
-    against_sum!("gamma", Gamma::new(&loc, 2.0), &x, "concentration");
-    against_sum!("poisson", Poisson::new(&loc), &counts, "rate");
-    against_sum!("bernoulli", Bernoulli::from_logits(&loc), &coins, "logits");
+    let (counts, shares, coins) = (x.floor(), &x / 10.0, x.mapv(|x| f64::from(x > 5.0)));
+    against_sum! {
+        "normal", &x, |loc| Normal::new(loc, 2.0);
+        "student-t", &x, |loc| StudentT::new(4.0, loc, 2.0);
+        "exponential", &x, |rate| Exponential::new(rate);
+        "gamma", &x, |concentration| Gamma::new(concentration, 2.0);
+        "beta", &shares, |first| Beta::new(first, 2.0);
+        "poisson", &counts, |rate| Poisson::new(rate);
+        "bernoulli", &coins, |logits| Bernoulli::from_logits(logits);
+    }
     Ok(())
 }
 

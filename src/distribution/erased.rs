@@ -2,7 +2,7 @@
 
 use super::raw::{Parameter, Parts, Raw, Request, Statistic};
 use super::{Distribution, Rebatch};
-use crate::engine::{Operand, Sink, Target};
+use crate::engine::{Fresh, Operand, Sink, Target};
 use crate::math::Side;
 use crate::transform::Constraint;
 use crate::{Float, Key, Result};
@@ -74,6 +74,10 @@ impl<T: Float> Raw<T> for DynDistribution<'_, T> {
         raw_tail(side: Side, value: &Operand<'_, T>, target: &mut Target<'_, T>) -> Result<()>;
         raw_quantile(side: Side, level: &Operand<'_, T>, target: &mut Target<'_, T>) -> Result<()>;
         raw_score_grad(request: Request<'_, '_, T>) -> Result<T>;
+        raw_score_grad_fresh(
+            operands: (&Operand<'_, T>, Option<&Operand<'_, T>>),
+            fresh: Vec<Option<Fresh<'_, T>>>
+        ) -> Result<T>;
         raw_tail_grad(upper: bool, request: Request<'_, '_, T>) -> Result<T>;
         raw_entropy_grad(request: Request<'_, '_, T>) -> Result<T>;
         raw_draw_grad(key: Key, request: Request<'_, '_, T>) -> Result<()>;

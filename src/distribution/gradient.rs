@@ -1,7 +1,7 @@
 //! Gradients as the caller sees them.
 
 use super::raw::{Axes, Parameter, Raw, Request, parameters};
-use crate::engine::{IntoOperand, Operand, Sink, filled, zeros};
+use crate::engine::{Fresh, IntoOperand, Operand, Sink, filled, with_fresh};
 use crate::error::{ensure, error};
 use crate::shape::{Shape, check_stretch};
 use crate::{Error, Float, Key, Result};
@@ -67,29 +67,45 @@ pub(crate) fn all_gradients<T: Float>(
     weights: Option<&Operand<'_, T>>,
     differentiate: &Differentiate<'_, T>,
 ) -> Result<Gradient<T>> {
-    // One allocation holds them all. Several large ones that are freed together make the allocator hand its pages back
-    // to the system, and faulting them in again takes as long as the gradient does.
-    let real = || parameters.iter().filter(|parameter| parameter.real);
-    let value_shape = if by_value { value.shape() } else { &[] };
+    new_gradients(parameters, by_value.then(|| value.shape()), &|fresh| zeroed((value, weights), fresh, differentiate))
+}
+
+/// Runs `differentiate` on new arrays: the value's, and then each parameter's.
+pub(crate) fn zeroed<T: Float>(
+    (value, weights): (&Operand<'_, T>, Option<&Operand<'_, T>>),
+    fresh: Vec<Option<Fresh<'_, T>>>,
+    differentiate: &Differentiate<'_, T>,
+) -> Result<T> {
+    let mut sinks = fresh.into_iter().map(|fresh| fresh.map(Fresh::into_sink));
+    let (by_value, mut sinks) = (sinks.next().flatten(), sinks.collect::<Vec<_>>());
+    differentiate(Request { value, weights, parameters: &mut sinks, by_value })
+}
+
+type FillFresh<'f, T> = dyn Fn(Vec<Option<Fresh<'_, T>>>) -> Result<T> + 'f;
+
+/// The gradients that `fill` puts in new arrays: the value's, if it has a shape, and then each real parameter's.
+pub(crate) fn new_gradients<T: Float>(
+    parameters: &[Parameter<'_, T>],
+    value_shape: Option<&[usize]>,
+    fill: &FillFresh<'_, T>,
+) -> Result<Gradient<T>> {
+    let shapes = parameters.iter().map(|parameter| parameter.real.then(|| parameter.operand.shape()));
+    let shapes: SmallVec<[_; 8]> = [Some(value_shape.unwrap_or(&[]))].into_iter().chain(shapes).collect();
+    let (total, numbers) = with_fresh(&shapes, |mut fresh| {
+        fresh[0].take_if(|_| value_shape.is_none());
+        fill(fresh)
+    })?;
     let size = |shape: &[usize]| shape.iter().product::<usize>();
-    let len = real().fold(size(value_shape), |len, parameter| len.saturating_add(size(parameter.operand.shape())));
-    let mut numbers = zeros(len)?;
-
-    let mut rest = &mut numbers[..];
-    let mut sink = |shape| Sink { shape, data: rest.split_off_mut(..size(shape)).expect("the lengths were summed") };
-    let mut sinks: Vec<_> =
-        parameters.iter().map(|parameter| parameter.real.then(|| sink(parameter.operand.shape()))).collect();
-    let by_value = by_value.then(|| sink(value_shape));
-    let total = differentiate(Request { value, weights, parameters: &mut sinks, by_value })?;
-
     let (numbers, mut end) = (ArcArray::from_vec(numbers), 0);
     let mut part = |shape: &[usize]| {
         end += size(shape);
         let part = numbers.clone().slice_axis_move(Axis(0), (end - size(shape)..end).into());
         part.into_shape_with_order(shape).expect("a part is contiguous")
     };
-    let params = real().map(|parameter| (parameter.name(), part(parameter.operand.shape()))).collect();
-    Ok(Gradient { total, params, value: part(value_shape) })
+    let value = part(value_shape.unwrap_or(&[]));
+    let real = parameters.iter().filter(|parameter| parameter.real);
+    let params = real.map(|parameter| (parameter.name(), part(parameter.operand.shape()))).collect();
+    Ok(Gradient { total, params, value })
 }
 
 /// Adds the named gradients into the caller's slices.

@@ -14,6 +14,7 @@ pub use gradient::{Gradient, Reparameterized};
 pub use interop::{Lifted, ScalarSampler, lift};
 pub use rebatch::Rebatch;
 
+use gradient::new_gradients;
 pub(crate) use gradient::{Parameters, add_gradients, all_gradients, unknown_name};
 
 use crate::engine::{IntoOperand, Operand, Sink, Target, collect, filled, find};
@@ -285,7 +286,8 @@ pub trait Distribution<T: Float = f64>: Raw<T> + Clone {
 
     /// [`log_prob_sum`](Self::log_prob_sum) with its gradient for each real parameter and for the value, in one pass.
     fn log_prob_grad<'x>(&self, value: impl IntoOperand<'x, T>) -> Result<Gradient<T>> {
-        all_gradients(&listed(self), (&value.into_operand()?, true), None, &|request| self.raw_score_grad(request))
+        let value = value.into_operand()?;
+        new_gradients(&listed(self), Some(value.shape()), &|fresh| self.raw_score_grad_fresh((&value, None), fresh))
     }
 
     /// The gradient of `Σ weights · log_prob`. With a loss's gradient as the weights, this is the chain rule.
@@ -295,7 +297,8 @@ pub trait Distribution<T: Float = f64>: Raw<T> + Clone {
         weights: impl IntoOperand<'x, T>,
     ) -> Result<Gradient<T>> {
         let weights = Some(&weights.into_operand()?);
-        all_gradients(&listed(self), (&value.into_operand()?, true), weights, &|request| self.raw_score_grad(request))
+        let value = value.into_operand()?;
+        new_gradients(&listed(self), Some(value.shape()), &|fresh| self.raw_score_grad_fresh((&value, weights), fresh))
     }
 
     /// Returns [`log_prob_sum`](Self::log_prob_sum), and adds only the named gradients into the caller's slices, in

@@ -2,7 +2,7 @@
 
 use super::Rebatch;
 use super::events::Batch;
-use crate::engine::{Operand, Sink, Target, accumulate, for_tiles};
+use crate::engine::{Fresh, Operand, Sink, Target, accumulate, for_tiles};
 use crate::error::error;
 use crate::math::Side;
 use crate::shape::Shape;
@@ -142,6 +142,15 @@ pub trait Raw<T: Float>: fmt::Debug + Send + Sync {
 
     /// The gradient of the log-density. It returns the weighted sum itself.
     fn raw_score_grad(&self, request: Request<'_, '_, T>) -> Result<T>;
+
+    /// `raw_score_grad` of a value and its weights into new arrays: the value's, and then each parameter's.
+    fn raw_score_grad_fresh(
+        &self,
+        operands: (&Operand<'_, T>, Option<&Operand<'_, T>>),
+        fresh: Vec<Option<Fresh<'_, T>>>,
+    ) -> Result<T> {
+        super::gradient::zeroed(operands, fresh, &|request| self.raw_score_grad(request))
+    }
 
     /// The gradient of `log_sf` if `upper`, and of `log_cdf` otherwise. It returns the weighted sum itself.
     fn raw_tail_grad(&self, _upper: bool, _request: Request<'_, '_, T>) -> Result<T> {

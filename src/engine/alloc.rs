@@ -1,11 +1,9 @@
 //! Allocation that fails with an error, where `Vec` would abort.
 
-use super::threads::{TASK_COST, is_parallel};
+use crate::Result;
 use crate::error::error;
 use crate::shape::checked_size;
-use crate::{Float, Result};
 use ndarray::ArrayD;
-use rayon::prelude::*;
 
 /// An empty vector with room for `len` elements.
 pub(crate) fn reserve<A>(len: usize) -> Result<Vec<A>> {
@@ -20,16 +18,6 @@ pub(crate) fn reserve<A>(len: usize) -> Result<Vec<A>> {
 pub(crate) fn filled_vec<A: Clone>(len: usize, value: A) -> Result<Vec<A>> {
     let mut vec = reserve(len)?;
     vec.resize(len, value);
-    Ok(vec)
-}
-
-/// `len` zeros, written by all threads if they are many.
-pub(crate) fn zeros<T: Float>(len: usize) -> Result<Vec<T>> {
-    if !is_parallel(len, 1) {
-        return filled_vec(len, T::zero());
-    }
-    let mut vec = reserve(len)?;
-    vec.par_extend(rayon::iter::repeat_n(T::zero(), len).with_min_len(TASK_COST));
     Ok(vec)
 }
 

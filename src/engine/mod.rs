@@ -12,6 +12,7 @@
 mod alloc;
 mod convert;
 pub(crate) mod events;
+mod fresh;
 mod operand;
 mod read;
 mod reduce;
@@ -22,9 +23,10 @@ mod write;
 pub use convert::{IntoOperand, Operands, as_scalar};
 pub use operand::Operand;
 
-pub(crate) use alloc::{filled, filled_vec, reserve, zeros};
+pub(crate) use alloc::{filled, filled_vec, reserve};
+pub(crate) use fresh::{Fresh, with_fresh};
 pub(crate) use read::{Input, Reader, Scratch, find, for_tiles};
-pub(crate) use reduce::{Adder, Sink, accumulate, sum_into, sum_to};
+pub(crate) use reduce::{Adder, Destination, Sink, accumulate, accumulate_into, sum_into, sum_to};
 pub(crate) use threads::{for_ranges, is_parallel};
 pub(crate) use walk::row_major;
 pub(crate) use write::{Target, Writer, collect, map, map_tiles, to_owned};

@@ -5,12 +5,13 @@
 use super::alloc::{filled, filled_vec};
 use super::threads::{TASK_COST, is_parallel};
 use super::walk::{Spacing, Table, Walk, row_major};
-use super::{Input, for_tiles};
+use super::{Fresh, Input, for_tiles};
 use crate::shape::{check_stretch, checked_size};
-use crate::simd::{self, TILE, dispatch};
+use crate::simd::{self, Blank, Buffer, Filled, TILE, dispatch};
 use crate::{Float, Result};
 use ndarray::ArrayD;
 use smallvec::SmallVec;
+use std::mem::MaybeUninit;
 use std::ops::Range;
 
 /// A row-major array that sums are added into. Its shape stretches to the job's, along the axes to be summed.
@@ -34,6 +35,21 @@ impl<'a, T> Sink<'a, T> {
     }
 }
 
+/// Where sums go.
+pub(crate) enum Destination<'a, T> {
+    Sink(Sink<'a, T>),
+    Fresh(Fresh<'a, T>),
+}
+
+impl<'a, T> Destination<'a, T> {
+    fn shape(&self) -> &'a [usize] {
+        match self {
+            Self::Sink(sink) => sink.shape,
+            Self::Fresh(fresh) => fresh.shape,
+        }
+    }
+}
+
 type PerSink<A> = SmallVec<[A; 7]>;
 
 /// Each `span` positions of the job fall on their own `kept` adjacent elements of the sink.
@@ -51,6 +67,10 @@ impl<'a> Layout<'a> {
         Self { shape, span: job[first_summed..].iter().product(), kept: (first_summed..job.len()).map(own).product() }
     }
 
+    fn is_scalar(&self) -> bool {
+        self.shape.iter().all(|&len| len == 1)
+    }
+
     fn window(&self, range: &Range<usize>) -> Range<usize> {
         range.start / self.span * self.kept..range.end.div_ceil(self.span) * self.kept
     }
@@ -61,6 +81,8 @@ enum Share<'a, T> {
     Absent,
     /// No other part touches these elements, so they are added to in place.
     Owned(&'a mut [T]),
+    /// One element for each position of the part that has not yet given its term.
+    Unwritten(&'a mut [MaybeUninit<T>]),
     /// Parts overlap, so each sums on its own, in `f64`.
     Private(Partial),
 }
@@ -98,14 +120,70 @@ pub(crate) struct Adder<'a, 's, T> {
 }
 
 impl<T: Float> Adder<'_, '_, T> {
+    /// Where the next terms will be written, for each sink that is a new array.
+    pub(crate) fn next_cells(&self) -> impl Iterator<Item = *const MaybeUninit<T>> {
+        self.shares
+            .iter()
+            .filter_map(|share| if let Share::Unwritten(cells) = share { Some(cells.as_ptr()) } else { None })
+    }
+
+    /// Whether a sink is absent or is one number, so that [`add_sum`](Self::add_sum) serves.
+    pub(crate) fn takes_sums(&self, sink: usize) -> bool {
+        matches!(self.shares[sink], Share::Absent | Share::Private(_)) && self.layouts[sink].is_scalar()
+    }
+
+    /// [`add`](Self::add), given the terms' [`sum`](simd::sum).
+    pub(crate) fn add_sum(&mut self, sink: usize, sum: f64) {
+        if let Share::Private(partial) = &mut self.shares[sink] {
+            partial.sums[0] += sum;
+        }
+    }
+
+    /// [`add`](Self::add) for terms that `kernel` writes, in their final place if that is possible. The kernel's flag,
+    /// which is passed on, says whether they stand.
+    pub(crate) fn try_add(
+        &mut self,
+        sink: usize,
+        positions: Range<usize>,
+        kernel: impl for<'t> FnOnce(Blank<'t, T>) -> (Filled<'t, T>, bool),
+    ) -> bool {
+        let run = |blank: Blank<'_, T>, then: &mut dyn FnMut(&[T])| {
+            let mut stands = false;
+            let terms = blank.write(|blank| {
+                let terms;
+                (terms, stands) = kernel(blank);
+                terms
+            });
+            if stands {
+                then(&terms);
+            }
+            stands
+        };
+        let Share::Unwritten(cells) = &mut self.shares[sink] else {
+            return run(Buffer::new().blank(positions.len()), &mut |terms| self.add(sink, positions.start, terms));
+        };
+        assert_eq!(positions.start + cells.len(), self.range.end, "a task gave its terms out of order");
+        let stands = run(Blank::new(&mut cells[..positions.len()]), &mut |_| {});
+        if stands {
+            cells.split_off_mut(..positions.len());
+        }
+        stands
+    }
+
     /// Adds the terms at the positions from `start` to sink number `sink`, if that is present.
     pub(crate) fn add(&mut self, sink: usize, start: usize, terms: &[T]) {
         let (layout, job) = (self.layouts[sink], self.shape);
         match &mut self.shares[sink] {
             Share::Absent => {}
+            Share::Unwritten(cells) => {
+                assert_eq!(start + cells.len(), self.range.end, "a task gave its terms out of order");
+                let cells = cells.split_off_mut(..terms.len()).expect("the terms are in the part");
+                // Adding to zero, as a sink would, turns −0 into 0.
+                Blank::new(cells).compute([terms], |[term]| T::zero() + term);
+            }
             Share::Owned(data) if layout.span == 1 => add_each(&mut data[start - self.range.start..], terms),
             Share::Owned(data) => add_strided(data, layout.window(&self.range).start, layout.shape, job, start, terms),
-            Share::Private(partial) if layout.shape.iter().all(|&len| len == 1) => partial.sums[0] += simd::sum(terms),
+            Share::Private(partial) if layout.is_scalar() => partial.sums[0] += simd::sum(terms),
             Share::Private(partial) => add_strided(&mut partial.sums, partial.first, layout.shape, job, start, terms),
         }
     }
@@ -164,6 +242,8 @@ impl<T: Float> Job<'_, T> {
                 }
             }
             (self.task)(range.clone(), &mut Adder { shape: self.shape, layouts: &self.layouts, range, shares });
+            let is_written = |share: &Share<'_, T>| !matches!(share, Share::Unwritten([_, ..]));
+            assert!(shares.iter().all(is_written), "a task left out some of its terms");
             return Ok(());
         }
         let middle = range.start + range.len().div_ceil(self.part) / 2 * self.part;
@@ -172,6 +252,9 @@ impl<T: Float> Job<'_, T> {
             later.push(match share {
                 Share::Absent => Share::Absent,
                 Share::Private(_) => Share::Private(Partial::default()),
+                Share::Unwritten(cells) => Share::Unwritten(
+                    cells.split_off_mut(middle - range.start..).expect("there is a cell for each position"),
+                ),
                 Share::Owned(data) => {
                     let (head, tail) = std::mem::take(data).split_at_mut(layout.window(&(range.start..middle)).len());
                     *data = head;
@@ -199,13 +282,31 @@ pub(crate) fn accumulate<T: Float>(
     sinks: &mut [Option<Sink<'_, T>>],
     task: &Task<'_, T>,
 ) -> Result<()> {
+    let mut sinks: PerSink<_> =
+        sinks.iter_mut().map(|sink| sink.as_mut().map(|sink| Destination::Sink(sink.reborrow()))).collect();
+    accumulate_into(shape, cost, &mut sinks, task)
+}
+
+/// [`accumulate`] for any destinations. A fresh one must be given a term for every position, in order.
+pub(crate) fn accumulate_into<T: Float>(
+    shape: &[usize],
+    cost: usize,
+    sinks: &mut [Option<Destination<'_, T>>],
+    task: &Task<'_, T>,
+) -> Result<()> {
     let len = checked_size(shape)?;
-    sinks.iter().flatten().try_for_each(|sink| check_stretch(sink.shape, shape))?;
+    sinks.iter().flatten().try_for_each(|sink| check_stretch(sink.shape(), shape))?;
     if len == 0 {
         return Ok(());
     }
+    for sink in sinks.iter_mut() {
+        let sums_several = |sink: &mut _| matches!(sink, Destination::Fresh(fresh) if fresh.cells.len() != len);
+        if let Some(Destination::Fresh(fresh)) = sink.take_if(sums_several) {
+            *sink = Some(Destination::Sink(fresh.into_sink()));
+        }
+    }
     let layouts: PerSink<_> =
-        sinks.iter().map(|sink| Layout::new(sink.as_ref().map_or(&[], |sink| sink.shape), shape)).collect();
+        sinks.iter().map(|sink| Layout::new(sink.as_ref().map_or(&[], Destination::shape), shape)).collect();
     // A part's private sums must be a small share of its work, and whole spans need none.
     let grain = (TASK_COST / cost).max(1).next_multiple_of(if cost < 50 { TILE } else { 1 });
     let in_place = |layout: &Layout<'_>| layout.span <= grain.max(8 * layout.kept);
@@ -221,7 +322,10 @@ pub(crate) fn accumulate<T: Float>(
     let mut shares: PerSink<_> = (sinks.iter_mut().zip(&layouts))
         .map(|(sink, layout)| match sink {
             None => Share::Absent,
-            Some(sink) if sink.data.len() > 1 && (len <= part || in_place(layout)) => Share::Owned(sink.data),
+            Some(Destination::Fresh(fresh)) => Share::Unwritten(fresh.cells),
+            Some(Destination::Sink(sink)) if sink.data.len() > 1 && (len <= part || in_place(layout)) => {
+                Share::Owned(sink.data)
+            }
             Some(_) => Share::Private(Partial::default()),
         })
         .collect();
@@ -231,8 +335,13 @@ pub(crate) fn accumulate<T: Float>(
         .map(|share| if let Share::Private(partial) = share { partial } else { Partial::default() })
         .collect();
     for (sink, partial) in sinks.iter_mut().zip(partials) {
-        for (total, sum) in sink.iter_mut().flat_map(|sink| sink.data.iter_mut()).zip(partial.sums) {
-            *total += T::narrow(sum);
+        match sink {
+            Some(Destination::Sink(sink)) => {
+                sink.data.iter_mut().zip(partial.sums).for_each(|(total, sum)| *total += T::narrow(sum));
+            }
+            // `Job::run` checked that each part wrote all of its cells.
+            Some(Destination::Fresh(fresh)) => fresh.written.set(true),
+            None => {}
         }
     }
     Ok(())

@@ -1,7 +1,7 @@
 //! A location and a scale.
 
 use super::{Moments, rescue};
-use crate::math::{Real, abs, is_finite, ln, recip};
+use crate::math::{Real, abs, is_finite, ln, nan_unless, recip};
 use std::f64::consts::LN_2;
 
 #[derive(Clone, Copy, Debug)]
@@ -15,10 +15,8 @@ impl<R: Real> Placement<R> {
     #[inline(always)]
     pub fn standardize(self, x: R) -> R {
         let offset = x - self.loc;
-        if is_finite(offset) {
-            offset / self.scale
-        } else if R::LANE {
-            R::of(f64::NAN)
+        if R::LANE || is_finite(offset) {
+            nan_unless(is_finite(offset), offset / self.scale)
         } else {
             x / self.scale - self.loc / self.scale
         }

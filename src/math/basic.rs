@@ -77,6 +77,12 @@ pub(crate) fn is_finite<R: Real>(x: R) -> bool {
     abs(x.plain()) < f64::INFINITY
 }
 
+/// `x` if `holds`, and otherwise NaN, which has a vector lane's element redone. Derivatives pass through either way.
+#[inline(always)]
+pub(crate) fn nan_unless<R: Real>(holds: bool, x: R) -> R {
+    x.chain(if holds { x.plain() } else { R::Plain::of(f64::NAN) }, R::Plain::of(1.0))
+}
+
 /// Whether `x` is NaN.
 #[inline(always)]
 pub(crate) fn is_nan<R: Real>(x: R) -> bool {

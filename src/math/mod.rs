@@ -26,7 +26,7 @@ pub use real::Real;
 pub use tails::{Level, Tails};
 pub use trig::{atan, sin_cos_pi};
 
-pub(crate) use basic::{clamp, copy_sign, float_gap, is_finite, is_nan, is_normal, recip_sqrt, successor};
+pub(crate) use basic::{clamp, copy_sign, float_gap, is_finite, is_nan, is_normal, nan_unless, recip_sqrt, successor};
 pub(crate) use erf::{erfcx, erfcx_slope, half_normal_quantile};
 pub(crate) use exp::{exp_m1_over, exp_of_negative};
 pub(crate) use log::{

@@ -2,8 +2,8 @@
 
 use super::coefficients::{STIRLING, WATSON};
 use super::{
-    LN_PI, LN_SQRT_2PI, Real, deviance, deviance_given, is_finite, is_normal, ln, ln_1p, ln_or_redo, max, min, recip,
-    square,
+    LN_PI, LN_SQRT_2PI, Real, deviance, deviance_given, is_finite, is_normal, ln, ln_1p, ln_or_redo, max, min,
+    nan_unless, recip, square,
 };
 use std::f64::consts::LN_2;
 
@@ -71,7 +71,7 @@ pub(crate) fn ln_inverse_beta_quickly<R: Real>(a: R, b: R) -> R {
     let (scaled, share) = (both * total * inverse, a * b * inverse);
     let powers = a.times_plus(ln_or_redo(scaled * second), b * ln_or_redo(scaled * first));
     let root = ln_or_redo(square(share) * (both * (first * second)));
-    if total < 200.0 { powers + root.times_plus(R::of(0.5), remainders + (1.0 - LN_SQRT_2PI)) } else { R::of(f64::NAN) }
+    nan_unless(total < 200.0, powers + root.times_plus(R::of(0.5), remainders + (1.0 - LN_SQRT_2PI)))
 }
 
 /// The log-density of the logit of a beta variable at its mode. Elsewhere it is less by [`share_deviance`].

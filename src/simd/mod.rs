@@ -3,17 +3,19 @@
 //! Kernels are scalar loops that the compiler vectorises once per level. They use only operations that IEEE 754
 //! defines exactly, so every level gives the same bits.
 
+mod buffer;
 mod prefetch;
 mod search;
 mod stream;
 mod sum;
 mod tile;
 
+pub(crate) use buffer::{Buffer, Buffers};
 pub(crate) use prefetch::{Ahead, prefetch};
 pub(crate) use search::{all, all_finite, positions};
 pub(crate) use stream::{dispatch_narrow, prefetch_beyond};
 pub(crate) use sum::{CHAINS, short_sum, sum};
-pub(crate) use tile::{Blank, Buffer, Buffers, Filled, RUN, TILE};
+pub(crate) use tile::{Blank, Filled, RUN, TILE};
 
 use std::sync::OnceLock;
 

@@ -24,8 +24,7 @@ pub(crate) fn short_sum<T: Float>(values: &[T], term: impl Fn(T) -> T) -> f64 {
                 lanes[k] += term(chunk[k]).widen();
             }
         }
-        let [a, b, c, d, e, f, g, h] = lanes;
-        total = ((a + e) + (c + g)) + ((b + f) + (d + h));
+        total = Folded(lanes).total();
     }
     for &value in rest {
         total += term(value).widen();
@@ -37,22 +36,39 @@ pub(crate) fn short_sum<T: Float>(values: &[T], term: impl Fn(T) -> T) -> f64 {
 pub(crate) const CHAINS: usize = 32;
 
 fn sum_chunks<T: Float>(chunks: &[[T; CHAINS]]) -> f64 {
-    let mut chains = [0.0; CHAINS];
     dispatch(
-        &mut chains,
+        &mut (),
         #[inline(always)]
-        move |chains| {
+        move |()| {
+            let mut chains = [0.0; CHAINS];
             for chunk in chunks {
                 for k in 0..CHAINS {
                     chains[k] += chunk[k].widen();
                 }
             }
+            fold(chains)
         },
-    );
-    for width in [16, 8, 4, 2, 1] {
-        for k in 0..width {
-            chains[k] += chains[k + width];
-        }
+    )
+    .total()
+}
+
+/// Eight partial sums, which a kernel stores as one vector.
+#[derive(Clone, Copy)]
+pub(super) struct Folded([f64; 8]);
+
+#[inline(always)]
+pub(super) fn fold(chains: [f64; CHAINS]) -> Folded {
+    let mut lanes = [0.0; 8];
+    for k in 0..8 {
+        lanes[k] = (chains[k] + chains[k + 16]) + (chains[k + 8] + chains[k + 24]);
     }
-    chains[0]
+    Folded(lanes)
+}
+
+impl Folded {
+    #[inline(always)]
+    pub(super) fn total(self) -> f64 {
+        let [a, b, c, d, e, f, g, h] = self.0;
+        ((a + e) + (c + g)) + ((b + f) + (d + h))
+    }
 }

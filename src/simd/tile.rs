@@ -1,6 +1,7 @@
 //! Tiles: the short contiguous runs that kernels read and write.
 
-use super::{Ahead, dispatch};
+use super::sum::{CHAINS, Folded, fold};
+use super::{Ahead, dispatch, prefetch};
 use crate::Float;
 use std::hint::black_box;
 use std::mem::MaybeUninit;
@@ -19,6 +20,7 @@ pub struct Blank<'t, A>(&'t mut [MaybeUninit<A>]);
 pub struct Filled<'t, A>(&'t mut [A]);
 
 impl<'t, A: Copy> Blank<'t, A> {
+    #[inline(always)]
     pub(crate) fn new(room: &'t mut [MaybeUninit<A>]) -> Self {
         Self(room)
     }
@@ -36,7 +38,7 @@ impl<'t, A: Copy> Blank<'t, A> {
     /// # Safety
     /// Every element must have been written.
     #[inline(always)]
-    unsafe fn assume_filled(self) -> Filled<'t, A> {
+    pub(super) unsafe fn assume_filled(self) -> Filled<'t, A> {
         // SAFETY: the layouts agree, and the caller vouches for the contents.
         Filled(unsafe { &mut *(std::ptr::from_mut(self.0) as *mut [A]) })
     }
@@ -144,6 +146,49 @@ impl<'t, A: Copy> Blank<'t, A> {
         let (tile, flagged) = self.compute_flagged(inputs, element, A::is_nan);
         black_box(flagged);
         tile
+    }
+
+    /// Writes one result of `element`, and gives the [`sum`](super::sum) of each of the first `used` of the others. The
+    /// length must be a multiple of [`CHAINS`].
+    #[inline(always)]
+    pub(crate) fn compute_and_sum<const M: usize>(
+        self,
+        used: impl Fn() -> usize + Copy,
+        input: &[A],
+        element: impl Fn(A) -> (A, [A; M]),
+    ) -> (Filled<'t, A>, [f64; M])
+    where
+        A: Float,
+    {
+        // A store that missed the cache would hold up those of the sums, so memory is fetched this many bytes early.
+        const LEAD: usize = 2048;
+        assert!(self.len().is_multiple_of(CHAINS));
+        let chunks = input[..self.len()].as_chunks::<CHAINS>().0;
+        let folded = dispatch(
+            self.0.as_chunks_mut().0,
+            #[inline(always)]
+            move |out: &mut [[MaybeUninit<A>; CHAINS]]| {
+                let mut chains = [[0.0; CHAINS]; M];
+                for (slots, chunk) in out.iter_mut().zip(chunks) {
+                    prefetch(std::ptr::from_ref(&slots[..]).wrapping_byte_add(LEAD));
+                    prefetch(std::ptr::from_ref(&chunk[..]).wrapping_byte_add(LEAD));
+                    for i in 0..CHAINS {
+                        let (result, terms) = element(chunk[i]);
+                        slots[i].write(result);
+                        for k in 0..used().min(M) {
+                            chains[k][i] += terms[k].widen();
+                        }
+                    }
+                }
+                let mut folded = [fold([0.0; CHAINS]); M];
+                for k in 0..used().min(M) {
+                    folded[k] = fold(chains[k]);
+                }
+                folded
+            },
+        );
+        // SAFETY: the chunks cover the room and `input` has as many, so the loop wrote every element.
+        (unsafe { self.assume_filled() }, folded.map(Folded::total))
     }
 
     /// Fills the room in groups of `M` runs of [`RUN`] elements, from groups of `N` and of `K` runs of the two inputs.
@@ -272,11 +317,11 @@ impl<A> DerefMut for Filled<'_, A> {
 
 /// Input tiles whose lengths are checked once, because a bounds check in a loop stops it from vectorising.
 #[derive(Clone, Copy)]
-struct Columns<'t, B, const N: usize>([&'t [B]; N]);
+pub(super) struct Columns<'t, B, const N: usize>([&'t [B]; N]);
 
 impl<'t, B: Copy, const N: usize> Columns<'t, B, N> {
     #[inline(always)]
-    fn new(inputs: [&'t [B]; N], len: usize) -> Self {
+    pub(super) fn new(inputs: [&'t [B]; N], len: usize) -> Self {
         for input in inputs {
             assert!(input.len() >= len);
         }
@@ -286,7 +331,7 @@ impl<'t, B: Copy, const N: usize> Columns<'t, B, N> {
     /// # Safety
     /// `i` must be below the length given to `new`.
     #[inline(always)]
-    unsafe fn row(&self, i: usize) -> [B; N] {
+    pub(super) unsafe fn row(&self, i: usize) -> [B; N] {
         // SAFETY: `new` checked that each input is longer than `i`.
         let mut row = [unsafe { *self.0[0].get_unchecked(i) }; N];
         // Spelt out, so that unused loads are gone before the optimiser weighs the loop.
@@ -301,74 +346,6 @@ impl<'t, B: Copy, const N: usize> Columns<'t, B, N> {
         const { assert!(N <= 13) };
         load!(1 2 3 4 5 6 7 8 9 10 11 12);
         row
-    }
-}
-
-/// Stack room for one tile. The spare elements keep neighbouring buffers off the same cache sets.
-#[repr(align(64))]
-pub struct Buffer<A>([MaybeUninit<A>; TILE + 64]);
-
-impl<A: Copy> Buffer<A> {
-    /// How many elements fit.
-    pub(crate) const CAPACITY: usize = TILE + 64;
-
-    #[inline(always)]
-    pub(crate) const fn new() -> Self {
-        Self([const { MaybeUninit::uninit() }; TILE + 64])
-    }
-
-    #[inline(always)]
-    pub(crate) fn blank(&mut self, len: usize) -> Blank<'_, A> {
-        Blank(&mut self.0[..len])
-    }
-
-    /// The memory itself, for the engine's gathers.
-    pub(crate) fn room(&mut self) -> &mut [MaybeUninit<A>] {
-        &mut self.0
-    }
-}
-
-/// Stack room for a kernel with up to `M` results.
-pub struct Buffers<A, const M: usize>(pub(crate) [Buffer<A>; M]);
-
-impl<A: Copy, const M: usize> Buffers<A, M> {
-    #[inline(always)]
-    pub(crate) const fn new() -> Self {
-        Self([const { Buffer::new() }; M])
-    }
-}
-
-impl<A: Float, const M: usize> Buffers<A, M> {
-    /// [`Blank::compute_long`] with several results. The first `used` are kept, and the other slices are empty.
-    #[inline(always)]
-    pub(crate) fn compute<B: Copy, const N: usize>(
-        &mut self,
-        len: usize,
-        used: impl Fn() -> usize + Copy,
-        inputs: [&[B]; N],
-        element: impl Fn([B; N]) -> [A; M],
-    ) -> [&mut [A]; M] {
-        assert!(len <= TILE);
-        let columns = Columns::new(inputs, len);
-        black_box(dispatch(
-            &mut self.0,
-            #[inline(always)]
-            move |out| {
-                let mut flagged = false;
-                for i in 0..len.min(TILE) {
-                    // SAFETY: `i` is below the length that `columns` was built for.
-                    let results = element(unsafe { columns.row(i) });
-                    for k in 0..used().min(M) {
-                        out[k].0[i].write(results[k]);
-                    }
-                    flagged |= results[0].is_nan();
-                }
-                flagged
-            },
-        ));
-        let mut lengths = (0..M).map(|k| if k < used() { len } else { 0 });
-        // SAFETY: the loop wrote `len` elements of each used buffer, and the rest are taken as empty.
-        self.0.each_mut().map(|buffer| unsafe { buffer.blank(lengths.next().unwrap_or(0)).assume_filled() }.0)
     }
 }
 

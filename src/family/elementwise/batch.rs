@@ -141,6 +141,11 @@ impl<T: Float> Batch<[Operand<'_, T>]> {
         constants(&self.operands)
     }
 
+    /// Whether every element has the same parameters.
+    pub(super) fn is_constant(&self) -> bool {
+        self.operands.iter().all(|operand| operand.shape().iter().all(|&len| len == 1))
+    }
+
     /// The least shape over which the parameters in `mask` vary.
     pub(super) fn varying_shape(&self, mask: u8) -> Result<Shape> {
         let chosen = self.operands.iter().enumerate().filter(|(index, _)| mask >> index & 1 == 1);

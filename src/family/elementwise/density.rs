@@ -1,7 +1,7 @@
 //! Log-densities and their sums. Every kernel here evaluates one formula, so they all give the same bits.
 
 use super::hoist::Hoisted;
-use super::separable::{Tabulators, combine, combine_tables};
+use super::separable::{Tabulators, combine_tables, log_normalizer, log_prob};
 use super::{Batch, Form, MAX_PARAMETERS, Pick, Rough, Row, columns, lanes, row};
 use crate::distribution::raw::weigh;
 use crate::engine::{Input, IntoOperand, Operand, Sink, Target, accumulate, for_tiles};
@@ -60,21 +60,6 @@ impl<T: Float> Pick for Kernels<T> {
     }
 }
 
-#[inline(always)]
-fn log_normalizer<T: Float, A: Family<Lane<T>>, const QUICK: bool>(at: A) -> Lane<T> {
-    if const { QUICK && A::SEPARABLE } { at.separable_normalizer() } else { at.log_normalizer() }
-}
-
-/// One element. With `QUICK`, a separable family uses that form.
-#[inline(always)]
-fn log_prob<T: Float, A: Family<Lane<T>>, const QUICK: bool>(at: A, x: T, normalizer: Lane<T>) -> T {
-    if const { QUICK && A::SEPARABLE } {
-        return combine(at.coefficients(normalizer), A::statistics(Lane(x))).0;
-    }
-    let log_prob = at.log_kernel(Lane(x)) + normalizer;
-    if at.contains(Lane(x)) { log_prob.0 } else { T::nan() }
-}
-
 fn fused<'t, F: Form, T: Float, const QUICK: bool>(tiles: &Row<&[T]>, x: &[T], out: Blank<'t, T>) -> Rough<'t, T> {
     let [a, b, c, d, e] = columns::<F, T>(tiles, x);
     out.compute_checked(
@@ -82,7 +67,7 @@ fn fused<'t, F: Form, T: Float, const QUICK: bool>(tiles: &Row<&[T]>, x: &[T], o
         #[inline(always)]
         |[parameters @ .., x]| {
             let at = F::at(lanes(parameters));
-            log_prob::<_, _, QUICK>(at, x, log_normalizer::<_, _, QUICK>(at))
+            log_prob::<_, _, QUICK>(at, Lane(x), log_normalizer::<_, _, QUICK>(at)).0
         },
     )
 }
@@ -94,7 +79,7 @@ fn constant<'t, F: Form, T: Float>(&parameters: &Row<T>, x: &[T], out: Blank<'t,
         #[inline(always)]
         move |[x]| {
             let at = F::at(lanes(parameters));
-            log_prob::<_, _, true>(at, x, log_normalizer::<_, _, true>(at))
+            log_prob::<_, _, true>(at, Lane(x), log_normalizer::<_, _, true>(at)).0
         },
     )
 }
@@ -112,7 +97,9 @@ fn rest<'t, F: Form, T: Float>(tiles: &Row<&[T]>, [x, normalizer]: [&[T]; 2], ou
     out.compute_checked(
         [a, b, c, d, e, x, normalizer],
         #[inline(always)]
-        |[parameters @ .., x, normalizer]| log_prob::<_, _, true>(F::at(lanes(parameters)), x, Lane(normalizer)),
+        |[parameters @ .., x, normalizer]| {
+            log_prob::<_, _, true>(F::at(lanes(parameters)), Lane(x), Lane(normalizer)).0
+        },
     )
 }
 
@@ -272,7 +259,7 @@ fn short<F: Form, T: Float>(parameters: Row<T>, values: &[T]) -> f64 {
             short_sum(
                 values,
                 #[inline(always)]
-                |x| log_prob::<_, _, true>(at, x, normalizer),
+                |x| log_prob::<_, _, true>(at, Lane(x), normalizer).0,
             )
         },
     )

@@ -2,14 +2,16 @@
 
 use super::density::normalizer_mask;
 use super::hoist::Hoisted;
+use super::separable::{log_normalizer, log_prob};
 use super::{Batch, Form, MAX_PARAMETERS, Pick, Row, Slopes, columns, lanes, row};
 use crate::distribution::raw::{Request, unsupported, weigh};
-use crate::engine::{Adder, Operand, Sink, accumulate, for_tiles};
+use crate::engine::{Adder, Destination, Operand, Sink, accumulate_into, for_tiles};
 use crate::family::Family;
 use crate::family::scalar::{log_prob_anywhere, tails_anywhere};
 use crate::math::{Lane, Plain, Real, Repr};
-use crate::simd::{Buffer, Buffers, all_finite};
+use crate::simd::{Ahead, Blank, Buffer, Buffers, CHAINS, Filled, TILE, all_finite, positions};
 use crate::{Float, Result};
+use std::ops::Range;
 
 /// A function's value, its slope in the distribution's value, and its slope in each parameter.
 const TERMS: usize = 2 + MAX_PARAMETERS;
@@ -22,7 +24,9 @@ pub(super) struct Kernels<T> {
 }
 
 type Normalizer<T> = for<'t> fn(&Row<&[T]>, usize, &'t mut Room<T>) -> Terms<&'t mut [T]>;
-type Rest<T> = for<'t> fn(&Row<&[T]>, &[T], Terms<&[T]>, &'t mut Room<T>) -> Terms<&'t mut [T]>;
+type Constant<T> = for<'t> fn(Row<T>, &[T], Terms<T>, Blank<'t, T>) -> (Filled<'t, T>, Terms<f64>);
+type Stable<T> = for<'t> fn(&Row<&[T]>, &[T], &'t mut Room<T>) -> Terms<&'t mut [T]>;
+type Rest<T> = for<'t> fn(&Row<&[T]>, &[T], Terms<&[T]>, Ahead<2>, &'t mut Room<T>) -> Terms<&'t mut [T]>;
 type Room<T> = Buffers<T, TERMS>;
 
 struct Vector<T> {
@@ -31,6 +35,9 @@ struct Vector<T> {
     /// The normaliser alone and with its slopes.
     normalizer: [Normalizer<T>; 2],
     rest: Rest<T>,
+    constant: Constant<T>,
+    /// For a separable family, the whole log-density in the form that does not cancel.
+    stable: Option<Stable<T>>,
 }
 
 /// The family with each real parameter as a variable, and the value as one too unless it is discrete.
@@ -77,10 +84,10 @@ impl<T: Float> Pick for OfDensity<T> {
             log_terms(log_prob_anywhere(at, x))
         };
         let normalizer = [normalizer::<F, T, false>, normalizer::<F, T, true>];
-        Self(Kernels {
-            scalar,
-            vector: Some(Vector { mask: const { normalizer_mask::<F>() }, normalizer, rest: rest::<F, T> }),
-        })
+        let (rest, constant) = (rest::<F, T>, constant::<F, T>);
+        let stable = if const { F::At::<Lane<T>>::SEPARABLE } { Some(stable::<F, T> as Stable<T>) } else { None };
+        let vector = Vector { mask: const { normalizer_mask::<F>() }, normalizer, rest, constant, stable };
+        Self(Kernels { scalar, vector: Some(vector) })
     }
 }
 
@@ -96,9 +103,9 @@ fn normalizer<'t, F: Form, T: Float, const SLOPES: bool>(
         #[inline(always)]
         |parameters| {
             if const { SLOPES && normalizer_mask::<F>() != 0 } {
-                terms(variables::<F, _>(lanes(parameters), Lane::of(0.0)).0.log_normalizer())
+                terms(log_normalizer::<_, _, true>(variables::<F, _>(lanes(parameters), Lane::of(0.0)).0))
             } else {
-                [F::at(lanes(parameters)).log_normalizer().0; TERMS]
+                [log_normalizer::<_, _, true>(F::at(lanes(parameters))).0; TERMS]
             }
         },
     )
@@ -109,34 +116,79 @@ fn rest<'t, F: Form, T: Float>(
     tiles: &Row<&[T]>,
     x: &[T],
     normalizer: Terms<&[T]>,
+    ahead: Ahead<2>,
     room: &'t mut Room<T>,
 ) -> Terms<&'t mut [T]> {
     let [a, b, c, d, e] = columns::<F, T>(tiles, x);
     let [n, _, na, nb, nc, nd, ne] = normalizer.map(|tile| if tile.is_empty() { x } else { tile });
-    room.compute(
+    room.compute_ahead(
         x.len(),
         || 2 + F::SPEC.parameters.len(),
         [a, b, c, d, e, x, n, na, nb, nc, nd, ne],
+        ahead,
         #[inline(always)]
         |[a, b, c, d, e, x, n, slopes @ ..]| {
-            let (at, x) = variables::<F, _>(lanes([a, b, c, d, e]), Lane(x));
-            let mask = const { normalizer_mask::<F>() };
-            let mut normalizer = if mask == 0 { at.log_normalizer() } else { F::Dual::constant(Lane(n)) };
-            for (index, slope) in slopes.into_iter().enumerate() {
-                if mask >> index & 1 == 1 {
-                    normalizer = normalizer.seeded(1 + index, Lane(slope));
-                }
-            }
-            let mut terms = terms(at.log_kernel(x) + normalizer);
-            // One test then finds every element that must be redone.
-            let mut all = terms[0];
-            for &slope in &terms[1..2 + F::SPEC.parameters.len()] {
-                all += slope;
-            }
-            terms[0] = if at.contains(x) & all.is_finite() { terms[0] } else { T::nan() };
-            terms
+            marked_terms::<F, T>(given_normalizer::<F, T>([a, b, c, d, e], x, n, slopes))
         },
     )
+}
+
+/// [`rest`] for constant parameters, whose own terms the compiler moves out of the loop. It writes the slope in the
+/// value, and sums every term.
+fn constant<'t, F: Form, T: Float>(
+    parameters: Row<T>,
+    x: &[T],
+    [normalizer, _, slopes @ ..]: Terms<T>,
+    out: Blank<'t, T>,
+) -> (Filled<'t, T>, Terms<f64>) {
+    out.compute_and_sum(
+        || 2 + F::SPEC.parameters.len(),
+        x,
+        #[inline(always)]
+        move |x| {
+            let terms = terms(given_normalizer::<F, T>(parameters, x, normalizer, slopes));
+            (T::zero() + terms[1], terms)
+        },
+    )
+}
+
+#[inline(always)]
+fn given_normalizer<F: Form, T: Float>(parameters: Row<T>, x: T, normalizer: T, slopes: Row<T>) -> F::Dual<Lane<T>> {
+    let (at, x) = variables::<F, _>(lanes(parameters), Lane(x));
+    let mask = const { normalizer_mask::<F>() };
+    let mut normalizer = if mask == 0 { log_normalizer::<_, _, true>(at) } else { F::Dual::constant(Lane(normalizer)) };
+    for (index, slope) in slopes.into_iter().enumerate() {
+        if mask >> index & 1 == 1 {
+            normalizer = normalizer.seeded(1 + index, Lane(slope));
+        }
+    }
+    log_prob::<_, _, true>(at, x, normalizer)
+}
+
+fn stable<'t, F: Form, T: Float>(tiles: &Row<&[T]>, x: &[T], room: &'t mut Room<T>) -> Terms<&'t mut [T]> {
+    let [a, b, c, d, e] = columns::<F, T>(tiles, x);
+    room.compute(
+        x.len(),
+        || 2 + F::SPEC.parameters.len(),
+        [a, b, c, d, e, x],
+        #[inline(always)]
+        |[parameters @ .., x]| {
+            let (at, x) = variables::<F, _>(lanes(parameters), Lane(x));
+            marked_terms::<F, T>(log_prob::<_, _, false>(at, x, at.log_normalizer()))
+        },
+    )
+}
+
+/// The terms, with NaN for the first unless all are finite. One test then finds every element that must be redone.
+#[inline(always)]
+fn marked_terms<F: Form, T: Float>(dual: F::Dual<Lane<T>>) -> Terms<T> {
+    let mut terms = terms(dual);
+    let mut all = terms[0];
+    for &slope in &terms[1..2 + F::SPEC.parameters.len()] {
+        all += slope;
+    }
+    terms[0] = if all.is_finite() { terms[0] } else { T::nan() };
+    terms
 }
 
 pub(super) struct OfTail([Scalar; 2]);
@@ -203,11 +255,23 @@ impl OfEntropy {
 impl<T: Float> Kernels<T> {
     pub fn run(&self, batch: &Batch<[Operand<'_, T>]>, request: Request<'_, '_, T>) -> Result<T> {
         let Request { value, weights, parameters, mut by_value } = request;
+        let sinks = std::iter::once(by_value.as_mut().map(Sink::reborrow));
+        let sinks = sinks.chain(parameters.iter_mut().map(|sink| sink.as_mut().map(Sink::reborrow)));
+        self.run_into(batch, (value, weights), &mut sinks.map(|sink| sink.map(Destination::Sink)))
+    }
+
+    /// `destinations` are the value's and then each parameter's.
+    pub fn run_into<'d>(
+        &self,
+        batch: &Batch<[Operand<'_, T>]>,
+        (value, weights): (&Operand<'_, T>, Option<&Operand<'_, T>>),
+        destinations: &mut dyn Iterator<Item = Option<Destination<'d, T>>>,
+    ) -> Result<T> {
         let job = batch.axes().job(value, weights)?;
         let mut total = T::zero();
         let mut sinks: Terms<_> = [const { None }; TERMS];
-        (sinks[0], sinks[1]) = (Some(Sink::scalar(&mut total)), by_value.as_mut().map(Sink::reborrow));
-        sinks[2..].iter_mut().zip(parameters).for_each(|(slot, sink)| *slot = sink.as_mut().map(Sink::reborrow));
+        sinks[0] = Some(Destination::Sink(Sink::scalar(&mut total)));
+        sinks[1..].iter_mut().zip(destinations).for_each(|(slot, destination)| *slot = destination);
         let wanted = sinks.each_ref().map(Option::is_some);
 
         // The normaliser's slopes, digamma and the like, are computed only for a parameter that is asked for.
@@ -231,12 +295,13 @@ impl<T: Float> Kernels<T> {
             let used = number == 0 || staged.is_some_and(|(mask, ..)| mask >> (number - 2) & 1 == 1);
             hoisted.as_ref().filter(|_| used).and_then(|hoisted| hoisted.input(number))
         };
-        let [a, b, c, d, e] = batch.inputs();
+        let ([a, b, c, d, e], constant) = (batch.inputs(), batch.is_constant());
         let (x, weights) = (Some(value.input()), weights.map(Operand::input));
         let inputs = [a, b, c, d, e, x, weights, term(0), term(2), term(3), term(4), term(5), term(6)];
 
-        accumulate(&job, if self.vector.is_some() { 4 } else { 100 }, &mut sinks, &|range, adder| {
+        accumulate_into(&job, if self.vector.is_some() { 4 } else { 100 }, &mut sinks, &|range, adder| {
             let (mut staging, mut room) = (Buffers::new(), Buffers::new());
+            let only_sums = constant && weights.is_none() && (2..TERMS).all(|sink| adder.takes_sums(sink));
             for_tiles(inputs, &job, range, 0, &mut |positions, [a, b, c, d, e, x, weights, n, na, nb, nc, nd, ne]| {
                 let tiles = [a, b, c, d, e];
                 let normalizer = match staged {
@@ -245,8 +310,14 @@ impl<T: Float> Kernels<T> {
                     }
                     _ => [n, &[], na, nb, nc, nd, ne],
                 };
+                if let Some(vector) = &self.vector
+                    && only_sums
+                    && vector.add_constant(&tiles, x, normalizer, positions.clone(), adder)
+                {
+                    return;
+                }
                 let mut terms = match &self.vector {
-                    Some(vector) => (vector.rest)(&tiles, x, normalizer, &mut room),
+                    Some(vector) => (vector.rest)(&tiles, x, normalizer, Ahead::of(adder.next_cells()), &mut room),
                     None => room.0.each_mut().map(|buffer| buffer.blank(x.len()).splat(T::nan()).into_slice()),
                 };
                 self.redo_unfinished(&mut terms, &tiles, x, weights);
@@ -260,6 +331,17 @@ impl<T: Float> Kernels<T> {
         if all_finite(terms[0]) {
             return;
         }
+        if let Some(Vector { stable: Some(stable), .. }) = self.vector {
+            let mut room = Buffers::new();
+            let stable = stable(tiles, x, &mut room);
+            for i in positions(terms[0], &mut [0; TILE], T::is_nan).iter().map(|&place| usize::from(place)) {
+                terms
+                    .iter_mut()
+                    .zip(&stable)
+                    .filter(|(tile, _)| !tile.is_empty())
+                    .for_each(|(tile, stable)| tile[i] = stable[i]);
+            }
+        }
         for i in (0..x.len()).filter(|&i| weights.get(i) != Some(&T::zero())) {
             if terms[0][i].is_nan() {
                 let careful = (self.scalar)(row(tiles, i), x[i].widen());
@@ -270,6 +352,31 @@ impl<T: Float> Kernels<T> {
                     .for_each(|(tile, term)| tile[i] = T::narrow(term));
             }
         }
+    }
+}
+
+impl<T: Float> Vector<T> {
+    /// Adds a tile's terms in one pass, unless it is ragged or some element must be redone.
+    fn add_constant(
+        &self,
+        tiles: &Row<&[T]>,
+        x: &[T],
+        normalizer: Terms<&[T]>,
+        positions: Range<usize>,
+        adder: &mut Adder<'_, '_, T>,
+    ) -> bool {
+        let first = |tile: &[T]| tile.first().copied().unwrap_or_default();
+        let mut sums = [0.0; TERMS];
+        let added = x.len().is_multiple_of(CHAINS)
+            && adder.try_add(1, positions, |out| {
+                let by_value;
+                (by_value, sums) = (self.constant)(tiles.map(first), x, normalizer.map(first), out);
+                (by_value, sums.iter().all(|sum| sum.is_finite()))
+            });
+        if added {
+            (0..TERMS).filter(|&sink| sink != 1).for_each(|sink| adder.add_sum(sink, sums[sink]));
+        }
+        added
     }
 }
 

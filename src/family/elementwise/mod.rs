@@ -19,7 +19,7 @@ pub(crate) use draw::sample_log_methods;
 use super::{Family, Summary};
 use crate::distribution::Rebatch;
 use crate::distribution::raw::{Parameter, Raw, Request, Statistic};
-use crate::engine::{Operand, Sink, Target};
+use crate::engine::{Destination, Fresh, Operand, Sink, Target};
 use crate::math::{Dual, Lane, Plain, Real, Side};
 use crate::simd::Filled;
 use crate::transform::Constraint;
@@ -171,6 +171,15 @@ impl<T: Float, D: Elementwise<Float = T>> Raw<T> for D {
 
     fn raw_score_grad(&self, request: Request<'_, '_, T>) -> Result<T> {
         self.pick::<gradient::OfDensity<T>>().0.run(self.batch(), request)
+    }
+
+    fn raw_score_grad_fresh(
+        &self,
+        operands: (&Operand<'_, T>, Option<&Operand<'_, T>>),
+        fresh: Vec<Option<Fresh<'_, T>>>,
+    ) -> Result<T> {
+        let destinations = &mut fresh.into_iter().map(|fresh| fresh.map(Destination::Fresh));
+        self.pick::<gradient::OfDensity<T>>().0.run_into(self.batch(), operands, destinations)
     }
 
     fn raw_tail_grad(&self, upper: bool, request: Request<'_, '_, T>) -> Result<T> {

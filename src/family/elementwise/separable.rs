@@ -7,19 +7,35 @@ use super::hoist::Hoisted;
 use super::{Batch, Form, Rough, Row, columns, lanes};
 use crate::engine::Operand;
 use crate::family::Family;
-use crate::math::{Lane, Real, abs};
+use crate::math::{Lane, Real, abs, nan_unless};
 use crate::shape::Shape;
 use crate::simd::{Blank, Buffers};
 use crate::{Float, Result};
 
 /// The sum, or NaN where too many of its digits have cancelled.
 #[inline(always)]
-pub(super) fn combine<R: Real>([constant, first, second]: [R; 3], [s, t]: [R; 2]) -> R {
+fn combine<R: Real>([constant, first, second]: [R; 3], [s, t]: [R; 2]) -> R {
     // If two of the terms are not much larger than the sum, neither is the third.
     let second = second * t;
     let sum = first.times_plus(s, constant + second);
     let limit = abs(sum).times_plus(R::of(128.0), R::of(128.0));
-    if abs(constant) + abs(second) < limit { sum } else { R::of(f64::NAN) }
+    nan_unless(abs(constant) + abs(second) < limit, sum)
+}
+
+/// The log-density's normaliser. With `QUICK`, here and below, a separable family uses that form.
+#[inline(always)]
+pub(super) fn log_normalizer<R: Real, A: Family<R>, const QUICK: bool>(at: A) -> R {
+    if const { QUICK && A::SEPARABLE } { at.separable_normalizer() } else { at.log_normalizer() }
+}
+
+/// The log-density in a lane, given its normaliser. It is NaN outside the support.
+#[inline(always)]
+pub(super) fn log_prob<R: Real, A: Family<R>, const QUICK: bool>(at: A, x: R, normalizer: R) -> R {
+    if const { QUICK && A::SEPARABLE } {
+        combine(at.coefficients(normalizer), A::statistics(x))
+    } else {
+        nan_unless(at.contains(x), at.log_kernel(x) + normalizer)
+    }
 }
 
 pub(super) fn combine_tables<'t, T: Float>(tables: [&[T]; 5], out: Blank<'t, T>) -> Rough<'t, T> {

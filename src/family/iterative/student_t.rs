@@ -5,7 +5,7 @@ use crate::family::{Family, Moments, Placement, Source, Summary, rescue};
 use crate::math::special::{beta_quantile, beta_tails, ln_minus_digamma};
 use crate::math::{
     LN_SQRT_2PI, Level, Real, Side, Tails, exp, half_step_excess, is_normal, ln, ln_1p_or_redo, ln_1p_ratio,
-    ln_half_step, ln_or_redo, one_minus, recip, softplus, sqrt, square,
+    ln_half_step, ln_or_redo, nan_unless, one_minus, recip, softplus, sqrt, square,
 };
 use std::f64::consts::LN_2;
 
@@ -58,7 +58,7 @@ impl<R: Real> Family<R> for StudentTAt<R> {
         let scale = self.placement.scale;
         if R::LANE {
             // One logarithm serves both parameters, while the square is a normal number.
-            let spread = if square(scale) >= R::TINY { square(scale) } else { R::of(f64::NAN) };
+            let spread = nan_unless(square(scale) >= R::TINY, square(scale));
             ln_or_redo((half_step_excess(self.df * 0.5) + 1.0) * spread) * -0.5 - LN_SQRT_2PI
         } else {
             self.ln_peak() - ln(scale)
