@@ -165,7 +165,7 @@ impl<T: Float> Adder<'_, '_, T> {
         assert_eq!(positions.start + cells.len(), self.range.end, "a task gave its terms out of order");
         let stands = run(Blank::new(&mut cells[..positions.len()]), &mut |_| {});
         if stands {
-            cells.split_off_mut(..positions.len());
+            *cells = &mut std::mem::take(cells)[positions.len()..];
         }
         stands
     }

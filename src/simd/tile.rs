@@ -223,6 +223,7 @@ impl<'t, A: Copy> Blank<'t, A> {
                     let first = &first.as_chunks().0[group * N..][..N];
                     let second = &second.as_chunks().0[group * K..][..K];
                     ahead.fetch::<A>(group * M * RUN, M * RUN);
+                    #[allow(clippy::needless_range_loop, reason = "it is the second index")]
                     for place in 0..RUN {
                         let results = element(across(first, place), across(second, place));
                         for run in 0..M {

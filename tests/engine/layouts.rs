@@ -129,6 +129,20 @@ fn transposed_values_are_read_in_panels() -> ndprob::Result<()> {
 }
 
 #[test]
+fn a_column_stretches_along_long_rows() -> ndprob::Result<()> {
+    let column = Uniform::new(1.0, 2.0)?.sample_keyed(&[40, 1], Key::new(1))?;
+    for len in [1024, 1100, 2500] {
+        let x = Uniform::new(0.0, 1.0)?.sample_keyed(&[40, len], Key::new(2))?;
+        let written_out = column.broadcast(x.shape()).unwrap().to_owned();
+        let (d, full) = (Normal::new(&column, 1.0)?.expand(x.shape())?, Normal::new(&written_out, 1.0)?);
+        assert_eq!(on_threads(3, || d.log_prob(&x))?, full.log_prob(&x)?, "rows of {len}");
+        let key = Key::new(3).skip(77);
+        assert_eq!(d.sample_keyed(&[], key)?, full.sample_keyed(&[], key)?, "rows of {len}");
+    }
+    Ok(())
+}
+
+#[test]
 fn an_empty_batch_draws_and_scores_nothing() -> ndprob::Result<()> {
     let d = Gamma::new(ArrayD::<f64>::ones(vec![0, 2]), 1.0)?;
     let draws = d.sample_keyed(&[3], Key::new(1))?;

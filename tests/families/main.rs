@@ -84,6 +84,7 @@ macro_rules! each_family {
                 gradients::gradients_match_finite_differences
                 gradients::pathwise_derivatives_match_the_quantiles
                 reproducibility::results_ignore_threads_strides_and_shards
+                reproducibility::scalar_parameters_score_as_arrays_do
                 reproducibility::seeded_draws_are_pinned
                 whole_range::no_valid_input_misbehaves
             );

@@ -44,6 +44,34 @@ pub fn results_ignore_threads_strides_and_shards(entry: Entry) {
     assert_eq!(alone.item().unwrap(), whole[[0, last]]);
 }
 
+/// Scalar parameters and short rows have kernels of their own.
+pub fn scalar_parameters_score_as_arrays_do(entry: Entry) {
+    for params in all_sets(entry) {
+        let d = entry.at(&params);
+        let x = d.sample_keyed(&[1030], Key::new(6)).unwrap();
+        let written_out: Vec<_> = params.iter().map(|&value| ArrayD::from_elem(x.shape(), value)).collect();
+        let full = (entry.double)(&written_out).unwrap();
+        assert_eq!(d.log_prob(&x).unwrap(), full.log_prob(&x).unwrap(), "{params:?}");
+        for len in [3, 8, 21, 200] {
+            let part = full.slice_batch(Axis(0), 0..len).unwrap();
+            let row = x.slice_axis(Axis(0), Slice::from(..len));
+            assert_eq!(d.log_prob_sum(&row).unwrap(), part.log_prob_sum(&row).unwrap(), "{params:?}, {len} values");
+        }
+
+        let (summed, each) = (d.log_prob_grad(&x).unwrap(), full.log_prob_grad(&x).unwrap());
+        assert_eq!(format!("{:#?}", summed.value()), format!("{:#?}", each.value()), "{params:?}");
+        let terms = each.params().map(|(name, terms)| (summed.param(name).unwrap().sum(), terms.to_owned()));
+        for (sum, terms) in terms.chain([(summed.log_prob(), d.log_prob(&x).unwrap())]) {
+            let size = terms.abs().sum();
+            assert!(
+                !size.is_finite() || (sum - terms.sum()).abs() <= 1e-12 * size,
+                "{params:?}: {sum} is not {}",
+                terms.sum()
+            );
+        }
+    }
+}
+
 /// The first draw and the sum of 2000, which covers retries too.
 fn pins(entry: Entry, params: &[f64]) -> [f64; 2] {
     let draws = entry.at(params).sample(&[2000], &mut ndprob::rng(2026)).unwrap();

@@ -20,6 +20,7 @@ const VARIATES: usize = 4;
 
 type Fill<T> = for<'t> fn(Key, [&[T]; ARGUMENTS], Ahead, Blank<'t, T>) -> Filled<'t, T>;
 type Arguments<T> = for<'t> fn(Inputs<'_, T>, usize, &'t mut Buffers<T, ARGUMENTS>) -> [&'t mut [T]; ARGUMENTS];
+type FinishConstant<T> = for<'t> fn(Row<T>, [&[T]; VARIATES], Blank<'t, T>) -> Rough<'t, T>;
 type Careful<T> = fn(Row<f64>, [f64; VARIATES], usize) -> (T, [f64; ARGUMENTS]);
 type Inputs<'t, T> = (&'t Row<&'t [T]>, [&'t [T]; VARIATES]);
 
@@ -66,7 +67,7 @@ pub(super) struct Kernels<T, const LOG: bool> {
     arguments: Arguments<T>,
     finish: for<'t> fn(Inputs<'_, T>, Blank<'t, T>) -> Rough<'t, T>,
     /// `finish` for constant parameters. It moves no draw into the support, but reports whether that is needed.
-    finish_constant: for<'t> fn(Row<T>, [&[T]; VARIATES], Blank<'t, T>) -> Rough<'t, T>,
+    finish_constant: FinishConstant<T>,
     /// The draw, and the arguments of the given variate.
     careful: Careful<T>,
 }
