@@ -5,7 +5,7 @@
 
 #![cfg(vector_kernels)]
 
-use ndprob::ndarray::ArrayD;
+use ndprob::ndarray::{Array2, ArrayD};
 use ndprob::prelude::*;
 use ndprob::{Distribution, Float, InstructionSet, Result};
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -62,6 +62,10 @@ fn fingerprints() -> Result<Vec<String>> {
     prints.push(("gamma draws in f32", hash(&[draws(&Gamma::<f32>::new(&single[0], &single[1])?)?])));
     let points = MultivariateNormal::new([0.0; 3], [[2.0, 0.3, 0.1], [0.3, 1.0, -0.2], [0.1, -0.2, 3.0]])?;
     prints.push(("multivariate normal", hash(&[draws(&points)?])));
+    // Wide enough for the blocked solve, and no multiple of its tiles.
+    let covariance = Array2::from_shape_fn((37, 37), |(i, j)| 1.0 / (1.0 + i.abs_diff(j) as f64));
+    let wide = MultivariateNormal::new([0.0; 37], covariance)?;
+    prints.push(("multivariate normal density", hash(&[wide.log_prob(draws(&wide)?)?])));
     prints.push(("categorical", hash(&[draws(&Categorical::from_logits(draws(&points)?)?)?])));
     Ok(prints.into_iter().map(|(name, hash)| format!("{name} {hash:x}")).collect())
 }

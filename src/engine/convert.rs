@@ -72,6 +72,11 @@ pub trait Element<T>: Copy + Send + Sync + std::fmt::Debug + 'static {
 }
 
 /// An [`Element`], or fixed-size arrays of one to any depth.
+#[diagnostic::on_unimplemented(
+    message = "elements of type `{Self}` cannot be read as `{T}`",
+    note = "f32 and f64 do not mix in one call; convert one of them first",
+    note = "nested Vecs may be ragged; turn them into an array with `ndprob::tensor::from_nested`"
+)]
 pub trait Nested<T>: Copy + Send + Sync + 'static {
     /// The innermost type.
     type Leaf: Element<T>;
