@@ -77,3 +77,17 @@ fn weights_may_be_subnormal_or_overflow_their_sum() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn ordered_logistic_quantiles_are_the_least_classes_that_reach_their_levels() -> ndprob::Result<()> {
+    let d = OrderedLogistic::new(0.5, [-30.0, -2.0, 0.5, 0.5001, 3.0, 33.0])?;
+    let (cdf, sf) = (d.cdf([0, 1, 2, 3, 4, 5, 6])?, d.sf([0, 1, 2, 3, 4, 5, 6])?);
+    let near_ties = cdf.iter().chain(&sf).flat_map(|&tail: &f64| [tail.next_down(), tail, tail.next_up()]);
+    for level in near_ties.chain((1..500).map(|i| f64::from(i) / 500.0)).filter(|&level| level > 0.0 && level < 1.0) {
+        assert_eq!(d.icdf(level)?.item()?, cdf.iter().filter(|&&tail| tail < level).count() as f64, "icdf({level})");
+        assert_eq!(d.isf(level)?.item()?, sf.iter().filter(|&&tail| tail > level).count() as f64, "isf({level})");
+    }
+    let outside = d.log_prob([-1.0, 0.5, 7.0, f64::NAN])?;
+    assert!(outside.iter().take(3).all(|&log| log == f64::NEG_INFINITY) && outside[3].is_nan());
+    Ok(())
+}

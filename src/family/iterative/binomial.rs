@@ -48,17 +48,6 @@ impl<R: Real> BinomialAt<R> {
         let Chance { p, q, ln_p, ln_q } = self.chance;
         Self { chance: Chance { p: q, q: p, ln_p: ln_q, ln_q: ln_p }, ..self }
     }
-
-    /// P(X ≤ k) by products alone, so that it is exact for a fair coin.
-    fn lower_sum(self, k: f64) -> R {
-        let (n, Chance { p, q, .. }) = (self.trials.get(), self.chance);
-        let (mut ways, mut power, mut sum) = (1.0, R::of(1.0), R::of(1.0));
-        for j in (0..k as u32).map(f64::from) {
-            (ways, power) = (ways * (n - j) / (j + 1.0), power * p);
-            sum = sum * q + power * ways;
-        }
-        (0..(n - k) as u32).fold(sum, |product, _| product * q)
-    }
 }
 
 impl<R: Real> Family<R> for BinomialAt<R> {
@@ -94,12 +83,6 @@ impl<R: Real> Family<R> for BinomialAt<R> {
     #[inline(always)]
     fn tails(self, k: R) -> Tails<R> {
         let (n, chance) = (self.trials, self.chance);
-        // Within these bounds the binomial coefficients are exact and no power underflows.
-        if n <= 48.0 && chance.p > 1e-6 && chance.q > 1e-6 {
-            let upper = k + 0.5 > n * chance.p;
-            let tail = if upper { self.mirrored().lower_sum((n - k).get() - 1.0) } else { self.lower_sum(k.get()) };
-            return Tails::from_smaller(upper, tail, ln(tail));
-        }
         beta_tails(k + 1.0, n - k, chance.as_tails()).swapped()
     }
 

@@ -87,17 +87,27 @@ impl<T: Float, const N: usize> Classes<'_, T, N> {
     pub fn quantile(self, side: Side, target: &mut Target<'_, T>) -> Result<()> {
         let Self { batch, count, inputs, argument, tails } = self;
         Job::new(&batch.axes().job(argument, None)?, inputs, 100)?.fill(&[], target, |rows, _, out| {
-            let mut level = Level { single: T::SINGLE, ..Level::new(rows[N - 1][0], side) };
-            if level.log_sf() == f64::NEG_INFINITY {
-                // Only the last possible class reaches this level, though `cdf` may round to 1 before it.
-                level = Level::new(f64::NEG_INFINITY, Side::LOG_SF);
-            }
-            let (mut low, mut high) = (0, count - 1);
-            while low < high {
-                let middle = low.midpoint(high);
-                (low, high) = if level.is_reached_by(tails(rows, middle)) { (low, middle) } else { (middle + 1, high) };
-            }
-            out[0] = if level.given.is_nan() { level.given } else { low as f64 };
+            out[0] = search::<T>(count, rows[N - 1][0], side, |class| tails(rows, class));
         })
     }
+}
+
+/// The quantile at a level, by bisection on the tails at each [`cut`].
+pub(super) fn search<T: Float>(count: usize, given: f64, side: Side, tails: impl Fn(usize) -> Tails<f64>) -> f64 {
+    let mut level = Level { single: T::SINGLE, ..Level::new(given, side) };
+    if given == top(side) {
+        // Only the last possible class reaches this level, though `cdf` may round to 1 before it.
+        level = Level::new(f64::NEG_INFINITY, Side::LOG_SF);
+    }
+    let (mut low, mut high) = (0, count - 1);
+    while low < high {
+        let middle = low.midpoint(high);
+        (low, high) = if level.is_reached_by(tails(middle)) { (low, middle) } else { (middle + 1, high) };
+    }
+    if given.is_nan() { given } else { low as f64 }
+}
+
+/// The level at which the upper tail is 0.
+fn top(side: Side) -> f64 {
+    Tails::<f64>::certain(true).pick(side)
 }

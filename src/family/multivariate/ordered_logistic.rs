@@ -5,11 +5,12 @@ use super::given::Given;
 use crate::distribution::blocks::Blockwise;
 use crate::distribution::events::{Ask, Batch, block_methods, common_methods};
 use crate::distribution::raw::{Raw, Request, Statistic};
-use crate::engine::events::{Job, Rows, add, tabulate};
+use crate::engine::events::{Block, Job, Rows, add, tabulate};
 use crate::engine::{IntoOperand, Operand, Target};
 use crate::family::Domain;
-use crate::math::{Side, Tails, exp_m1, ln, ln_1m_exp, sigmoid, softplus};
+use crate::math::{Lane, Real, Side, Tails, exp_m1, ln, ln_1m_exp, sigmoid, softplus};
 use crate::random::variates::Uniform;
+use crate::simd::{Blank, Buffer, Buffers};
 use crate::transform::Constraint;
 use crate::{Distribution, Float, Key, Result};
 use ndarray::ArrayD;
@@ -51,6 +52,10 @@ impl<'a, T: Float> OrderedLogistic<'a, T> {
 
     fn density(&self, ask: Ask<'_, '_, '_, T>) -> Result<T> {
         let inputs = [self.0.rows(0)?, self.0.rows(1)?, self.0.value(&ask)?];
+        if let Ask::Each(value, target) = ask {
+            let shape = self.0.axes().job(value, None)?;
+            return Job::new(&shape, inputs, 15)?.fill_blocks(&[], target, &log_probs).map(|()| T::zero());
+        }
         self.0.answer(ask, inputs, [0, 80], |[predictor, cuts, x], _, weight, [by_predictor, by_cuts]| {
             let Some(class) = class(x[0], cuts.len() + 1) else { return f64::NEG_INFINITY };
             let (low, high) = limits(cuts, class);
@@ -67,7 +72,7 @@ impl<'a, T: Float> OrderedLogistic<'a, T> {
 
     fn classes<'c>(&'c self, argument: &'c Operand<'c, T>) -> Result<Classes<'c, T, 3>> {
         let inputs = [self.0.rows(0)?, self.0.rows(1)?, Rows::of(argument, &[])?];
-        let tails = |[predictor, cuts, _]: [&[f64]; 3], class: usize| Tails::from_logit(cuts[class] - predictor[0]);
+        let tails = |[predictor, cuts, _]: [&[f64]; 3], class: usize| tails(predictor[0], cuts, class);
         Ok(Classes { batch: &self.0, count: self.count(), inputs, argument, tails })
     }
 }
@@ -78,9 +83,52 @@ fn limits(cuts: &[f64], class: usize) -> (f64, f64) {
 }
 
 /// A difference of sigmoids, as a product.
-fn log_prob(predictor: f64, cuts: &[f64], class: usize) -> f64 {
-    let (low, high) = limits(cuts, class);
+#[inline(always)]
+fn log_prob_between<R: Real>(predictor: R, (low, high): (R, R)) -> R {
     ln_1m_exp(low - high) - softplus(low - predictor) - softplus(predictor - high)
+}
+
+fn log_prob(predictor: f64, cuts: &[f64], class: usize) -> f64 {
+    log_prob_between(predictor, limits(cuts, class))
+}
+
+/// The log-probability of each value in a block, on vectors.
+#[inline]
+fn log_probs(block: &Block<'_>, _: &mut [f64], results: &mut [f64]) {
+    let mut room = Buffers::<f64, 3>::new();
+    let [predictors, lows, highs] = room.0.each_mut().map(|buffer| buffer.blank(block.len).splat(0.0).into_slice());
+    for i in 0..block.len {
+        let [predictor, cuts, x] = block.rows(i);
+        predictors[i] = if x[0].is_nan() { x[0] } else { predictor[0] };
+        // Equal limits give a value outside the support its probability of 0.
+        (lows[i], highs[i]) = class(x[0], cuts.len() + 1).map_or((0.0, 0.0), |class| limits(cuts, class));
+    }
+    Blank::over(results).compute_long(
+        [&*predictors, lows, highs],
+        #[inline(always)]
+        |[predictor, low, high]| log_prob_between(Lane(predictor), (Lane(low), Lane(high))).0,
+    );
+}
+
+/// The logit of each probability in a block's last input, on vectors.
+#[inline]
+fn write_logits(block: &Block<'_>, results: &mut [f64]) {
+    let mut room = Buffer::new();
+    let levels = room.blank(block.len).fill_with(|i| block.rows::<3>(i)[2][0]);
+    Blank::over(results).compute_long(
+        [&levels],
+        #[inline(always)]
+        |[level]| ln(Lane(level / (1.0 - level))).0,
+    );
+}
+
+/// The class that the logistic variable falls in when it is `noise` above the predictor.
+fn class_at(predictor: f64, cuts: &[f64], noise: f64) -> usize {
+    cuts.partition_point(|cut| cut - predictor < noise)
+}
+
+fn tails(predictor: f64, cuts: &[f64], class: usize) -> Tails<f64> {
+    Tails::from_logit(cuts[class] - predictor)
 }
 
 impl<T: Float> Distribution<T> for OrderedLogistic<'_, T> {}
@@ -90,9 +138,12 @@ impl<T: Float> Blockwise<T> for OrderedLogistic<'_, T> {
 
     fn draw_block(&self, shape: &[usize], key: Key, target: &mut Target<'_, T>) -> Result<()> {
         let inputs = [self.0.rows(0)?, self.0.rows(1)?, Rows::noise::<Uniform>(key.stream(0), 1)];
-        Job::new(shape, inputs, 30)?.fill(&[], target, |[predictor, cuts, uniform], _, out| {
-            let noise = ln(uniform[0] / (1.0 - uniform[0]));
-            out[0] = cuts.partition_point(|cut| cut - predictor[0] < noise) as f64;
+        Job::new(shape, inputs, 10)?.fill_blocks(&[], target, &|block, _, results| {
+            write_logits(block, results);
+            for (i, result) in results.iter_mut().enumerate() {
+                let [predictor, cuts] = block.rows(i);
+                *result = class_at(predictor[0], cuts, *result) as f64;
+            }
         })
     }
 }
@@ -125,7 +176,24 @@ impl<T: Float> Raw<T> for OrderedLogistic<'_, T> {
     }
 
     fn raw_quantile(&self, side: Side, level: &Operand<'_, T>, target: &mut Target<'_, T>) -> Result<()> {
-        self.classes(level)?.quantile(side, target)
+        let Classes { inputs, count, .. } = self.classes(level)?;
+        Job::new(&self.0.axes().job(level, None)?, inputs, 20)?.fill_blocks(&[], target, &|block, _, results| {
+            write_logits(block, results);
+            for (i, result) in results.iter_mut().enumerate() {
+                let [predictor, cuts, level] = block.rows(i);
+                let (predictor, level, noise) = (predictor[0], level[0], if side.upper { -*result } else { *result });
+                let class = class_at(predictor, cuts, noise);
+                // The tails decide wherever their rounding could.
+                let doubt = 64.0 * T::epsilon().widen() * (1.0 + noise.abs());
+                let (low, high) = limits(cuts, class);
+                let clearance = (noise - (low - predictor)).min((high - predictor) - noise);
+                *result = if !side.log && level > 1e-30 && clearance * (1.0 - level) > doubt {
+                    class as f64
+                } else {
+                    classes::search::<T>(count, level, side, |class| tails(predictor, cuts, class))
+                };
+            }
+        })
     }
 
     fn raw_tail_grad(&self, upper: bool, request: Request<'_, '_, T>) -> Result<T> {
