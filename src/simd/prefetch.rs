@@ -47,6 +47,19 @@ impl<const N: usize> Ahead<N> {
         Self(self.0.map(|start| NonNull::new(start?.as_ptr().wrapping_add(count * size_of::<A>()))))
     }
 
+    pub(crate) fn is_nothing(self) -> bool {
+        self.0.iter().all(Option::is_none)
+    }
+
+    /// The same tiles, with `stand_in` for each that is absent, so that a short loop need not test for them.
+    #[inline(always)]
+    pub(super) fn or(mut self, stand_in: NonNull<u8>) -> Self {
+        for tile in 0..N {
+            self.0[tile] = Some(self.0[tile].unwrap_or(stand_in));
+        }
+        self
+    }
+
     #[inline(always)]
     pub(super) fn fetch<A>(self, first: usize, len: usize) {
         for tile in 0..N {

@@ -6,6 +6,7 @@ use crate::Float;
 use std::hint::black_box;
 use std::mem::MaybeUninit;
 use std::ops::{Deref, DerefMut};
+use std::ptr::NonNull;
 
 /// The most elements in a tile. A kernel's tiles fit the first-level cache together.
 pub const TILE: usize = 512;
@@ -108,12 +109,12 @@ impl<'t, A: Copy> Blank<'t, A> {
             &mut *self.0,
             #[inline(always)]
             move |out| {
-                let mut flagged = false;
+                let mut sound = true;
                 for (i, slot) in out.iter_mut().enumerate() {
                     // SAFETY: `i` is below the length that `columns` was built for.
-                    flagged |= suspect(*slot.write(element(unsafe { columns.row(i) })));
+                    sound &= !suspect(*slot.write(element(unsafe { columns.row(i) })));
                 }
-                flagged
+                !sound
             },
         );
         // SAFETY: the loop wrote every element.
@@ -254,7 +255,7 @@ impl<'t, A: Copy> Blank<'t, A> {
             self.0.as_chunks_mut().0,
             #[inline(always)]
             move |out: &mut [[MaybeUninit<A>; N]]| {
-                let mut state = start();
+                let (mut state, ahead) = (start(), ahead.or(NonNull::from(&*out).cast()));
                 for (number, slots) in out.iter_mut().enumerate() {
                     ahead.fetch::<A>(number * N, N);
                     let values = step(&mut state);

@@ -89,5 +89,10 @@ fn ordered_logistic_quantiles_are_the_least_classes_that_reach_their_levels() ->
     }
     let outside = d.log_prob([-1.0, 0.5, 7.0, f64::NAN])?;
     assert!(outside.iter().take(3).all(|&log| log == f64::NEG_INFINITY) && outside[3].is_nan());
+    // Many values are scored from a table.
+    let values: Vec<f64> = (0..90).map(|i| f64::from(i % 9 - 1)).collect();
+    for (&value, &log_prob) in values.iter().zip(&d.log_prob(&values)?) {
+        assert_eq!(d.log_prob(value)?.item()?, log_prob, "{value}");
+    }
     Ok(())
 }

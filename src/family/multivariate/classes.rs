@@ -8,13 +8,17 @@ use crate::error::ensure;
 use crate::math::{Level, Side, Tails, exp, weighted};
 use crate::transform::Constraint;
 use crate::{Float, Result};
+use std::hint::select_unpredictable;
 
 /// The statistics that [`summary`] gives. The median is a quantile.
 pub(super) const SUMMARIES: &[Statistic] = &[Mean, Variance, Mode, Skewness, Kurtosis, Entropy];
 
 /// The class that `x` names.
+#[inline]
 pub(super) fn class(x: f64, count: usize) -> Option<usize> {
-    (x >= 0.0 && x < count as f64 && x as usize as f64 == x).then_some(x as usize)
+    // Signed conversions are single instructions.
+    let whole = x as i64;
+    (((whole as u64) < count as u64) & (whole as f64 == x)).then_some(whole as usize)
 }
 
 /// The last class that is at most `x`, if there are classes on both sides of `x`.
@@ -102,12 +106,13 @@ pub(super) fn search<T: Float>(count: usize, given: f64, side: Side, tails: impl
     let (mut low, mut high) = (0, count - 1);
     while low < high {
         let middle = low.midpoint(high);
-        (low, high) = if level.is_reached_by(tails(middle)) { (low, middle) } else { (middle + 1, high) };
+        (low, high) = select_unpredictable(level.is_reached_by(tails(middle)), (low, middle), (middle + 1, high));
     }
     if given.is_nan() { given } else { low as f64 }
 }
 
 /// The level at which the upper tail is 0.
+#[inline]
 fn top(side: Side) -> f64 {
     Tails::<f64>::certain(true).pick(side)
 }

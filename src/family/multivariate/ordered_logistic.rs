@@ -10,7 +10,7 @@ use crate::engine::{IntoOperand, Operand, Target};
 use crate::family::Domain;
 use crate::math::{Lane, Real, Side, Tails, exp_m1, ln, ln_1m_exp, sigmoid, softplus};
 use crate::random::variates::Uniform;
-use crate::simd::{Blank, Buffer, Buffers};
+use crate::simd::{Blank, Buffer, Buffers, dispatch};
 use crate::transform::Constraint;
 use crate::{Distribution, Float, Key, Result};
 use ndarray::ArrayD;
@@ -53,8 +53,7 @@ impl<'a, T: Float> OrderedLogistic<'a, T> {
     fn density(&self, ask: Ask<'_, '_, '_, T>) -> Result<T> {
         let inputs = [self.0.rows(0)?, self.0.rows(1)?, self.0.value(&ask)?];
         if let Ask::Each(value, target) = ask {
-            let shape = self.0.axes().job(value, None)?;
-            return Job::new(&shape, inputs, 15)?.fill_blocks(&[], target, &log_probs).map(|()| T::zero());
+            return self.score(&self.0.axes().job(value, None)?, inputs, target).map(|()| T::zero());
         }
         self.0.answer(ask, inputs, [0, 80], |[predictor, cuts, x], _, weight, [by_predictor, by_cuts]| {
             let Some(class) = class(x[0], cuts.len() + 1) else { return f64::NEG_INFINITY };
@@ -70,6 +69,38 @@ impl<'a, T: Float> OrderedLogistic<'a, T> {
         })
     }
 
+    /// Fills `target` with log-probabilities, from a table of them if that is much smaller. The bits are the same.
+    fn score(&self, shape: &[usize], inputs: [Rows<'_, T>; 3], target: &mut Target<'_, T>) -> Result<()> {
+        let size = |shape: &[usize]| shape.iter().product::<usize>();
+        let table_len = size(&self.0.shape).saturating_mul(self.count());
+        if table_len > (size(shape) / 4).min(1 << 16) {
+            return Job::new(shape, inputs, 40)?.fill_blocks(&[], target, &log_probs);
+        }
+        let ([predictor, cuts, value], count) = (inputs, self.count());
+        let table = tabulate(
+            (self.0.name, "cutpoints"),
+            [predictor, cuts],
+            [count, 0, 40 * count],
+            |[predictor, cuts], _, out| {
+                dispatch(
+                    out,
+                    #[inline(always)]
+                    |out| {
+                        for (class, slot) in out.iter_mut().enumerate() {
+                            let (low, high) = limits(cuts, class);
+                            *slot = log_prob_between(Lane(predictor[0]), (Lane(low), Lane(high))).0;
+                        }
+                    },
+                );
+                Ok(())
+            },
+        )?;
+        Job::new(shape, [table.rows(), value], 5)?.fill(&[], target, |[logs, x], _, out| {
+            let outside = if x[0].is_nan() { x[0] } else { f64::NEG_INFINITY };
+            out[0] = class(x[0], logs.len()).map_or(outside, |class| logs[class]);
+        })
+    }
+
     fn classes<'c>(&'c self, argument: &'c Operand<'c, T>) -> Result<Classes<'c, T, 3>> {
         let inputs = [self.0.rows(0)?, self.0.rows(1)?, Rows::of(argument, &[])?];
         let tails = |[predictor, cuts, _]: [&[f64]; 3], class: usize| tails(predictor[0], cuts, class);
@@ -78,6 +109,7 @@ impl<'a, T: Float> OrderedLogistic<'a, T> {
 }
 
 /// The cutpoints on each side of a class.
+#[inline]
 fn limits(cuts: &[f64], class: usize) -> (f64, f64) {
     (cuts[..class].last().copied().unwrap_or(f64::NEG_INFINITY), cuts.get(class).copied().unwrap_or(f64::INFINITY))
 }
@@ -85,7 +117,13 @@ fn limits(cuts: &[f64], class: usize) -> (f64, f64) {
 /// A difference of sigmoids, as a product.
 #[inline(always)]
 fn log_prob_between<R: Real>(predictor: R, (low, high): (R, R)) -> R {
-    ln_1m_exp(low - high) - softplus(low - predictor) - softplus(predictor - high)
+    // An open end contributes 0. Computing that through an underflow would stall the whole vector.
+    let (open_below, open_above) = (low == f64::NEG_INFINITY, high == f64::INFINITY);
+    let unless = |open: bool, x: R| if open { R::of(0.0) } else { x };
+    let open = open_below | open_above;
+    unless(open, ln_1m_exp(if open { R::of(-1.0) } else { low - high }))
+        - unless(open_below, softplus(unless(open_below, low - predictor)))
+        - unless(open_above, softplus(unless(open_above, predictor - high)))
 }
 
 fn log_prob(predictor: f64, cuts: &[f64], class: usize) -> f64 {
@@ -97,8 +135,9 @@ fn log_prob(predictor: f64, cuts: &[f64], class: usize) -> f64 {
 fn log_probs(block: &Block<'_>, _: &mut [f64], results: &mut [f64]) {
     let mut room = Buffers::<f64, 3>::new();
     let [predictors, lows, highs] = room.0.each_mut().map(|buffer| buffer.blank(block.len).splat(0.0).into_slice());
+    let lines = block.lines::<3>();
     for i in 0..block.len {
-        let [predictor, cuts, x] = block.rows(i);
+        let [predictor, cuts, x] = [lines[0].row(i), lines[1].row(i), lines[2].row(i)];
         predictors[i] = if x[0].is_nan() { x[0] } else { predictor[0] };
         // Equal limits give a value outside the support its probability of 0.
         (lows[i], highs[i]) = class(x[0], cuts.len() + 1).map_or((0.0, 0.0), |class| limits(cuts, class));
@@ -114,7 +153,8 @@ fn log_probs(block: &Block<'_>, _: &mut [f64], results: &mut [f64]) {
 #[inline]
 fn write_logits(block: &Block<'_>, results: &mut [f64]) {
     let mut room = Buffer::new();
-    let levels = room.blank(block.len).fill_with(|i| block.rows::<3>(i)[2][0]);
+    let [_, _, levels] = block.lines();
+    let levels = room.blank(block.len).fill_with(|i| levels.row(i)[0]);
     Blank::over(results).compute_long(
         [&levels],
         #[inline(always)]
@@ -123,6 +163,7 @@ fn write_logits(block: &Block<'_>, results: &mut [f64]) {
 }
 
 /// The class that the logistic variable falls in when it is `noise` above the predictor.
+#[inline]
 fn class_at(predictor: f64, cuts: &[f64], noise: f64) -> usize {
     cuts.partition_point(|cut| cut - predictor < noise)
 }
@@ -140,9 +181,9 @@ impl<T: Float> Blockwise<T> for OrderedLogistic<'_, T> {
         let inputs = [self.0.rows(0)?, self.0.rows(1)?, Rows::noise::<Uniform>(key.stream(0), 1)];
         Job::new(shape, inputs, 10)?.fill_blocks(&[], target, &|block, _, results| {
             write_logits(block, results);
+            let [predictors, cuts] = block.lines();
             for (i, result) in results.iter_mut().enumerate() {
-                let [predictor, cuts] = block.rows(i);
-                *result = class_at(predictor[0], cuts, *result) as f64;
+                *result = class_at(predictors.row(i)[0], cuts.row(i), *result) as i64 as f64;
             }
         })
     }
@@ -179,9 +220,10 @@ impl<T: Float> Raw<T> for OrderedLogistic<'_, T> {
         let Classes { inputs, count, .. } = self.classes(level)?;
         Job::new(&self.0.axes().job(level, None)?, inputs, 20)?.fill_blocks(&[], target, &|block, _, results| {
             write_logits(block, results);
+            let [predictors, cuts, levels] = block.lines();
             for (i, result) in results.iter_mut().enumerate() {
-                let [predictor, cuts, level] = block.rows(i);
-                let (predictor, level, noise) = (predictor[0], level[0], if side.upper { -*result } else { *result });
+                let (predictor, cuts, level) = (predictors.row(i)[0], cuts.row(i), levels.row(i)[0]);
+                let noise = if side.upper { -*result } else { *result };
                 let class = class_at(predictor, cuts, noise);
                 // The tails decide wherever their rounding could.
                 let doubt = 64.0 * T::epsilon().widen() * (1.0 + noise.abs());

@@ -17,7 +17,10 @@ pub trait Noise {
 
     /// The variates at `first..` of a block. Both `first` and the length are whole groups.
     fn from_block<T: Float>(block: Block, first: usize, ahead: Ahead, out: Blank<'_, T>) -> Filled<'_, T> {
-        block.convert(first, ahead, out, Self::from_word)
+        match ahead.split() {
+            (result, inputs) if inputs.is_nothing() => block.convert(first, result, out, Self::from_word),
+            _ => block.convert(first, ahead, out, Self::from_word),
+        }
     }
 
     /// [`from_word`](Self::from_word) as a vector kernel.
