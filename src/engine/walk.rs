@@ -91,6 +91,7 @@ impl<'t> Walk<'t> {
     pub fn contiguous(&self, start: usize, len: usize) -> Option<isize> {
         match self.axes[..] {
             [Step { stride: 1, len: all }] if start + len <= all => Some(start as isize),
+            [Step { stride: 1, len: row }] => Some(start % row).filter(|at| at + len <= row).map(|at| at as isize),
             [Step { stride: 1, len: row }, ..] if start % row + len <= row => Some(self.offset(start)),
             _ => None,
         }

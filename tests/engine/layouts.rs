@@ -143,6 +143,18 @@ fn a_column_stretches_along_long_rows() -> ndprob::Result<()> {
 }
 
 #[test]
+fn tabulated_densities_match_those_of_written_out_operands() -> ndprob::Result<()> {
+    // The second case cancels, and the third leaves the support.
+    for (concentration, least) in [(3.0, 0.1), (1e6, 0.1), (3.0, -0.1)] {
+        let rates = Uniform::new(concentration, 2.0 * concentration)?.sample_keyed(&[20], Key::new(1))?;
+        let x = Uniform::new(least, 1.0)?.sample_keyed(&[50, 1], Key::new(2))?;
+        let (d, written_out) = (Gamma::new(concentration, &rates)?, x.broadcast(vec![50, 20]).unwrap().to_owned());
+        assert_eq!(d.log_prob(&x)?, d.log_prob(&written_out)?, "{concentration}, from {least}");
+    }
+    Ok(())
+}
+
+#[test]
 fn an_empty_batch_draws_and_scores_nothing() -> ndprob::Result<()> {
     let d = Gamma::new(ArrayD::<f64>::ones(vec![0, 2]), 1.0)?;
     let draws = d.sample_keyed(&[3], Key::new(1))?;

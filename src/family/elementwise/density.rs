@@ -1,7 +1,7 @@
 //! Log-densities and their sums. Every kernel here evaluates one formula, so they all give the same bits.
 
 use super::hoist::Hoisted;
-use super::separable::{Tabulators, combine_tables, log_normalizer, log_prob};
+use super::separable::{Tables, Tabulators, log_normalizer, log_prob};
 use super::{Batch, Form, MAX_PARAMETERS, Pick, Rough, Row, columns, lanes, row};
 use crate::distribution::raw::weigh;
 use crate::engine::{Input, IntoOperand, Operand, Sink, Target, accumulate, for_tiles};
@@ -109,7 +109,7 @@ enum Prepared<T> {
     Nothing,
     Constants(Row<T>),
     Normalizer(Hoisted<T>),
-    Tables([Hoisted<T>; 2]),
+    Tables(Tables<T>),
 }
 
 /// The parameters, then the value, then a hoisted normaliser; or else five tables.
@@ -131,8 +131,9 @@ impl<T: Float> Job<'_, '_, T> {
             Prepared::Nothing => with(self.batch.inputs(), None),
             Prepared::Constants(_) => with([None; MAX_PARAMETERS], None),
             Prepared::Normalizer(hoisted) => with(self.batch.inputs(), hoisted.input(0)),
-            Prepared::Tables([own, value]) => {
-                [own.input(0), own.input(1), own.input(2), value.input(0), value.input(1), None, None]
+            Prepared::Tables(tables) => {
+                let [a, b, c, s, t] = tables.inputs();
+                [a, b, c, s, t, None, None]
             }
         }
     }
@@ -167,7 +168,7 @@ impl<T: Float> Kernels<T> {
         let [tiles @ .., x, normalizer] = tiles;
         let (mut tile, unfinished) = match (job.prepared, &self.hoisting) {
             (Prepared::Constants(constants), _) => (self.constant)(constants, x, out),
-            (Prepared::Tables(_), _) => combine_tables(tiles, out),
+            (Prepared::Tables(tables), _) => tables.combine(tiles, out),
             (Prepared::Normalizer(_), Some(hoisting)) => (hoisting.rest)(&tiles, [x, normalizer], out),
             _ => (self.fused)(&tiles, x, out),
         };

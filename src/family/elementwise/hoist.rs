@@ -65,6 +65,12 @@ impl<T: Float> Hoisted<T> {
         Ok(Some(Self { strides: row_major(&shape), shape, values }))
     }
 
+    /// The greatest absolute value of term number `number`, or infinity if it has a NaN.
+    pub fn magnitude(&self, number: usize) -> T {
+        let values = self.values.chunks(self.shape.iter().product()).nth(number).unwrap_or_default();
+        values.iter().fold(T::zero(), |most, value| if value.is_nan() { T::infinity() } else { most.max(value.abs()) })
+    }
+
     /// Term number `number`, if there is one.
     pub fn input(&self, number: usize) -> Option<Input<'_, T>> {
         let values = self.values.chunks(self.shape.iter().product()).nth(number)?;
