@@ -89,7 +89,11 @@ impl<R: Real> Family<R> for StudentTAt<R> {
 
     fn quantile(self, level: Level<R>) -> R {
         let df = self.df.get();
-        let share = beta_quantile(half_of(df), 0.5, Level::new(level.ln_twice_smaller().get(), Side::LOG_CDF));
+        let both_tails = match level.side.log {
+            true => Level::new(level.ln_twice_smaller().get(), Side::LOG_CDF),
+            false => Level::new(level.smaller().get() * 2.0, Side::CDF),
+        };
+        let share = beta_quantile(half_of(df), 0.5, both_tails);
         if is_normal(share.cdf) && is_normal(share.sf) {
             return self.placement.place(level.signed(R::of(sqrt(df) * sqrt(share.sf / share.cdf))));
         }

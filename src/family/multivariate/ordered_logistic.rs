@@ -168,6 +168,7 @@ fn class_at(predictor: f64, cuts: &[f64], noise: f64) -> usize {
     cuts.partition_point(|cut| cut - predictor < noise)
 }
 
+#[inline(always)]
 fn tails(predictor: f64, cuts: &[f64], class: usize) -> Tails<f64> {
     Tails::from_logit(cuts[class] - predictor)
 }
@@ -213,7 +214,16 @@ impl<T: Float> Raw<T> for OrderedLogistic<'_, T> {
     }
 
     fn raw_tail(&self, side: Side, value: &Operand<'_, T>, target: &mut Target<'_, T>) -> Result<()> {
-        self.classes(value)?.tail(side, target)
+        let mut classes = self.classes(value)?;
+        if !side.log {
+            // The logarithms would take most of the time.
+            classes.tails = |[predictor, cuts, _], class| Tails {
+                log_cdf: f64::NAN,
+                log_sf: f64::NAN,
+                ..tails(predictor[0], cuts, class)
+            };
+        }
+        classes.tail(side, target)
     }
 
     fn raw_quantile(&self, side: Side, level: &Operand<'_, T>, target: &mut Target<'_, T>) -> Result<()> {

@@ -5,8 +5,8 @@ use super::scalar::{Sloped, Tail, continued_fraction, is_negligible, through_sca
 use super::uniform::{curvature, density_series, uniform_tails};
 use super::whole_shapes::beta_outer_tail;
 use crate::math::{
-    Real, Repr, Tails, abs, beta_peak, deviance, is_nan, is_normal, ln, ln_1p_over, ln_1p_ratio, ln_1p_shortfall,
-    recip, sqrt,
+    Real, Repr, Tails, abs, beta_peak, deviance, half_step_excess, is_nan, is_normal, ln, ln_1p_over, ln_1p_ratio,
+    ln_1p_shortfall, max, min, recip, sqrt,
 };
 
 /// The tails of the beta distribution with shapes `a`, `b` > 0, where `at` holds x, 1 − x and their logarithms.
@@ -48,7 +48,11 @@ pub(super) fn shortfall<R: Real>(a: R, b: R, at: Tails<R>) -> R {
 /// The part of [`log_density`] that does not depend on x.
 #[inline(always)]
 pub(super) fn log_scale<R: Real>(a: R, b: R) -> R {
-    if a + b < MODERATE {
+    if !R::DUAL && a + b < MODERATE && min(a, b) == 0.5 {
+        // Student's t comes this way, with one logarithm in place of three gamma functions.
+        let other = max(a, b);
+        ln(other / ((half_step_excess(other) + 1.0) * std::f64::consts::PI)) * 0.5
+    } else if a + b < MODERATE {
         ln_gamma_positive(a + b) - ln_gamma_positive(a) - ln_gamma_positive(b)
     } else {
         beta_peak(a, b)

@@ -7,8 +7,7 @@ use super::gamma::{ln_beta, ln_gamma_1p, ln_gamma_positive};
 use super::scalar::{Tail, first_float};
 use super::{incomplete_beta, incomplete_gamma};
 use crate::math::{
-    Level, Tails, exp, exp_m1, half_normal_quantile, is_normal, ln, ln_1m_exp, ln_1p, ln_1p_over, normal_quantile,
-    polynomial, square,
+    Level, Tails, exp, exp_m1, half_normal_quantile, is_normal, ln, ln_1m_exp, ln_1p, ln_1p_over, polynomial, square,
 };
 use std::f64::consts::LN_2;
 
@@ -29,6 +28,11 @@ impl Positive {
     }
 
     fn times_exp(self, step: f64) -> Self {
+        // Nearly every step is short enough for the series, and for a logarithm that is simply added to.
+        if step.abs() < 0.02 && (1e-300..1e300).contains(&self.value) {
+            let series = [1.0, 1.0 / 2.0, 1.0 / 6.0, 1.0 / 24.0, 1.0 / 120.0, 1.0 / 720.0, 1.0 / 5040.0];
+            return Self { value: self.value + self.value * step * polynomial(step, &series), log: self.log + step };
+        }
         let value = self.value + self.value * exp_m1(step);
         if is_normal(self.value) && is_normal(value) && step > -1.0 {
             Self::new(value)
@@ -38,13 +42,15 @@ impl Positive {
     }
 
     /// The probability with these odds.
+    #[inline(always)]
     fn share(self) -> Tails<f64> {
-        if self.value > 1.0 {
-            let inverse = if is_normal(self.value) { 1.0 / self.value } else { exp(-self.log) };
-            return Self { value: inverse, log: -self.log }.share().swapped();
-        }
-        let (sf, log_sf) = (1.0 / (1.0 + self.value), -ln_1p(self.value));
-        Tails { cdf: self.value * sf, sf, log_cdf: self.log + log_sf, log_sf }
+        let likely = self.value > 1.0;
+        let (odds, log) = match likely {
+            true => (if is_normal(self.value) { 1.0 / self.value } else { exp(-self.log) }, -self.log),
+            false => (self.value, self.log),
+        };
+        let (sf, log_sf) = (1.0 / (1.0 + odds), -ln_1p(odds));
+        Tails { cdf: odds * sf, sf, log_cdf: log + log_sf, log_sf }.swapped_if(likely)
     }
 }
 
@@ -56,11 +62,15 @@ struct Local {
     curvature: f64,
 }
 
-/// The point at `level`, which must be strictly between 0 and 1.
-fn solve(local: &dyn Fn(Positive) -> Local, level: Level<f64>, guess: Positive) -> Positive {
+/// The point at `level`. `guess` is given the level's depth, which is minus the logarithm of its smaller tail.
+fn solve(local: &dyn Fn(Positive) -> Local, level: Level<f64>, guess: &dyn Fn(f64) -> Positive) -> Positive {
     let (upper, target) = (level.is_upper(), level.ln_smaller());
+    if !target.is_finite() {
+        // An end of the half-line, or NaN.
+        return Positive::from_log(level.signed(-target));
+    }
     let sign = if upper { -1.0 } else { 1.0 };
-    let mut point = guess;
+    let mut point = guess(-target);
     for _ in 0..24 {
         let Local { tail, log_density, slope, curvature } = local(point);
         let log_tail = tail.log(upper);
@@ -98,17 +108,17 @@ fn solve(local: &dyn Fn(Positive) -> Local, level: Level<f64>, guess: Positive) 
     }
 }
 
-/// The end of the half-line if `level` is 0 or 1, and NaN if it is NaN.
-fn edge(level: Level<f64>) -> Option<Positive> {
-    let depth = -level.ln_smaller();
-    (!depth.is_finite()).then(|| Positive::from_log(level.signed(depth)))
+/// The normal quantile, near enough for a guess.
+fn normal_guess(level: Level<f64>, depth: f64) -> f64 {
+    level.signed(half_normal_quantile((depth - LN_2).max(0.0)))
 }
 
-fn gamma_guess(a: f64, level: Level<f64>) -> Positive {
-    let depth = -level.ln_smaller();
+fn gamma_guess(a: f64, level: Level<f64>, depth: f64) -> Positive {
     if a == 0.5 && depth < 300.0 {
         // Half the square of a normal variable. Student's t comes this way.
-        return Positive::new(square(half_normal_quantile(-level.log_sf())) / 2.0);
+        return Positive::new(
+            square(half_normal_quantile(if level.is_upper() { depth } else { -level.log_sf() })) / 2.0,
+        );
     }
     let ordinary = a > 1.0 && depth < a;
     if !ordinary {
@@ -125,7 +135,7 @@ fn gamma_guess(a: f64, level: Level<f64>) -> Positive {
         }
     }
     // Wilson and Hilferty (1931).
-    let root = (1.0 - 1.0 / (9.0 * a) + normal_quantile(level) / (3.0 * a.sqrt())).max(0.1);
+    let root = (1.0 - 1.0 / (9.0 * a) + normal_guess(level, depth) / (3.0 * a.sqrt())).max(0.1);
     Positive::new(a * (root * root * root))
 }
 
@@ -138,12 +148,12 @@ pub(crate) fn gamma_quantile(a: f64, level: Level<f64>) -> (f64, f64) {
         let log_density = incomplete_gamma::log_density(a, x, log);
         Local { tail: incomplete_gamma::tail(a, x, log, Some(log_density)), log_density, slope: a - x, curvature: -x }
     };
-    let point = edge(level).unwrap_or_else(|| solve(&local, level, gamma_guess(a, level)));
+    let point = solve(&local, level, &|depth| gamma_guess(a, level, depth));
     (point.value, point.log)
 }
 
 /// A guess at the odds, for a ≤ b.
-fn beta_guess(a: f64, b: f64, level: Level<f64>) -> Positive {
+fn beta_guess(a: f64, b: f64, level: Level<f64>, depth: f64) -> Positive {
     if b < 1.0 {
         // Each tail is nearly a power of the distance to its end.
         let scale = ln_beta(a, b);
@@ -151,16 +161,16 @@ fn beta_guess(a: f64, b: f64, level: Level<f64>) -> Positive {
         let logit = |log: f64| log.min(-LN_2) - ln_1m_exp(log.min(-LN_2));
         return Positive::from_log(if log_x < log_y { logit(log_x) } else { -logit(log_y) });
     }
-    if a > 1.0 && -level.ln_smaller() < 2.0 * a {
+    if a > 1.0 && depth < 2.0 * a {
         // Abramowitz and Stegun, 26.5.22.
-        let (z, u, v) = (normal_quantile(level), 0.5 / (a - 0.5), 0.5 / (b - 0.5));
+        let (z, u, v) = (normal_guess(level, depth), 0.5 / (a - 0.5), 0.5 / (b - 0.5));
         let (h, shift) = (2.0 / (u + v), (z * z - 3.0) / 6.0);
         let w = z * ((1.0 + shift / h) / h).sqrt() + (v - u) * (shift + 5.0 / 6.0 - 2.0 / (3.0 * h));
         let centre = if is_normal(a / b) { Positive::new(a / b) } else { Positive::from_log(ln(a) - ln(b)) };
         return centre.times_exp(2.0 * w);
     }
     // −ln(1 − x) is nearly a gamma variable with this rate.
-    let (gamma, rate) = (gamma_guess(a, level), b + (a - 1.0) / 2.0);
+    let (gamma, rate) = (gamma_guess(a, level, depth), b + (a - 1.0) / 2.0);
     let hazard = gamma.value / rate;
     if hazard < 1e-10 {
         return Positive::from_log(gamma.log - ln(rate));
@@ -201,5 +211,5 @@ pub(crate) fn beta_quantile(a: f64, b: f64, level: Level<f64>) -> Tails<f64> {
             curvature: -(a * at.cdf + b * at.cdf) * at.sf,
         }
     };
-    edge(level).unwrap_or_else(|| solve(&local, level, beta_guess(a, b, level))).share()
+    solve(&local, level, &|depth| beta_guess(a, b, level, depth)).share()
 }

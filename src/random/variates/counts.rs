@@ -3,6 +3,7 @@
 
 use super::noise::{Normal, Uniform, noise};
 use super::rejection::{in_f64, redo, undecided, until_accepted};
+use super::search::search;
 use super::{ARGUMENTS, Variate};
 use crate::Float;
 use crate::math::special::gamma_tails;
@@ -12,7 +13,7 @@ use crate::math::{
 };
 use crate::numeric::discrete_quantile;
 use crate::random::Key;
-use crate::simd::{Blank, Buffer, Buffers, Filled, TILE, dispatch, positions};
+use crate::simd::{Blank, Buffer, Buffers, Filled, TILE, positions};
 
 type L = Lane<f64>;
 type Tiles<'t, const N: usize> = [&'t [f64]; N];
@@ -128,7 +129,7 @@ fn poisson<'t>(key: Key, [mean]: Tiles<'_, 1>, out: Blank<'t, f64>) -> Filled<'t
     );
     if !small.is_empty() {
         let u = &*noise::<Uniform, f64>(key.stream(1), uniforms.blank(len));
-        redo(&mut tile, small, [mean, u], |[mean, u], out| search::<false>([u, mean, mean], out));
+        redo(&mut tile, small, [mean, u], search_poisson);
     }
     for i in undecided(&tile, doubtful).iter().map(|&place| usize::from(place)) {
         tile[i] = poisson_quantile(min(mean[i], f64::MAX), z[i]);
@@ -149,7 +150,7 @@ fn try_binomial<'t>([n, p]: Tiles<'_, 2>, [u, v]: Tiles<'_, 2>, out: Blank<'t, f
     if large.len() == out.len() {
         return try_large_binomial([n, p, u, v], out);
     }
-    let mut tile = search::<true>([u, n, p], out);
+    let mut tile = search_binomial([n, p, u], out);
     redo(&mut tile, large, [n, p, u, v], try_large_binomial);
     tile
 }
@@ -197,67 +198,29 @@ fn binomial_shape(k: L, n: L, p: L) -> (L, L) {
     (mend - remainders - deviance(k, mean) - of_failures, successes * (failures / n))
 }
 
-/// Sequential search from 0 for the level `u`, or NaN if it fails. A Poisson's mean is `n`. A binomial whose mean is
-/// large gives 0.
 #[inline]
-fn search<'t, const BINOMIAL: bool>([u, n, p]: Tiles<'_, 3>, out: Blank<'t, f64>) -> Filled<'t, f64> {
-    // This many elements step together, in registers.
-    const GROUP: usize = 32;
-    // No mean that is searched has a probability of 1e-25 beyond this count.
-    const LAST: u8 = 128;
-    #[inline(always)]
-    fn copy_group(to: &mut [f64], from: &[f64]) {
-        match (to.first_chunk_mut::<GROUP>(), from.first_chunk()) {
-            (Some(to), Some(from)) => *to = *from,
-            _ => to[..from.len()].copy_from_slice(from),
-        }
-    }
+fn search_poisson<'t>([mean, u]: Tiles<'_, 2>, out: Blank<'t, f64>) -> Filled<'t, f64> {
+    let mut room = Buffer::new();
+    let masses = room.blank(out.len()).compute_long(
+        [mean],
+        #[inline(always)]
+        |[mean]| exp(Lane(-mean)).0,
+    );
+    search([u, &masses], [mean], out, |[mean], _| mean)
+}
+
+/// A large mean gives 0.
+#[inline]
+fn search_binomial<'t>([n, p, u]: Tiles<'_, 3>, out: Blank<'t, f64>) -> Filled<'t, f64> {
     let mut room = Buffers::new();
-    let [masses, factors] = room.compute(
+    let [masses, odds] = room.compute(
         out.len(),
         || 2,
         [n, p],
         #[inline(always)]
-        |[n, p]| match BINOMIAL {
-            true => [if n * p < BINOMIAL_SEARCH { exp(ln_1p(Lane(-p)) * n).0 } else { 0.0 }, p / (1.0 - p)],
-            false => [exp(Lane(-n)).0, n],
-        },
+        |[n, p]| [if n * p < BINOMIAL_SEARCH { exp(ln_1p(Lane(-p)) * n).0 } else { 0.0 }, p / (1.0 - p)],
     );
-    let (inputs, mut counts) = ([u, n, masses, factors], out.splat(0.0));
-    dispatch(
-        &mut *counts,
-        #[inline(always)]
-        move |counts| {
-            for (number, counts) in counts.chunks_mut(GROUP).enumerate() {
-                let mut state = [[0.0; GROUP]; 4];
-                for (state, input) in state.iter_mut().zip(inputs) {
-                    copy_group(state, &input[number * GROUP..][..counts.len()]);
-                }
-                let ([mut left, n, mut mass, factor], mut count) = (state, [0.0; GROUP]);
-                for i in 0..GROUP {
-                    left[i] = if mass[i] > 0.0 { left[i] } else { 0.0 };
-                }
-                for k in (0..LAST).map(f64::from) {
-                    let (inverse, mut searching) = (1.0 / (k + 1.0), false);
-                    // Rounding can leave a sliver of u when the mass has run out.
-                    let next = if k + 1.0 < f64::from(LAST) { k + 1.0 } else { f64::NAN };
-                    for i in 0..GROUP {
-                        let ratio = if BINOMIAL { (n[i] - k) * factor[i] } else { factor[i] } * inverse;
-                        left[i] -= mass[i];
-                        let further = left[i] > 0.0;
-                        mass[i] = if further { mass[i] * ratio } else { 0.0 };
-                        count[i] = if further { next } else { count[i] };
-                        searching |= further;
-                    }
-                    if !searching {
-                        break;
-                    }
-                }
-                copy_group(counts, &count[..counts.len()]);
-            }
-        },
-    );
-    counts
+    search([u, masses], [n, odds], out, |[n, odds], k| (n - k) * odds)
 }
 
 #[cfg(test)]

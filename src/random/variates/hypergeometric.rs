@@ -2,6 +2,7 @@
 
 use super::noise::Uniform;
 use super::rejection::{in_f64, redo, until_accepted};
+use super::search::search;
 use super::{ARGUMENTS, Variate};
 use crate::Float;
 use crate::math::{Lane, Real, count_peak, exp, floor, ln, max, min, one_minus, sqrt, table_deviance};
@@ -82,12 +83,13 @@ fn anchor(total: L, good: L, draws: L) -> L {
 }
 
 fn attempt<'t>([total, good, draws, anchor]: [&[f64]; 4], [u, v]: [&[f64]; 2], out: Blank<'t, f64>) -> Filled<'t, f64> {
-    let (len, Buffers([means]), [small, large]) = (out.len(), &mut Buffers::new(), &mut [[0; TILE]; 2]);
-    let means = means.blank(len).fill_with(|i| mean(total[i], good[i], draws[i]));
-    let mut tile = out.splat(0.0);
-    for i in positions(&means, small, is_small).iter().map(|&place| usize::from(place)) {
-        tile[i] = invert([total[i], good[i], draws[i]], anchor[i], u[i]);
-    }
+    let (len, Buffers([means, masses]), large) = (out.len(), &mut Buffers::new(), &mut [0; TILE]);
+    let means = means.blank(len).compute([total, good, draws], |[total, good, draws]| mean(total, good, draws));
+    let masses =
+        masses.blank(len).compute([&means, anchor], |[mean, anchor]| if is_small(mean) { anchor } else { 0.0 });
+    let mut tile = search([u, &masses], [total, good, draws], out, |[total, good, draws], k| {
+        (good - k) / (total - good - draws + k + 1.0) * (draws - k)
+    });
     redo(
         &mut tile,
         positions(&means, large, |mean| !is_small(mean)),
@@ -110,16 +112,4 @@ fn attempt<'t>([total, good, draws, anchor]: [&[f64]; 4], [u, v]: [&[f64]; 2], o
         },
     );
     tile
-}
-
-/// Sequential search from 0, whose probability is `mass`.
-fn invert([total, good, draws]: [f64; 3], mut mass: f64, mut left: f64) -> f64 {
-    let (last, rest, mut k) = (min(good, draws), total - good - draws, 0.0);
-    // Rounding can leave a sliver of the uniform when the mass has run out.
-    while left > mass && k < last && (mass > 1e-18 || k < INVERSION_LIMIT) {
-        left -= mass;
-        mass *= (good - k) / (rest + k + 1.0) * ((draws - k) / (k + 1.0));
-        k += 1.0;
-    }
-    k
 }

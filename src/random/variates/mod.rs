@@ -8,6 +8,7 @@ mod gamma;
 mod hypergeometric;
 mod noise;
 mod rejection;
+mod search;
 mod von_mises;
 
 pub(crate) use between::Between;
