@@ -66,6 +66,6 @@ families! {
     inverse_wishart, Symmetric, |a| InverseWishart::from_cholesky(a(0), a(1)), 67.8587855682736;
     lkj, UnitRows, |a| LKJCholesky::new(4, a(0)), 8135.58219017599;
     gaussian_copula, Free, |a| GaussianCopula::new(a(0)), 317.87016666374086;
-    student_t_copula, Free, |a| StudentTCopula::new(a(0), a(1)), 308.1641845710163;
-    joint, Free, |a| GaussianCopula::new(a(0))?.with_margins(margins(a)?), 5102.773265110806;
+    student_t_copula, Free, |a| StudentTCopula::new(a(0), a(1)), 308.16418457101634;
+    joint, Free, |a| GaussianCopula::new(a(0))?.with_margins(margins(a)?), 5102.773265110807;
 }
