@@ -1,6 +1,6 @@
 """Writes mpmath's tails where they take a long sum or a quadrature.
 
-python scripts/iterative_reference.py > tests/data/iterative.tsv
+python scripts/iterative_reference.py > tests/families/iterative.tsv
 """
 
 from collections.abc import Callable

@@ -1,6 +1,7 @@
 //! Large calls run in blocks. They must give what small calls on their pieces do.
 
-use crate::support::*;
+use crate::compose::support::*;
+use crate::on_threads;
 use ndprob::Result;
 use ndprob::ndarray::{ArrayD, ArrayViewD, Axis, Slice};
 use ndprob::prelude::*;

@@ -1,6 +1,6 @@
 //! Kullback–Leibler divergences.
 
-use crate::support::*;
+use crate::compose::support::*;
 use ndprob::ndarray::{ArrayD, arr0};
 use ndprob::prelude::*;
 use ndprob::{Distribution, ErrorKind, Result};

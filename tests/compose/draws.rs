@@ -1,7 +1,8 @@
 //! Samplers.
 
-use crate::support::*;
-use crate::values::peaks;
+use crate::compose::support::*;
+use crate::compose::values::peaks;
+use crate::on_threads;
 use ndprob::Result;
 use ndprob::ndarray::{ArrayD, Axis, Slice};
 use ndprob::prelude::*;

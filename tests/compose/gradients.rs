@@ -1,6 +1,6 @@
 //! The wrappers' gradients against finite differences, under broadcasting.
 
-use crate::support::*;
+use crate::compose::support::*;
 use ndprob::Result;
 use ndprob::ndarray::{ArrayD, arr0};
 use ndprob::prelude::*;

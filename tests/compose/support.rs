@@ -79,7 +79,3 @@ pub fn symmetric(matrices: &ArrayD<f64>) -> ArrayD<f64> {
     mirrored.swap_axes(matrices.ndim() - 2, matrices.ndim() - 1);
     (matrices + &mirrored) / 2.0
 }
-
-pub fn on_threads<R: Send>(count: usize, job: impl FnOnce() -> R + Send) -> R {
-    rayon::ThreadPoolBuilder::new().num_threads(count).build().unwrap().install(job)
-}

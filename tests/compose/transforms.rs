@@ -1,6 +1,6 @@
 //! Transforms: inverses, log-Jacobians and gradients.
 
-use crate::support::*;
+use crate::compose::support::*;
 use ndprob::ndarray::{Array2, ArrayD, Axis};
 use ndprob::prelude::*;
 use ndprob::{ErrorKind, Result};

@@ -1,6 +1,6 @@
 //! Densities, tails, moments and bad input.
 
-use crate::support::*;
+use crate::compose::support::*;
 use ndprob::ndarray::Axis;
 use ndprob::prelude::*;
 use ndprob::{ErrorKind, Result};

@@ -1,6 +1,6 @@
 //! The broadcasting rule and the functions that apply it.
 
-use crate::cases;
+use crate::engine::cases;
 use ndprob::ndarray::{ArrayD, array};
 use ndprob::*;
 use proptest::prelude::*;

@@ -1,14 +1,9 @@
 //! Bad input gets an error that names the cause, and changes nothing.
 
+use crate::assert_fails;
 use ndprob::ndarray::{Array2, Axis, array};
 use ndprob::prelude::*;
 use ndprob::{ErrorKind, Result};
-
-#[track_caller]
-fn assert_fails<V: std::fmt::Debug>(result: Result<V>, kind: ErrorKind, words: &str) {
-    let error = result.unwrap_err();
-    assert!(error.kind() == kind && error.to_string().contains(words), "{error:?}");
-}
 
 #[test]
 fn an_invalid_parameter_is_named_with_its_index_value_and_rule() {

@@ -1,6 +1,7 @@
 //! Results do not depend on how operands lie in memory, or on the number of threads.
 
-use crate::{cases, on_threads};
+use crate::engine::cases;
+use crate::on_threads;
 use ndprob::ndarray::{ArrayD, Axis, Dimension, IxDyn, Slice, indices};
 use ndprob::prelude::*;
 use proptest::prelude::*;

@@ -1,7 +1,7 @@
 //! Samplers against the tails and moments, which the reference tables have checked.
 
-use crate::reference::{all_sets, ordinary_sets};
-use crate::{Entry, bounds, one, rank_zero};
+use crate::families::reference::{all_sets, ordinary_sets};
+use crate::families::{Entry, bounds, one, rank_zero};
 use ndprob::Float;
 use ndprob::prelude::*;
 use statrs::distribution::{ChiSquared, ContinuousCDF};
@@ -14,7 +14,7 @@ fn assert_follows<T: Float>(draws: &[T], exact: &DynDistribution<'_>, label: &st
     let mut edges: Vec<f64> = exact.icdf(&levels).unwrap().into_iter().chain(exact.isf(&levels).unwrap()).collect();
     // Rounding to T moves draws across an edge, which must not matter at the scale of a cell.
     let ([low, high], blur) = (bounds(exact), 4.0 * T::epsilon().widen());
-    let discrete = crate::is_discrete(exact);
+    let discrete = crate::families::is_discrete(exact);
     edges.retain(|&edge| {
         let reach = edge.abs() * blur + T::min_positive_value().widen();
         let blurred = one(exact.cdf(edge + reach)) - one(exact.cdf(edge - reach));

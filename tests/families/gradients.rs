@@ -1,7 +1,7 @@
 //! Gradients against finite differences, under broadcasting.
 
-use crate::reference::{Misses, evaluate, ordinary_sets};
-use crate::{Entry, is_discrete, rank_zero};
+use crate::families::reference::{Misses, evaluate, ordinary_sets};
+use crate::families::{Entry, is_discrete, rank_zero};
 use ndprob::ErrorKind;
 use ndprob::ndarray::{ArrayD, array};
 use ndprob::prelude::*;
@@ -107,7 +107,7 @@ pub fn pathwise_derivatives_match_the_quantiles(entry: Entry) {
             let derivatives = draws.derivative(&name).unwrap();
             for (&got, &level) in derivatives.iter().zip(&levels) {
                 let expected = slope(&rank_zero(&params), which, 0, &|arrays| {
-                    crate::one((entry.double)(arrays).unwrap().icdf(level))
+                    crate::families::one((entry.double)(arrays).unwrap().icdf(level))
                 });
                 misses.check(got, expected, 2e-6 * expected.abs().max(1.0), || {
                     format!("{params:?} by {name} at level {level}")

@@ -1,6 +1,6 @@
 //! Inputs on which other libraries have failed. The expected values are from mpmath or a closed form.
 
-use crate::one;
+use crate::families::one;
 use ndprob::Result;
 use ndprob::ndarray::ArrayD;
 use ndprob::prelude::*;

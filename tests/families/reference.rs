@@ -1,6 +1,6 @@
 //! Agreement with the tables that `scripts/family_reference.py` writes.
 
-use crate::{Entry, bounds, is_discrete, one, rank_zero};
+use crate::families::{Entry, bounds, is_discrete, one, rank_zero};
 use ndprob::ndarray::ArrayD;
 use ndprob::prelude::*;
 use ndprob::{Float, Result};

@@ -1,7 +1,7 @@
 //! The same bits on any threads, strides and shards, and in every release.
 
-use crate::reference::{all_sets, ordinary_sets, rows};
-use crate::{Entry, columns};
+use crate::families::reference::{all_sets, ordinary_sets, rows};
+use crate::families::{Entry, columns};
 use ndprob::ndarray::{ArrayD, Axis, IxDyn, Slice};
 use ndprob::prelude::*;
 
@@ -11,7 +11,7 @@ pub fn results_ignore_threads_strides_and_shards(entry: Entry) {
     let (sets, key) = (all_sets(entry), Key::new(5));
     let d = entry.batch(&sets);
     let on_threads = |threads: usize| {
-        rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| {
+        crate::on_threads(threads, || {
             let draws = d.sample_rows(0..ROWS, key).unwrap();
             let sums = (d.log_prob_sum(&draws).unwrap(), d.log_prob_grad(&draws).unwrap());
             (draws, format!("{sums:?}"))

@@ -1,7 +1,7 @@
 //! Parameters and values from the whole range of floats, subnormals and infinities included.
 
-use crate::reference::Misses;
-use crate::{Build, Entry, bounds, is_discrete, one, rank_zero};
+use crate::families::reference::Misses;
+use crate::families::{Build, Entry, bounds, is_discrete, one, rank_zero};
 use ndprob::Float;
 use ndprob::prelude::*;
 use rand::RngExt;

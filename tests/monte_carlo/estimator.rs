@@ -1,4 +1,4 @@
-use crate::{assert_close, assert_fails};
+use crate::monte_carlo::{assert_close, assert_fails};
 use ndprob::Result;
 use ndprob::monte_carlo::{Estimate, Estimator, uniform_points};
 use ndprob::ndarray::{Array1, Array2, ArrayD};
@@ -48,8 +48,7 @@ fn single_precision_rows_are_summed_in_double() -> Result<()> {
 #[test]
 fn results_do_not_depend_on_thread_count() {
     let run = |threads| {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-        pool.install(|| small_blocks().target_error(0.02).run(1 << 30, normals)).unwrap().to_words()
+        crate::on_threads(threads, || small_blocks().target_error(0.02).run(1 << 30, normals)).unwrap().to_words()
     };
     assert_eq!(run(1), run(3));
 }

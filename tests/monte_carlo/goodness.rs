@@ -1,4 +1,4 @@
-use crate::{assert_close, assert_fails, reference};
+use crate::monte_carlo::{assert_close, assert_fails, reference};
 use ndprob::Result;
 use ndprob::monte_carlo::{chi_square_test, ks_test};
 use ndprob::prelude::*;

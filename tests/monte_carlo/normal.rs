@@ -1,4 +1,4 @@
-use crate::{assert_close, assert_fails, reference};
+use crate::monte_carlo::{assert_close, assert_fails, reference};
 use ndprob::Result;
 use ndprob::ndarray::{Array2, array};
 use ndprob::prelude::*;

@@ -1,4 +1,4 @@
-use crate::{assert_close, assert_fails, reference};
+use crate::monte_carlo::{assert_close, assert_fails, reference};
 use ndprob::Result;
 use ndprob::monte_carlo::{ControlVariates, Estimator, Sobol, antithetic, ks_test, latin_hypercube, uniform_points};
 use ndprob::ndarray::{Array1, Array2, ArrayView1, Axis, array, s};

@@ -1,4 +1,4 @@
-use crate::{assert_close, assert_fails};
+use crate::monte_carlo::{assert_close, assert_fails};
 use ndprob::monte_carlo::Resampling::{Multinomial, Residual, Stratified, Systematic};
 use ndprob::monte_carlo::{Estimator, Weights};
 use ndprob::ndarray::{Array2, Array3};

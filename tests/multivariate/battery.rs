@@ -1,6 +1,7 @@
 //! What every family must do. Each case has the batch shape `[2]`.
 
-use crate::support::{Array, Case, Kind, assert_close, nudged, on_threads, parameter_kind, reference};
+use crate::multivariate::support::{Array, Case, Kind, assert_close, nudged, parameter_kind, reference};
+use crate::on_threads;
 use ndprob::ndarray::{ArrayD, ArrayView2, Axis, Slice};
 use ndprob::prelude::*;
 use ndprob::{ErrorKind, Float, Result};

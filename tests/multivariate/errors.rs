@@ -64,7 +64,7 @@ fn discrete_margins_draw_but_have_no_density() -> Result<()> {
     let margins = vec![Poisson::new(3.0)?.into_dyn(), Bernoulli::new(0.25)?.into_dyn()];
     let d = StudentTCopula::new(4.0, [[1.0, 0.8], [0.8, 1.0]])?.with_margins(margins)?;
     let means = d.sample_keyed(&[20_000], Key::new(1))?.mean_axis(ndprob::ndarray::Axis(0)).unwrap();
-    crate::support::assert_close(&means, &array![3.0, 0.25], 0.015, "means");
+    crate::multivariate::support::assert_close(&means, &array![3.0, 0.25], 0.015, "means");
     rejects(d.log_prob([1, 0]), ErrorKind::Unsupported, "margin 0 is discrete");
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! Huge and tiny parameters, and the edges of supports.
 
-use crate::support::{arguments, assert_close, reference};
+use crate::multivariate::support::{arguments, assert_close, reference};
 use ndprob::ndarray::{ArrayD, Axis, array};
 use ndprob::prelude::*;
 use ndprob::{Float, Result};

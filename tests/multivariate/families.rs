@@ -1,7 +1,7 @@
 //! One line for each constructor: its case in the reference data, the kind of its values, how to build it, and the sum
 //! of the squares of its first draws from `Key::new(1)`, each times its position.
 
-use crate::support::{Case, Kind};
+use crate::multivariate::support::{Case, Kind};
 use ndprob::ndarray::ArrayD;
 use ndprob::prelude::*;
 use ndprob::{Float, Result};
@@ -25,14 +25,14 @@ macro_rules! families {
 
             #[test]
             fn seeded_draws_are_pinned() -> Result<()> {
-                crate::battery::seeded_draws_are_pinned(&CASE, $pinned)
+                crate::multivariate::battery::seeded_draws_are_pinned(&CASE, $pinned)
             }
         }
     )+};
     (@tests $($module:ident::$test:ident),+) => {$(
         #[test]
         fn $test() -> Result<()> {
-            crate::$module::$test(&CASE)
+            crate::multivariate::$module::$test(&CASE)
         }
     )+};
 }

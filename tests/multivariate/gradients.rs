@@ -1,6 +1,7 @@
 //! Every gradient that a family has, against finite differences.
 
-use crate::support::{Array, Case, Kind, nudged, on_threads, parameter_kind};
+use crate::multivariate::support::{Array, Case, Kind, nudged, parameter_kind};
+use crate::on_threads;
 use ndprob::ndarray::array;
 use ndprob::prelude::*;
 use ndprob::{ErrorKind, Gradient, Result};

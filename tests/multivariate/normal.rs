@@ -1,6 +1,6 @@
 //! Large matrices, marginals and conditionals.
 
-use crate::support::{arguments, assert_close};
+use crate::multivariate::support::{arguments, assert_close};
 use ndprob::Result;
 use ndprob::ndarray::{Array2, Axis, array, s};
 use ndprob::prelude::*;

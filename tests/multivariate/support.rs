@@ -67,10 +67,6 @@ pub fn assert_close<T: Float, D: Dimension>(
     assert!(agree, "{what}: found\n{found}\nbut expected\n{expected}");
 }
 
-pub fn on_threads<R: Send>(count: usize, job: impl FnOnce() -> R + Send) -> R {
-    rayon::ThreadPoolBuilder::new().num_threads(count).build().unwrap().install(job)
-}
-
 /// The array moved by `step` in direction number `direction`, staying of its kind.
 pub fn nudged(array: &Array, kind: Kind, direction: usize, step: f64) -> Array {
     let (side, mut moved) = (array.shape().last().copied().unwrap_or(1), array.as_standard_layout().into_owned());

@@ -1,4 +1,4 @@
-use crate::support::*;
+use crate::tensor::support::*;
 use statrs::distribution::{ContinuousCDF, Normal};
 
 #[test]

@@ -1,4 +1,4 @@
-use crate::support::*;
+use crate::tensor::support::*;
 use tensor::Tolerance;
 
 const PAIRS: [[&[usize]; 3]; 6] = [

@@ -1,4 +1,4 @@
-use crate::support::*;
+use crate::tensor::support::*;
 use tensor::{NpzReader, NpzWriter};
 
 fn written_by_numpy() -> NpzReader {

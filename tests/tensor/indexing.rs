@@ -1,4 +1,4 @@
-use crate::support::*;
+use crate::tensor::support::*;
 
 fn redirected(mut at: IxDyn, axis: usize, index: usize) -> IxDyn {
     at[axis] = index;

@@ -1,6 +1,6 @@
 //! Values from NumPy and SciPy.
 
-use crate::support::*;
+use crate::tensor::support::*;
 use tensor::ConvolutionMode::{Full, Valid};
 
 fn reference(name: &str) -> ArrayD<f64> {

@@ -1,4 +1,4 @@
-use crate::support::*;
+use crate::tensor::support::*;
 use tensor::ConvolutionMode::{Full, Valid};
 
 /// The product of two stacks of matrices, one element at a time.

@@ -1,4 +1,4 @@
-use crate::support::*;
+use crate::tensor::support::*;
 
 /// The elements of each result, in row-major order.
 fn groups(x: &ArrayD<f64>, axes: &[Axis]) -> ArrayD<Vec<f64>> {

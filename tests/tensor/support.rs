@@ -1,10 +1,10 @@
 //! Inputs in many layouts, and assertions.
 
+pub(crate) use crate::{assert_fails, on_threads};
 pub use ndprob::ndarray::{Array, ArrayD, ArrayRef, Axis, Dimension, IxDyn, Slice, array, s};
 use ndprob::rand::RngExt;
 pub use ndprob::tensor::{self, Cast, InPlace, Indexing, RandomFill, Reductions, Statistics, UnaryInPlace, Views};
 pub use ndprob::{ErrorKind, Result};
-use std::fmt::Debug;
 
 /// Seeded whole numbers from −9 to 9, on which float sums and products are exact.
 pub fn digits(shape: &[usize], seed: u64) -> ArrayD<f64> {
@@ -35,16 +35,6 @@ pub fn layouts<A: Clone + Default>(array: &ArrayD<A>) -> Vec<ArrayD<A>> {
 pub fn broadcast_at<A: Copy>(array: &ArrayD<A>, index: &[usize]) -> A {
     let own = index[index.len() - array.ndim()..].iter().zip(array.shape()).map(|(at, length)| at % length);
     array[&*own.collect::<Vec<_>>()]
-}
-
-pub fn on_threads<R: Send>(threads: usize, work: impl FnOnce() -> R + Send) -> R {
-    rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(work)
-}
-
-#[track_caller]
-pub fn assert_fails<T: Debug>(result: Result<T>, kind: ErrorKind, words: &str) {
-    let error = result.expect_err(words);
-    assert!(error.kind() == kind && error.to_string().contains(words), "wanted {kind:?} with {words:?}, got {error:?}");
 }
 
 /// Equal shapes, and values within `tolerance` relative. NaN matches NaN.

@@ -1,4 +1,4 @@
-use crate::support::*;
+use crate::tensor::support::*;
 
 #[test]
 fn reshaping_keeps_the_order_and_copies_only_when_ndarray_must() -> Result<()> {

@@ -4,7 +4,7 @@ use ndprob::prelude::*;
 use ndprob::{Distribution, Result};
 
 /// Rows of family, log_cdf, log_sf, value and parameters, from `scripts/iterative_reference.py`.
-const TABLE: &str = include_str!("data/iterative.tsv");
+const TABLE: &str = include_str!("iterative.tsv");
 
 #[track_caller]
 fn assert_close(what: &str, got: f64, expected: f64, tolerance: f64) {

@@ -1,5 +1,6 @@
 //! Maximum-likelihood fits.
 
+use crate::{assert_fails, on_threads};
 use ndprob::ndarray::{Array1, Array2, ArrayD, Axis, array};
 use ndprob::prelude::*;
 use ndprob::{Distribution, ErrorKind, Fit, Result};
@@ -152,11 +153,6 @@ fn an_element_with_no_maximum_is_flagged_and_the_others_fit() -> Result<()> {
 
 #[test]
 fn bad_data_is_an_error_that_names_the_index() -> Result<()> {
-    #[track_caller]
-    fn assert_fails<D: std::fmt::Debug>(result: Result<D>, kind: ErrorKind, words: &str) {
-        let error = result.unwrap_err();
-        assert!(error.kind() == kind && error.to_string().contains(words), "{error:?}");
-    }
     let (value, options) = (ErrorKind::InvalidValue, FitOptions::<f64>::new);
     assert_fails(Normal::fit(Array1::<f64>::zeros(0), ROWS), value, "empty");
     assert_fails(Normal::fit([[1.0, 2.0], [f64::NAN, 3.0]], Axis(1)), value, "Normal fit: data[1, 0] is NaN");
@@ -180,9 +176,7 @@ fn bad_data_is_an_error_that_names_the_index() -> Result<()> {
 #[test]
 fn fits_work_in_f32_and_ignore_the_number_of_threads() -> Result<()> {
     let data: ArrayD<f32> = Gamma::new(Array2::from_elem((3, 4), 2.0_f32), 1.0)?.sample_keyed(&[2000], Key::new(2))?;
-    let on_threads = |threads| {
-        rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| Gamma::fit(&data, ROWS))
-    };
+    let on_threads = |threads| on_threads(threads, || Gamma::fit(&data, ROWS));
     let (one, many) = (on_threads(1)?, on_threads(5)?);
     assert_eq!(one.param("rate")?, many.param("rate")?);
     assert!(one.converged() && one.param("concentration")?.iter().all(|a| (a - 2.0).abs() < 0.25));

@@ -3,6 +3,7 @@
 mod draws;
 mod gradients;
 mod hard_cases;
+mod iterative;
 mod reference;
 mod reproducibility;
 mod whole_range;

@@ -5,11 +5,10 @@ mod elementwise;
 #[cfg(feature = "npy")]
 mod files;
 mod indexing;
-mod memory;
 #[cfg(feature = "npy")]
 mod numpy;
 mod products;
 mod reductions;
 mod shapes;
-mod support;
+pub mod support;
 mod views;
