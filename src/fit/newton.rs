@@ -94,6 +94,7 @@ impl Likelihood<'_> {
 
     /// The maximum that a search finds from `guess` or from the caller's starting values, with the parameters at `held`
     /// kept as guessed.
+    #[inline]
     pub fn search(&self, guess: &[f64], held: &[usize]) -> Outcome {
         let is_free = |index: &usize| self.problem.fixed[*index].is_none() && !held.contains(index);
         let free: Vec<usize> = (0..guess.len()).filter(is_free).collect();

@@ -77,6 +77,7 @@ impl Problem {
     }
 
     /// The weighted quartiles. Where a level falls between two observations, it is their midpoint.
+    #[inline]
     pub fn quartiles(&self) -> [f64; 3] {
         let mut sorted: Vec<_> = self.values.iter().copied().zip(self.weights.iter().copied()).collect();
         sorted.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));

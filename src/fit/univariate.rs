@@ -155,6 +155,7 @@ fn below_one_if(on_edge: bool, guess: f64) -> f64 {
     if on_edge { 0.5 } else { guess }
 }
 
+#[inline]
 fn gamma(l: &Likelihood<'_>) -> Outcome {
     // Minka's approximation (2002), from ln(mean) − mean(ln x).
     let mean = l.problem.mean();
@@ -166,12 +167,14 @@ fn gamma(l: &Likelihood<'_>) -> Outcome {
     l.search(&[concentration, concentration / mean], &[])
 }
 
+#[inline]
 fn beta(l: &Likelihood<'_>) -> Outcome {
     let (mean, (low, high)) = (l.problem.mean(), l.problem.range());
     let total = usable(l, mean * (1.0 - mean) / square(l.problem.spread_of(|x| x - mean)) - 1.0).max(1e-3);
     l.search(&[below_one_if(low == 0.0, mean * total), below_one_if(high == 1.0, (1.0 - mean) * total)], &[])
 }
 
+#[inline]
 fn weibull(l: &Likelihood<'_>) -> Outcome {
     if l.problem.range().0 == 0.0 {
         return l.search(&[l.problem.mean(), 0.5], &[]);
@@ -199,6 +202,7 @@ fn or_limit(l: &Likelihood<'_>, found: Solution, limit: impl FnOnce(f64) -> Outc
     Ok(if is_better { Solution::without_maximum(limit.values, limit.log_likelihood) } else { found })
 }
 
+#[inline]
 fn student_t(l: &Likelihood<'_>) -> Outcome {
     let (loc, scale) = placement(l, 1);
     or_limit(l, l.search(&[3.0, loc, scale], &[])?, |df| {
@@ -227,11 +231,13 @@ fn over_shapes(l: &Likelihood<'_>, search: impl Fn(f64) -> Outcome) -> Outcome {
     })
 }
 
+#[inline]
 fn extreme_value(l: &Likelihood<'_>) -> Outcome {
     let (median, spread) = placement(l, 0);
     over_shapes(l, |xi| l.search(&[median - 0.47 * spread, 1.27 * spread, xi], &[]))
 }
 
+#[inline]
 fn excess(l: &Likelihood<'_>) -> Outcome {
     // The density falls from the lower bound, so the likelihood is greatest with that bound at the least observation.
     let loc = l.problem.fixed_or(0, l.problem.range().0);
@@ -239,6 +245,7 @@ fn excess(l: &Likelihood<'_>) -> Outcome {
     over_shapes(l, |xi| l.search(&[loc, abs(median - loc).max(spread), xi], &[0]))
 }
 
+#[inline]
 fn von_mises(l: &Likelihood<'_>) -> Outcome {
     let first = l.problem.values[0];
     let part = |from: f64, pick: fn((f64, f64)) -> f64| l.problem.mean_of(|x| pick(sin_cos_pi((x - from) * FRAC_1_PI)));
@@ -261,6 +268,7 @@ fn bernoulli(l: &Likelihood<'_>) -> Outcome {
     l.exact(&[p], &[sqrt(p * (1.0 - p))])
 }
 
+#[inline]
 fn binomial(l: &Likelihood<'_>) -> Outcome {
     let (mean, most) = (l.problem.mean(), l.problem.range().1);
     let at = |n: f64| [n, (mean / n.max(1.0)).min(1.0)];
@@ -299,6 +307,7 @@ fn geometric(l: &Likelihood<'_>) -> Outcome {
     l.exact(&[p], &[p * sqrt(1.0 - p)])
 }
 
+#[inline]
 fn negative_binomial(l: &Likelihood<'_>) -> Outcome {
     let mean = l.problem.mean();
     let at = |failures: f64| [failures, mean / (mean + failures)];

@@ -73,6 +73,7 @@ fn unrolled<R>(dim: usize, body: impl FnOnce(usize) -> R) -> R {
 }
 
 /// Copies a matrix with its two triangles averaged, if they agree to `tolerance` of the diagonal's scale.
+#[inline]
 pub(crate) fn symmetrize(matrix: &[f64], dim: usize, tolerance: f64, out: &mut [f64]) -> bool {
     unrolled(
         dim,
@@ -104,6 +105,7 @@ pub(crate) fn symmetrize(matrix: &[f64], dim: usize, tolerance: f64, out: &mut [
 }
 
 /// Replaces a symmetric matrix by its lower Cholesky factor, if it is positive definite.
+#[inline]
 pub(crate) fn cholesky(matrix: &mut [f64], dim: usize) -> bool {
     if dim <= LANES {
         return unrolled(

@@ -65,6 +65,7 @@ pub(crate) fn load_differences<'v>(panel: &mut [Coordinate], pair: impl Fn(usize
 }
 
 /// Replaces each column of `panel` by `L` of it, with the same bits as [`dot_in_order`](super::dot_in_order) gives.
+#[inline]
 pub(crate) fn multiply_panel(factor: &[f64], panel: &mut [Coordinate]) {
     dispatch(
         panel,
@@ -86,6 +87,7 @@ pub(crate) fn multiply_panel(factor: &[f64], panel: &mut [Coordinate]) {
 /// Replaces each column of some panels of `dim` coordinates by `L⁻¹` of it. L's rows are `pitch` apart.
 ///
 /// Each coordinate takes its terms from left to right, so the shape of the tiles changes no bits.
+#[inline]
 pub(crate) fn solve_panels(factor: &[f64], [dim, pitch]: [usize; 2], panels: &mut [Coordinate]) {
     // A band of this many lanes fills three quarters of the registers.
     match instruction_set() {
@@ -169,6 +171,7 @@ fn subtract<const WIDTH: usize>(sums: &mut [f64; WIDTH], factor: f64, z: &[f64; 
 }
 
 /// The squared length of each column.
+#[inline]
 pub(crate) fn squared_lengths(panel: &[Coordinate]) -> Coordinate {
     dispatch(
         &mut (),

@@ -92,6 +92,7 @@ fn table<T: Float>(values: &Operand<'_, T>, controls: &Operand<'_, T>, width: us
 }
 
 /// Least squares with an intercept, by the normal equations of standardised columns.
+#[inline]
 fn regress(mut values: Vec<f64>, mut controls: Vec<f64>, width: usize) -> Result<Vec<f64>> {
     ensure!(values.len() > width, InvalidValue, "{NAME}: {width} controls need more than {} rows", values.len());
     let unit = standardize(&mut values, 1)?[0];

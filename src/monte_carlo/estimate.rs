@@ -98,6 +98,7 @@ impl Estimate {
         self.clone().joined(other.clone())
     }
 
+    #[inline]
     pub(super) fn joined(mut self, mut other: Self) -> Result<Self> {
         ensure!(
             self.plan == other.plan,
@@ -139,6 +140,7 @@ impl Estimate {
         Ok(())
     }
 
+    #[inline]
     fn each(&self, statistic: fn(Column, f64) -> f64) -> ArrayD<f64> {
         let Some((first, rest)) = self.nodes.split_first() else { return ndarray::arr0(f64::NAN).into_dyn() };
         let mut total = first.moments.clone();
@@ -146,6 +148,7 @@ impl Estimate {
         self.shaped(total.columns.iter().map(|&column| statistic(column, total.count as f64)).collect())
     }
 
+    #[inline]
     fn each_sketch(&self, level: f64, statistic: &dyn Fn(&Sketch, u32) -> f64) -> Result<ArrayD<f64>> {
         let dropped = self.plan.dropped_bits.ok_or_else(|| {
             error!(Unsupported, "Estimate: quantiles are kept only if `Estimator::quantiles` asks for them")
@@ -162,6 +165,7 @@ impl Estimate {
     }
 
     /// The summary of block number `block`, whose rows of shape `shape` are `values`.
+    #[inline]
     pub(super) fn of_block(plan: Plan, block: u64, shape: &[usize], values: &[f64]) -> Result<Self> {
         let width: usize = shape.iter().product();
         let moments = Moments::of(values, width)?;

@@ -116,6 +116,7 @@ impl Estimator {
         Ok(Plan { key_bits, key_offset, block_rows: self.block_rows as u64, dropped_bits })
     }
 
+    #[inline]
     fn run_rounds(
         &self,
         rows: Range<usize>,
@@ -172,6 +173,7 @@ struct Job<'j> {
 }
 
 impl Job<'_> {
+    #[inline]
     fn blocks(&self, blocks: Range<usize>) -> Result<Estimate> {
         if blocks.start > self.failed.load(Relaxed) {
             return Ok(Estimate::empty(self.plan));

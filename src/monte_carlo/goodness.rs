@@ -34,6 +34,7 @@ pub fn ks_test<'x, T: Float>(data: impl IntoOperand<'x, T>, d: &impl Distributio
     uniformity(gathered(levels.iter().map(|level| level.widen()))?)
 }
 
+#[inline]
 fn uniformity(mut levels: Vec<f64>) -> Result<GoodnessOfFit> {
     ensure!(!levels.is_empty(), InvalidValue, "ks_test: there are no data");
     levels.sort_unstable_by(f64::total_cmp);
@@ -79,6 +80,7 @@ fn bin_chances(cdf: &[f64], sf: &[f64]) -> Result<Vec<f64>> {
     }))
 }
 
+#[inline]
 fn pearson(data: &[f64], edges: &[f64], chances: &[f64], fitted: usize) -> Result<GoodnessOfFit> {
     ensure!(!data.is_empty(), InvalidValue, "chi_square_test: there are no data");
     ensure!(edges.is_sorted_by(|a, b| a < b), InvalidValue, "chi_square_test: the edges must increase");

@@ -7,6 +7,7 @@ use std::f64::consts::PI;
 const EXACT_LIMIT: usize = 2500;
 
 /// The chance that the statistic of `count` draws is at least `distance`.
+#[inline]
 pub(super) fn survival(count: usize, distance: f64) -> f64 {
     let n = count as f64;
     let chance = if n * distance <= 0.5 {

@@ -24,6 +24,7 @@ pub(super) struct Moments {
 
 impl Moments {
     /// Summarises one or more rows of `width` ≥ 1 values. A column that is not all finite gets a NaN mean.
+    #[inline]
     pub fn of(values: &[f64], width: usize) -> Result<Self> {
         let count = values.len() / width;
         let sums = shifted_sums(values, width)?;

@@ -96,6 +96,7 @@ impl Stack {
         self.means.chunks_exact(self.dim).zip(factors)
     }
 
+    #[inline]
     fn color(&self, points: &Operand<'_, f64>) -> Result<ArrayD<f64>> {
         let mut draws = map(
             [points.clone().stretched(&self.shape)?.input()],
@@ -111,6 +112,7 @@ impl Stack {
         Ok(draws)
     }
 
+    #[inline]
     fn integrate(&self, lower: &[f64], upper: &[f64], points: usize, key: Key) -> Result<BoxProbability> {
         ensure!(points > 0, InvalidValue, "{NAME}: there must be at least one point");
         // The last variable is integrated exactly.
@@ -163,6 +165,7 @@ impl Separated {
         Ok(Self { factor, limits })
     }
 
+    #[inline]
     fn at(&self, points: &Array2<f64>) -> Result<Array1<f64>> {
         let (dim, count) = (self.limits.len(), points.nrows());
         let (mut products, mut centres) = (filled_vec(count, 1.0)?, filled_vec(dim * count, 0.0)?);

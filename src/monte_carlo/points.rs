@@ -13,6 +13,7 @@ use std::ops::Range;
 /// Rows `rows` of the key's table of independent uniform points in `dim` dimensions.
 ///
 /// Coordinates are the midpoints of 2⁵² cells, so `1 − u` is exact, and neither is ever 0 or 1.
+#[inline]
 pub fn uniform_points(rows: Range<usize>, dim: usize, key: Key) -> Result<Array2<f64>> {
     ensure!(rows.start <= rows.end, InvalidValue, "uniform_points: the rows {rows:?} end before they start");
     let key = key.skip(rows.start as u64).widened(dim);
@@ -64,6 +65,7 @@ pub fn antithetic<T: Float, D: Dimension>(
     Ok(values)
 }
 
+#[inline]
 fn mirrored(points: &Array2<f64>) -> Result<Array2<f64>> {
     let operand: Operand<'_, f64> = points.into_operand()?;
     check_unit("antithetic", &operand)?;
@@ -79,6 +81,7 @@ fn check_unit(owner: &'static str, points: &Operand<'_, f64>) -> Result<()> {
 /// Conover, 1979). No coordinate is 0 or 1.
 ///
 /// The points are not independent. For an error bar, make each hypercube's mean one row of an estimate.
+#[inline]
 pub fn latin_hypercube(count: usize, dim: usize, key: Key) -> Result<Array2<f64>> {
     let key = key.stream(key.offset());
     let mut points = uniform_points(0..count, dim, key.stream(0))?;

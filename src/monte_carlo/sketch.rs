@@ -36,6 +36,7 @@ impl Sketch {
         Ok(Self(counts))
     }
 
+    #[inline]
     pub fn merged(&self, other: &Self) -> Result<Self> {
         let mut counts = reserve(self.0.len() + other.0.len())?;
         let mut others = other.0.iter().copied().peekable();

@@ -52,6 +52,7 @@ impl Sobol {
     pub const MAX_DIM: usize = 3667;
 
     /// The plain sequence in `dim` dimensions. Its first point is 0, where many quantiles are infinite.
+    #[inline]
     pub fn new(dim: usize) -> Result<Self> {
         ensure!(dim > 0, InvalidValue, "Sobol: there must be at least one dimension");
         ensure!(dim <= Self::MAX_DIM, TooLarge, "Sobol: {dim} dimensions are more than the limit, {}", Self::MAX_DIM);
@@ -71,6 +72,7 @@ impl Sobol {
     /// Each point is then uniform on the midpoints of 2³² cells a side, so it is never 0 or 1. This is Owen's nested
     /// scramble with a hash for its random bits (Burley, 2020), and Vegdahl's (2021) constants.
     #[must_use]
+    #[inline]
     pub fn scrambled(&self, key: Key) -> Self {
         let words: Vec<u64> = (0..self.dim as u64).map(|axis| key.stream(axis).rng().next_u64()).collect();
         let spread = |part: fn(&u64) -> u32| words.iter().map(part).cycle().take(self.width()).collect();
@@ -84,6 +86,7 @@ impl Sobol {
     }
 
     /// Points `rows` of the sequence, one in each row. The cost does not depend on where the range starts.
+    #[inline]
     pub fn points(&self, rows: Range<usize>) -> Result<Array2<f64>> {
         check_points(&rows)?;
         let start = rows.start as u64 * self.dim as u64;
@@ -118,6 +121,7 @@ impl Sobol {
     }
 
     /// Writes `left` coordinates, from number `start` in row-major order.
+    #[inline]
     fn write(&self, start: u64, mut left: usize, out: &mut Writer<'_, f64>) {
         let (mut group, mut at) = (start / self.width() as u64, (start % self.width() as u64) as usize);
         let mut state = self.table.first_group.clone();

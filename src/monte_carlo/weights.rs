@@ -55,6 +55,7 @@ impl Weights {
         Self::normalize(flattened(&logs, logs.shape())?)
     }
 
+    #[inline]
     fn normalize(mut logs: Vec<f64>) -> Result<Self> {
         let top = logs.iter().copied().fold(f64::NEG_INFINITY, f64::max);
         ensure!(top.is_finite(), InvalidValue, "Weights: all {} log-weights are −∞", logs.len());
@@ -98,6 +99,7 @@ impl Weights {
     }
 
     /// `count` indices with replacement, in increasing order and in linear time. A weight of 0 is never chosen.
+    #[inline]
     pub fn resample(&self, scheme: Resampling, count: usize, key: Key) -> Result<Array1<usize>> {
         let slice = |(i, u): (usize, f64)| (i as f64 + u) / count as f64;
         let indices = match scheme {
@@ -115,6 +117,7 @@ impl Weights {
     /// `count` distinct indices, in the order of successive draws in proportion to the weights that are left.
     ///
     /// It keeps the greatest log-weights after adding Gumbel noise, so weights too small to hold keep their order.
+    #[inline]
     pub fn sample_without_replacement(&self, count: usize, key: Key) -> Result<Array1<usize>> {
         let mut ranked = reserve(self.logs.len())?;
         let noisy = self.logs.iter().zip(uniforms(self.logs.len(), key)?).enumerate();
@@ -167,6 +170,7 @@ fn uniforms(count: usize, key: Key) -> Result<Vec<f64>> {
 }
 
 /// Sums of exponential gaps, over their total, are uniform draws that are already sorted.
+#[inline]
 fn multinomial(weights: &[f64], count: usize, key: Key) -> Result<Vec<usize>> {
     let (mut arrivals, mut time) = (uniforms(count.saturating_add(1), key)?, 0.0);
     for arrival in &mut arrivals {

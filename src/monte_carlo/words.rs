@@ -12,6 +12,7 @@ const MARK: u64 = u64::from_be_bytes(*b"ndprob\0\x01");
 
 impl Estimate {
     /// Everything in the estimate, as plain numbers to send or save.
+    #[inline]
     pub fn to_words(&self) -> Vec<u64> {
         let Plan { key_bits, key_offset, block_rows, dropped_bits } = self.plan;
         let mut words = vec![MARK, key_bits as u64, (key_bits >> 64) as u64, key_offset, block_rows];
@@ -29,6 +30,7 @@ impl Estimate {
     }
 
     /// The inverse of [`to_words`](Self::to_words). Words that do not have its layout are an error.
+    #[inline]
     pub fn from_words(words: &[u64]) -> Result<Self> {
         let mut rest = Words(words);
         let [mark, low, high, key_offset, block_rows, dropped, rank, nodes] = rest.next()?;

@@ -16,6 +16,7 @@ fn term(log: f64, log_weight: f64) -> f64 {
 }
 
 /// The entropy of a distribution with one peak on the whole numbers up to `last`, in bounded time.
+#[inline]
 pub(crate) fn discrete_entropy(log_prob: LogProb<'_>, last: f64, mean: f64, stddev: f64) -> f64 {
     if stddev == 0.0 {
         return 0.0;
@@ -70,6 +71,7 @@ pub(crate) fn partial_entropy(log_prob: LogProb<'_>, start: f64, end: f64, width
 ///
 /// The integral is over the depth: how far the logarithm of the distance to `end` has fallen. A power of that distance
 /// is smooth in it, so panels that grow away from both ends cross the whole range of floats in about ten steps.
+#[inline]
 fn by_euler_maclaurin(log_prob: LogProb<'_>, start: f64, end: f64, width: f64) -> f64 {
     let (direction, at) = ((end - start).signum(), |k: f64| term(log_prob(k), 0.0));
     let correction = |k: f64| {

@@ -17,6 +17,7 @@ pub(crate) fn gauss_legendre<R: Real>(f: impl Fn(f64) -> R, from: f64, to: f64) 
 ///
 /// Each half of the range is reached through its own tail. The step is halved until the sum settles, which takes about
 /// 130 quantiles for a smooth distribution and never more than 1,600.
+#[inline]
 pub(crate) fn expectation(quantile: &dyn Fn(Level<f64>) -> f64, f: &dyn Fn(f64) -> f64) -> f64 {
     let centre = f(quantile(Level::new(0.5, Side::CDF))) * (FRAC_PI_2 / 2.0);
     let (mut sum, mut size, mut estimate) = (centre, centre.abs(), f64::NAN);

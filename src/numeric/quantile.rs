@@ -15,6 +15,7 @@ struct Probe {
 ///
 /// It gallops from `guess`, which may be poor or NaN, and then narrows the bracket. A finite upper end is taken to reach
 /// any level, so `tails` is not called there.
+#[inline]
 pub(crate) fn discrete_quantile(
     tails: &dyn Fn(f64) -> Tails<f64>,
     level: Level<f64>,
@@ -87,6 +88,7 @@ fn ln_threshold(level: Level<f64>) -> f64 {
 ///
 /// Newton's method runs on the log of the smaller tail, and gives way to bisection over the floats when it leaves the
 /// bracket or stalls. The closures are called only strictly inside `support`.
+#[inline]
 pub(crate) fn continuous_quantile(
     tails: &dyn Fn(f64) -> Tails<f64>,
     log_prob: &dyn Fn(f64) -> f64,

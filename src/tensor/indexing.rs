@@ -109,6 +109,7 @@ fn replace<A>(_: A, new: A) -> A {
 }
 
 /// How many elements of `mask` hold.
+#[inline]
 fn count(mask: &ArrayViewD<'_, bool>) -> usize {
     // A stretched mask is counted at its own size.
     let stored = mask.slice_each_axis(|axis| (..if axis.stride == 0 { axis.len.min(1) } else { axis.len }).into());
@@ -123,6 +124,7 @@ pub(super) fn check_ranks(shape: &[usize], axis: Axis, indices: &[usize]) -> Res
 }
 
 /// Checks that every index is a position on `axis`.
+#[inline]
 pub(super) fn check_indices(shape: &[usize], axis: Axis, indices: ArrayViewD<'_, usize>) -> Result<()> {
     let length = axis_length(shape, axis)?;
     match super::array_like::find(indices, |index| index >= length) {

@@ -118,6 +118,7 @@ impl EventMap {
         }
     }
 
+    #[inline]
     fn layout(self, way: Way, shape: &[usize]) -> Result<Layout> {
         let (batch, event) = shape.split_at(shape.len() - way.order([1, self.rank()])[0]);
         let (len, root) = (event[0], event[0].saturating_mul(2).isqrt());

@@ -26,6 +26,7 @@ macro_rules! taped {
     };
 }
 
+#[inline]
 fn on_tape(
     formula: fn(Side<'_, Taped>, Side<'_, Taped>) -> Taped,
     sides: [Side<'_, f64>; 2],

@@ -26,6 +26,7 @@ fn whiten(factor: &[f64], v: &mut [f64], weight: f64, by_factor: &mut [f64]) -> 
 /// For M = Q⁻¹ P, where P and Q are Cholesky factors: the divergence of the centred normal distributions, and ln |M|.
 ///
 /// It adds the gradient of `weights[0] · ‖M‖² / 2 − weights[1] · ln |M|`.
+#[inline]
 fn compare(dim: usize, [p, q]: [&[f64]; 2], weights: [f64; 2], [by_p, by_q]: [&mut [f64]; 2]) -> [f64; 2] {
     let (mut divergence, mut log_det, mut column) = (0.0, 0.0, vec![0.0; dim]);
     for j in 0..dim {
@@ -41,6 +42,7 @@ fn compare(dim: usize, [p, q]: [&[f64]; 2], weights: [f64; 2], [by_p, by_q]: [&m
     [divergence, log_det]
 }
 
+#[inline]
 pub(super) fn normal(
     [loc, p, _]: Side<'_, f64>,
     [centre, q, _]: Side<'_, f64>,
@@ -55,6 +57,7 @@ pub(super) fn normal(
     linalg::dot(&z, &z) / 2.0 + compare(loc.len(), [p, q], [weight; 2], [by_p, by_q])[0]
 }
 
+#[inline]
 pub(super) fn wishart(
     [n, p, _]: Side<'_, f64>,
     [m, q, _]: Side<'_, f64>,

@@ -12,6 +12,7 @@ use ndarray::ArrayD;
 pub(crate) struct Table(Operand<'static, f64>);
 
 impl Table {
+    #[inline]
     pub(super) fn new(rows: ArrayD<f64>) -> Self {
         Self(Operand::owned(rows))
     }
@@ -125,6 +126,7 @@ impl<'r, T: Float> Rows<'r, T> {
 }
 
 /// Where the rows of the events from `first` on start, in a row-major array of shape `batch` + `[width]`.
+#[inline]
 pub(super) fn locate(job: &[usize], batch: &[usize], width: usize, first: usize, starts: &mut [usize]) {
     let count: usize = batch.iter().product();
     if count == 1 {

@@ -94,6 +94,7 @@ impl<R: Real> Family<R> for ContinuousBernoulliAt<R> {
 }
 
 impl Summary for ContinuousBernoulliAt<f64> {
+    #[inline]
     fn moments(self) -> Moments {
         let r = self.decay();
         if r < 2.0 {

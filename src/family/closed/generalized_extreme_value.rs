@@ -77,6 +77,7 @@ impl<R: Real> Family<R> for GeneralizedExtremeValueAt<R> {
 }
 
 impl Summary for GeneralizedExtremeValueAt<f64> {
+    #[inline]
     fn moments(self) -> Moments {
         let Warp { placement: Placement { loc, scale }, xi } = self.0;
         let cumulant = |t: f64| if t < 1.0 { ln_gamma_1p(-t) } else { f64::INFINITY };
@@ -85,6 +86,7 @@ impl Summary for GeneralizedExtremeValueAt<f64> {
         Moments { mean, ..moments }.affine(loc, scale).finite_below(moment_limit(xi))
     }
 
+    #[inline]
     fn mode(self) -> f64 {
         if self.0.xi > -1.0 { self.0.inverse(-ln_1p(self.0.xi)) } else { self.support().1 }
     }

@@ -100,6 +100,7 @@ impl<R: Real> Family<R> for KumaraswamyAt<R> {
 const ZETA_3: f64 = 1.202_056_903_159_594_2;
 
 impl Summary for KumaraswamyAt<f64> {
+    #[inline]
     fn moments(self) -> Moments {
         let cumulant = |t: f64| ln(self.b) + ln_beta(1.0 + t, self.b);
         exponential_moments(1.0 / self.a, &cumulant, &|level| self.ln_power(-level.log_sf(), || level.log_hazard()))

@@ -71,6 +71,7 @@ impl<R: Real> Family<R> for LogLogisticAt<R> {
 }
 
 impl Summary for LogLogisticAt<f64> {
+    #[inline]
     fn moments(self) -> Moments {
         let cumulant = |t: f64| if t < 1.0 { ln_gamma_1p(t) + ln_gamma_1p(-t) } else { f64::INFINITY };
         exponential_moments(1.0 / self.concentration, &cumulant, &Level::logit)

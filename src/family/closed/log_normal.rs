@@ -71,6 +71,7 @@ impl<R: Real> Family<R> for LogNormalAt<R> {
 }
 
 impl Summary for LogNormalAt<f64> {
+    #[inline]
     fn moments(self) -> Moments {
         let Placement { loc, scale } = self.0;
         let (spread, excess) = (scale * scale, exp_m1(scale * scale));

@@ -73,6 +73,7 @@ impl<R: Real> Family<R> for LogUniformAt<R> {
 }
 
 impl Summary for LogUniformAt<f64> {
+    #[inline]
     fn moments(self) -> Moments {
         exponential_moments(self.width(), &|t| ln(exp_m1_over(-t)), &|level| -level.sf()).affine(0.0, self.high)
     }

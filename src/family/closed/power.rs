@@ -7,6 +7,7 @@ use crate::numeric::expectation;
 
 /// The moments of `exp(t·Y) / t`, given Y's cumulant generating function and its quantile function. The mean is that of
 /// `exp(t·Y)`, and at t = 0 the rest are Y's own.
+#[inline]
 pub(super) fn moments_over_exponent(
     t: f64,
     cumulant: &dyn Fn(f64) -> f64,

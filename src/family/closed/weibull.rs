@@ -75,6 +75,7 @@ impl<R: Real> Family<R> for WeibullAt<R> {
 }
 
 impl Summary for WeibullAt<f64> {
+    #[inline]
     fn moments(self) -> Moments {
         exponential_moments(1.0 / self.concentration, &ln_gamma_1p, &Level::log_hazard).affine(0.0, self.scale)
     }

@@ -148,6 +148,7 @@ impl<R: Real> BetaBinomialAt<R> {
 
 impl BetaBinomialAt<f64> {
     /// The log-probability, with all that does not depend on the count found once.
+    #[inline]
     fn log_probs(self) -> impl Fn(f64) -> f64 {
         // Between the ends a tiny concentration matters only through the factor ab / (a + b).
         let raised = self.raised();
@@ -160,6 +161,7 @@ impl BetaBinomialAt<f64> {
         }
     }
 
+    #[inline]
     fn summed_entropy(self) -> f64 {
         let (at, n) = (if self.b < self.a { self.mirrored() } else { self }, self.trials);
         if at.b >= 1.0 || n == 0.0 {

@@ -75,6 +75,7 @@ impl HypergeometricAt<f64> {
         Outline { mean: self.draws * self.shares(self.successes).0, stddev, skewness }
     }
 
+    #[inline]
     fn summed_tails(self, k: f64) -> Tails<f64> {
         let Self { population, successes, draws } = self;
         let halved = |count: f64, other: f64| count == population - count && 2.0 * k + 1.0 == other;

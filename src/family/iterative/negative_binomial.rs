@@ -137,6 +137,7 @@ impl<R: Real> Family<R> for NegativeBinomialAt<R> {
 }
 
 impl Summary for NegativeBinomialAt<f64> {
+    #[inline]
     fn moments(self) -> Moments {
         let (outline, Chance { p, q, .. }) = (self.outline(), self.chance);
         let variance = rescue(outline.mean / q, || outline.stddev * outline.stddev);

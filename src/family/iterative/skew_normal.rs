@@ -106,6 +106,7 @@ impl Summary for SkewNormalAt<f64> {
         self.standard_moments().affine(self.placement.loc, self.placement.scale)
     }
 
+    #[inline]
     fn mode(self) -> f64 {
         let size = self.slant.abs();
         // The log-density falls once z exceeds slant · φ / Φ at slant · z.

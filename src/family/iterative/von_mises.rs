@@ -106,6 +106,7 @@ const RULE: [(f64, f64); 2 * LEGENDRE.len()] = {
 };
 
 /// The quadrature runs on vectors, and the series gain fused multiply-adds.
+#[inline]
 fn dispatched_outer_tail(angle: f64, concentration: f64) -> (f64, f64) {
     let at = VonMisesAt { loc: Lane(0.0), concentration: Lane(concentration) };
     let (factor, exponent) = dispatch(
@@ -175,6 +176,7 @@ impl<R: Real> Family<R> for VonMisesAt<R> {
 }
 
 impl Summary for VonMisesAt<f64> {
+    #[inline]
     fn moments(self) -> Moments {
         // The powers lift the far tail, so the range is wider than the one that suffices for the mass.
         let (at, width) = (self.centred(), (1.2 * TAU * self.reach(0.0)).min(PI));

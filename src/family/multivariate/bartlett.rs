@@ -49,6 +49,7 @@ impl Bartlett {
         })
     }
 
+    #[inline]
     fn score(
         self,
         [df, shapes, scale, value]: [&[f64]; 4],
@@ -103,6 +104,7 @@ impl Bartlett {
         (if self.inverse { dim - 1 - i } else { i }) as f64 / 2.0
     }
 
+    #[inline]
     pub fn entropy(self, shapes: &[f64], scale: Factor<'_>) -> f64 {
         let (dim, sign) = (scale.dim, if self.inverse { -0.5 } else { 0.5 });
         let term = |(i, &a): (usize, &f64)| {

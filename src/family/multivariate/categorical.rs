@@ -104,6 +104,7 @@ pub(super) fn score_class(log_probs: &[f64], class: usize, weight: f64, by_log_p
 }
 
 /// Four numbers for each class: the fields of its [`Tails`].
+#[inline]
 fn tabulate_tails(form: Weights, weights: &[f64], room: &mut [f64], out: &mut [f64]) {
     let (probs, logs) = room.split_at_mut(weights.len());
     form.normalize(weights, probs);

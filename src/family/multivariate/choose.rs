@@ -14,6 +14,7 @@ use crate::{Float, Key, Result};
 const COLUMNS: usize = 8;
 
 /// Replaces each row of `len` weights by running sums down its columns.
+#[inline]
 fn running_sums(weights: &mut [f64], len: usize) {
     dispatch(
         weights,

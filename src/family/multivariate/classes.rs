@@ -51,6 +51,7 @@ pub(super) fn likeliest(weights: &[f64]) -> usize {
     (1..weights.len()).fold(0, |best, j| if weights[j] > weights[best] { j } else { best })
 }
 
+#[inline]
 pub(super) fn summary(statistic: Statistic, log_probs: &[f64]) -> f64 {
     // Distances from the mode keep their digits when one class is nearly certain.
     let mode = likeliest(log_probs) as f64;

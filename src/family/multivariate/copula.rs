@@ -136,6 +136,7 @@ impl Coding {
         })
     }
 
+    #[inline]
     fn gaussian(self, [factor, codes]: [&[f64]; 2], room: &mut [f64], weight: f64, gradients: [&mut [f64]; 2]) -> f64 {
         let (factor, [x, origin, z, pull], [by_factor, by_codes]) =
             (Factor::new(factor, codes.len()), quarters(room), gradients);
@@ -150,6 +151,7 @@ impl Coding {
         log_prob.max(f64::NEG_INFINITY)
     }
 
+    #[inline]
     fn student(
         self,
         [radial, factor, codes]: [&[f64]; 3],

@@ -106,10 +106,12 @@ pub(super) fn concentrations<'a, T: Float>(family: &'static str, operand: Operan
 }
 
 /// The log-density of the logarithms of the shares, at the mean.
+#[inline]
 fn peak(a: &[f64]) -> f64 {
     a.iter().map(|&a| gamma_peak(a)).sum::<f64>() - gamma_peak(a.iter().sum::<f64>())
 }
 
+#[inline]
 fn log_kernel(a: &[f64], total: f64, x: &[f64], room: &mut [f64]) -> f64 {
     let terms = Blank::over(room).compute(
         [a, x],
@@ -133,6 +135,7 @@ fn log_kernel_near_edges(a: &[f64], total: f64, x: &[f64]) -> f64 {
     a.iter().zip(x).map(term).sum::<f64>().max(f64::NEG_INFINITY)
 }
 
+#[inline]
 fn entropy(a: &[f64]) -> f64 {
     let total: f64 = a.iter().sum();
     let terms: f64 = a.iter().map(|&a| (a - 1.0) * ln_minus_digamma(a) + ln_ratio(a, total)).sum();
@@ -155,6 +158,7 @@ pub(super) fn shares(gammas: &[f64], room: &mut [f64], out: &mut [f64]) {
 }
 
 /// The slope of the logarithm of a gamma draw in its concentration, at a fixed cdf (Figurnov et al., 2018).
+#[inline]
 fn implicit_slope(a: f64, gamma: f64) -> f64 {
     let (shape, log) = (Dual::<f64, 2>::variable(a, 0), Dual::variable(GammaDraw(gamma).ln(), 1));
     let tails = gamma_tails(shape, crate::math::Real::of(gamma.max(0.0)), log);

@@ -62,6 +62,7 @@ impl<'a, T: Float> DirichletMultinomial<'a, T> {
 }
 
 /// The counts and the concentrations are the rows of a table, and this is its deviance from independence.
+#[inline]
 fn log_prob(trials: f64, a: &[f64], x: &[f64]) -> f64 {
     let prior: f64 = a.iter().sum();
     let total = prior + trials;

@@ -163,6 +163,7 @@ pub(super) fn distance_room(dim: usize) -> usize {
 }
 
 /// For a block of rows `[factor, loc, x]` that share one factor, the squared length of each whitened point.
+#[inline]
 pub(super) fn shared_distances(block: &Block<'_>, dim: usize, room: &mut [f64], out: &mut [f64]) {
     let ([factor], [_, loc, x]) = (block.rows(0), block.lines());
     let step = (room.len() / LANES - 1) / dim * LANES;
@@ -185,6 +186,7 @@ pub(super) fn shared_distances(block: &Block<'_>, dim: usize, room: &mut [f64], 
 /// [`Factor::color`] with a spread of 1, for a block of rows `[factor, loc, z]` that share one factor.
 ///
 /// It needs the room of a panel.
+#[inline]
 pub(super) fn shared_colors(block: &Block<'_>, dim: usize, room: &mut [f64], out: &mut [f64]) {
     let ([factor], panel) = (block.rows(0), linalg::panel_in(room, dim));
     for (first, out) in (0..).step_by(LANES).zip(out.chunks_mut(LANES * dim)) {

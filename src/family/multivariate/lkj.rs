@@ -91,6 +91,7 @@ fn log_normalizer(concentration: f64, dim: usize) -> f64 {
     shapes(concentration, dim).skip(1).map(|(b, half)| ln_gamma_step(b, half) + half * (ln(b) - LN_PI)).sum()
 }
 
+#[inline]
 fn summarize(statistic: Statistic, concentration: f64, dim: usize, out: &mut [f64]) {
     if statistic == Entropy {
         let spread: f64 = shapes(concentration, dim).map(|(b, half)| (b - 1.0) * digamma_step(b, half)).sum();

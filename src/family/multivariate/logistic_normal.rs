@@ -59,6 +59,7 @@ impl<'a, T: Float> LogisticNormal<'a, T> {
     }
 }
 
+#[inline]
 fn density(
     [loc, scale, x]: [&[f64]; 3],
     room: &mut [f64],

@@ -102,6 +102,7 @@ impl<'a, T: Float> LowRankMultivariateNormal<'a, T> {
 }
 
 /// The distance is that of the likeliest factor scores plus that of their residual, so nothing is subtracted.
+#[inline]
 fn density(rows: [&[f64]; 6], room: &mut [f64], weight: f64, gradients: [&mut [f64]; 4]) -> f64 {
     let ([capacitance, inverse, loc, loadings, diagonal, x], [by_loc, by_loadings, by_diagonal, by_x]) =
         (rows, gradients);

@@ -64,6 +64,7 @@ impl<'a, T: Float> Multinomial<'a, T> {
 }
 
 /// Independent Poisson counts, given their sum, in the saddle-point form of Loader (2000).
+#[inline]
 fn log_prob(trials: f64, probs: &[f64], logs: &[f64], x: &[f64]) -> f64 {
     let gap = |j: usize| match probs[j].is_normal() || x[j] == 0.0 {
         true => deviance(x[j], trials * probs[j]),
@@ -73,6 +74,7 @@ fn log_prob(trials: f64, probs: &[f64], logs: &[f64], x: &[f64]) -> f64 {
 }
 
 /// The expectation of [`log_prob`]'s terms, each over its binomial margin.
+#[inline]
 fn entropy(trials: f64, probs: &[f64]) -> f64 {
     let term = |k: f64, p: f64| count_peak(k) - deviance(k, trials * p);
     let expected = |&p: &f64| {
@@ -96,6 +98,7 @@ fn entropy(trials: f64, probs: &[f64]) -> f64 {
 /// Replaces each event's probabilities in `out` by counts, with a binomial draw for each category in turn.
 ///
 /// The block's first input is the number of trials.
+#[inline]
 pub(super) fn scatter_trials(block: &Block<'_>, key: Key, out: &mut [f64]) {
     let (len, count) = (block.len, out.len() / block.len);
     let (mut left, mut before) = ([0.0; TILE], [0.0; TILE]);

@@ -126,6 +126,7 @@ fn log_prob_between<R: Real>(predictor: R, (low, high): (R, R)) -> R {
         - unless(open_above, softplus(unless(open_above, predictor - high)))
 }
 
+#[inline]
 fn log_prob(predictor: f64, cuts: &[f64], class: usize) -> f64 {
     log_prob_between(predictor, limits(cuts, class))
 }

@@ -69,6 +69,7 @@ impl<'a, T: Float> RelaxedOneHotCategorical<'a, T> {
     }
 }
 
+#[inline]
 fn density([temperature, logs, x]: [&[f64]; 3], room: &mut [f64], weight: f64, gradients: [&mut [f64]; 3]) -> f64 {
     if (0..x.len()).any(|j| logs[j].is_finite() != (x[j] > 0.0)) {
         return f64::NEG_INFINITY;
@@ -94,6 +95,7 @@ fn density([temperature, logs, x]: [&[f64]; 3], room: &mut [f64], weight: f64, g
 }
 
 /// Writes the draw to `out`, and the logits of which it is the softmax to `scores`.
+#[inline]
 fn relax(temperature: f64, logs: &[f64], noise: &[f64], scores: &mut [f64], out: &mut [f64]) {
     (0..out.len()).for_each(|j| scores[j] = logs[j] - ln(noise[j]));
     let peak = greatest(scores);

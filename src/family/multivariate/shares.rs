@@ -28,6 +28,7 @@ pub(super) fn share_covariance(weights: &[f64], scale: f64, out: &mut [f64]) {
 /// The skewness or the kurtosis of each category's count, which is beta-binomial.
 ///
 /// Infinite `trials` give the shares of a Dirichlet distribution, and an infinite `concentration` multinomial counts.
+#[inline]
 pub(super) fn share_shape(statistic: Statistic, weights: &[f64], [trials, concentration]: [f64; 2], out: &mut [f64]) {
     let s = concentration;
     let ratio = |above: f64, below: f64| if s.is_finite() { (s + above) / (s + below) } else { 1.0 };
@@ -51,6 +52,7 @@ pub(super) fn share_shape(statistic: Statistic, weights: &[f64], [trials, concen
 
 /// The likeliest counts, where a category's next trial multiplies the probability by a rising function of
 /// `weight / (count + 1)`. This is Jefferson's apportionment: whole quotas first, and then the greatest quotients.
+#[inline]
 pub(super) fn apportion(trials: f64, weights: &[f64], counts: &mut [f64]) {
     counts.iter_mut().zip(splits(weights)).for_each(|(count, (share, _))| *count = (trials * share).floor());
     let left = (trials - counts.iter().sum::<f64>()) as usize;

@@ -110,6 +110,7 @@ pub(super) struct Radial {
 
 impl Radial {
     /// Takes a row of [`radial_table`], and writes the whitened point to `z`.
+    #[inline]
     pub fn new(row: &[f64], factor: Factor<'_>, x: &[f64], loc: &[f64], z: &mut [f64]) -> Self {
         let (df, power, square) = (row[0], row[0] + factor.dim as f64, factor.whiten(x, loc, z));
         let (stretch, share) = match square.is_finite() {

@@ -80,6 +80,7 @@ impl Weights {
     }
 
     /// The log-probabilities. That of a nearly certain category keeps its digits.
+    #[inline]
     pub fn log_normalize(self, row: &[f64], out: &mut [f64]) {
         self.scale(row, out);
         let peak = greatest(row);
@@ -95,6 +96,7 @@ impl Weights {
     }
 }
 
+#[inline]
 fn exponentiate(logs: &mut [f64]) {
     black_box(dispatch(
         logs,
@@ -117,6 +119,7 @@ pub(super) fn prefetch_after(row: &[f64]) {
     simd::prefetch(std::ptr::slice_from_raw_parts(row.as_ptr().wrapping_add(TILE), row.len().min(TILE)));
 }
 
+#[inline]
 fn is_valid(row: &[f64], least: f64) -> bool {
     prefetch_after(row);
     dispatch(

@@ -63,6 +63,7 @@ struct Local {
 }
 
 /// The point at `level`. `guess` is given the level's depth, which is minus the logarithm of its smaller tail.
+#[inline]
 fn solve(local: &dyn Fn(Positive) -> Local, level: Level<f64>, guess: &dyn Fn(f64) -> Positive) -> Positive {
     let (upper, target) = (level.is_upper(), level.ln_smaller());
     if !target.is_finite() {
@@ -113,6 +114,7 @@ fn normal_guess(level: Level<f64>, depth: f64) -> f64 {
     level.signed(half_normal_quantile((depth - LN_2).max(0.0)))
 }
 
+#[inline]
 fn gamma_guess(a: f64, level: Level<f64>, depth: f64) -> Positive {
     if a == 0.5 && depth < 300.0 {
         // Half the square of a normal variable. Student's t comes this way.
@@ -143,6 +145,7 @@ fn gamma_guess(a: f64, level: Level<f64>, depth: f64) -> Positive {
 ///
 /// Householder's iteration on the log of the smaller tail, with bisection in reserve. The tail at the result is within
 /// 1e-12 relative of the level, plus 8 roundings of x.
+#[inline]
 pub(crate) fn gamma_quantile(a: f64, level: Level<f64>) -> (f64, f64) {
     let local = |Positive { value: x, log }| {
         let log_density = incomplete_gamma::log_density(a, x, log);
@@ -193,6 +196,7 @@ fn hazard_correction(a: f64, g: f64, rate: f64) -> f64 {
 /// The quantile x of the beta distribution with shapes `a`, `b` > 0, as x, 1 − x and their logarithms.
 ///
 /// The method and the error are those of [`gamma_quantile`].
+#[inline]
 pub(crate) fn beta_quantile(a: f64, b: f64, level: Level<f64>) -> Tails<f64> {
     if a > b {
         return beta_quantile(b, a, level.swapped()).swapped();

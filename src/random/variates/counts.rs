@@ -105,6 +105,7 @@ fn poisson_near_normal(mean: f64, z: f64) -> f64 {
     accept_if((steps == floor(offset + doubt)) & (abs(z) < 5.0) & (z > stddev * -0.7), whole + steps)
 }
 
+#[inline]
 fn poisson_quantile(mean: f64, z: f64) -> f64 {
     let (ln_mean, level) = (ln(mean), Level::new(normal_tails(abs(z)).sf, Side { upper: z > 0.0, log: false }));
     let guess = mean + sqrt(mean) * z + (z * z - 1.0) / 6.0;

@@ -25,6 +25,7 @@ impl Variate for Hypergeometric {
 }
 
 /// Counts the rarer kind in the smaller of the sample and the rest, and works back from that.
+#[inline]
 fn hypergeometric<'t>(key: Key, [total, good, draws]: [&[f64]; 3], out: Blank<'t, f64>) -> Filled<'t, f64> {
     let (len, Buffers([rarer, fewer, anchors, counts])) = (out.len(), &mut Buffers::new());
     let rarer = rarer.blank(len).fill_with(|i| min(good[i], total[i] - good[i]));
@@ -46,6 +47,7 @@ fn hypergeometric<'t>(key: Key, [total, good, draws]: [&[f64]; 3], out: Blank<'t
     })
 }
 
+#[inline]
 fn fill_anchors<'t>(inputs: [&[f64]; 3], out: Blank<'t, f64>) -> Filled<'t, f64> {
     out.compute(
         inputs,
@@ -82,6 +84,7 @@ fn anchor(total: L, good: L, draws: L) -> L {
     if small { exp(shape + count_peak(total) - margins) } else { shape }
 }
 
+#[inline]
 fn attempt<'t>([total, good, draws, anchor]: [&[f64]; 4], [u, v]: [&[f64]; 2], out: Blank<'t, f64>) -> Filled<'t, f64> {
     let (len, Buffers([means, masses]), large) = (out.len(), &mut Buffers::new(), &mut [0; TILE]);
     let means = means.blank(len).compute([total, good, draws], |[total, good, draws]| mean(total, good, draws));
