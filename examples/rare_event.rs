@@ -20,7 +20,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let proposal = Exponential::new([WAITS as f64 / LIMIT; WAITS])?;
     let weighted_hits = |rows, key| {
         let waits = proposal.sample_rows(rows, key)?;
-        let mut hits = real.log_prob_sum_axes(&waits, &[Axis(1)])? - proposal.log_prob_sum_axes(&waits, &[Axis(1)])?;
+        let mut hits = real.log_prob_sum_axes(&waits, Axis(1))? - proposal.log_prob_sum_axes(&waits, Axis(1))?;
         hits.zip_mut_with(&waits.sum_axis(Axis(1)), |hit, &total| *hit = if total > LIMIT { hit.exp() } else { 0.0 });
         Ok(hits)
     };

@@ -3,9 +3,16 @@
 import mpmath as mp
 from minimax import Function, constant, fit
 
+# An interval, and the degrees of a numerator and a denominator.
+Ratio = tuple[float, float, int, int]
+
 
 def emit(name: str, summary: str, function: Function, low: mp.mpf, high: mp.mpf, double: int, single: int) -> None:
     print(constant(name, summary, fit(function, low, high, double), fit(function, low, high, single)))
+
+
+def emit_ratio(name: str, summary: str, function: Function, double: Ratio, single: Ratio) -> None:
+    print(constant(name, summary, fit(function, *double, geometric=True), fit(function, *single, geometric=True)))
 
 
 def scaled_erfc(t: mp.mpf) -> mp.mpf:
@@ -40,27 +47,24 @@ emit("SIN_PI", "sin(πx) / x in x², for |x| ≤ 1/4.", lambda z: mp.sinpi(mp.sq
 emit("COS_PI", "(cos(πx) − 1) / x² in x², for |x| ≤ 1/4.", lambda z: (mp.cospi(mp.sqrt(z)) - 1) / z, 0, 0.0625, 6, 3)
 emit("ERF", "erf(x) / x in x², for |x| ≤ 1/2.", lambda z: mp.erf(mp.sqrt(z)) / mp.sqrt(z), 0, 0.25, 8, 4)
 emit("ERFCX", "(x + 3) erfcx(x) in (x − 3) / (x + 3), for x ≥ 0.", scaled_erfc, -1, 1, 23, 9)
-print(
-    constant(
-        "NORMAL_QUANTILE",
-        "z / w in √(1 + w), where w = −ln(2 P(Z > z)) ≤ 750, or 110 in f32.",
-        fit(normal_quantile, 1, 27.6, 12, 13, geometric=True),
-        fit(normal_quantile, 1, 11, 4, 5, geometric=True),
-    )
+emit_ratio(
+    "NORMAL_QUANTILE",
+    "z / w in √(1 + w), where w = −ln(2 P(Z > z)) ≤ 750, or 110 in f32.",
+    normal_quantile,
+    (1, 27.6, 12, 13),
+    (1, 11, 4, 5),
 )
-print(
-    constant(
-        "STIRLING",
-        "The remainder of Stirling's series for ln Γ(x), for x ≥ 1.",
-        fit(stirling_remainder, 1, 3000, 8, 9, geometric=True),
-        fit(stirling_remainder, 1, 3000, 3, 4, geometric=True),
-    )
+emit_ratio(
+    "STIRLING",
+    "The remainder of Stirling's series for ln Γ(x), for x ≥ 1.",
+    stirling_remainder,
+    (1, 3000, 8, 9),
+    (1, 3000, 3, 4),
 )
-print(
-    constant(
-        "WATSON",
-        "Watson's function (Γ(a + 1) / Γ(a + ½))² − a, in a + ½, for a ≥ 0.",
-        fit(watson, 0.5, 3000, 9, 9, geometric=True),
-        fit(watson, 0.5, 3000, 4, 4, geometric=True),
-    )
+emit_ratio(
+    "WATSON",
+    "Watson's function (Γ(a + 1) / Γ(a + ½))² − a, in a + ½, for a ≥ 0.",
+    watson,
+    (0.5, 3000, 9, 9),
+    (0.5, 3000, 4, 4),
 )

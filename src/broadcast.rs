@@ -1,13 +1,13 @@
 //! Lifting scalars and arrays to one shape. Stretching copies nothing.
 
-use crate::engine::{IntoOperand, Operand, Operands, sum_to};
+use crate::engine::{IntoOperand, Operand, Operands, Sealed, sum_to};
 use crate::shape::{Shape, check_stretch};
 use crate::{Float, Result, broadcast_shapes};
 use ndarray::{ArrayD, ArrayViewD};
 
-/// An operand stretched to a shape. It owns a scalar and borrows an array.
+/// An operand stretched to a shape. It owns a scalar and borrows an array, and serves as a parameter or a value.
 #[derive(Clone, Debug)]
-pub struct Broadcast<'a, T: Float>(Operand<'a, T>);
+pub struct Broadcast<'a, T: Float = f64>(Operand<'a, T>);
 
 impl<'a, T: Float> Broadcast<'a, T> {
     fn new(operand: Operand<'a, T>, shape: &[usize]) -> Result<Self> {
@@ -25,6 +25,21 @@ impl<'a, T: Float> Broadcast<'a, T> {
     }
 }
 
+impl<T: Float> Sealed<T> for Broadcast<'_, T> {}
+impl<T: Float> Sealed<T> for &Broadcast<'_, T> {}
+
+impl<'a, T: Float> IntoOperand<'a, T> for Broadcast<'a, T> {
+    fn into_operand(self) -> Result<Operand<'a, T>> {
+        Ok(self.0)
+    }
+}
+
+impl<'a, T: Float> IntoOperand<'a, T> for &Broadcast<'a, T> {
+    fn into_operand(self) -> Result<Operand<'a, T>> {
+        Ok(self.0.clone())
+    }
+}
+
 /// Stretches a tuple of scalars and arrays to one shape. Scalars take the arrays' float type, and scalars alone give
 /// rank 0. An array of integers or `bool`s is converted once, at its own size.
 ///
@@ -35,6 +50,7 @@ impl<'a, T: Float> Broadcast<'a, T> {
 /// let [a, b, c] = broadcast_all((&column, [1, 2, 3], 0.5))?;
 /// assert_eq!(a.shape(), [2, 3]);
 /// assert_eq!(a.view()[[1, 2]] + b.view()[[1, 2]] + c.view()[[1, 2]], 5.5);
+/// assert_eq!(ndprob::Distribution::batch_shape(&ndprob::Normal::new(&a, c)?), [2, 3]);
 /// # Ok::<(), ndprob::Error>(())
 /// ```
 pub fn broadcast_all<'a, T: Float, const N: usize>(operands: impl Operands<'a, T, N>) -> Result<[Broadcast<'a, T>; N]> {

@@ -1,5 +1,6 @@
 //! The one error type.
 
+use crate::Float;
 use smallvec::SmallVec;
 use std::fmt;
 
@@ -52,6 +53,8 @@ enum Detail {
         name: &'static str,
         index: SmallVec<[usize; 4]>,
         value: f64,
+        /// An `f32` is shown as -0.1, and not as -0.10000000149.
+        single: bool,
         rule: &'static str,
     },
 }
@@ -70,14 +73,18 @@ impl Error {
 
     /// Reads `{owner}: {name}{index} is {value}, but must be {rule}`.
     #[cold]
-    pub(crate) fn element(
+    pub(crate) fn element<T: Float>(
         kind: ErrorKind,
         (owner, name): (&'static str, &'static str),
         index: &[usize],
-        value: f64,
+        value: T,
         rule: &'static str,
     ) -> Self {
-        Self(Box::new(Inner { kind, detail: Detail::Element { owner, name, index: index.into(), value, rule } }))
+        let (value, single) = (value.widen(), T::SINGLE);
+        Self(Box::new(Inner {
+            kind,
+            detail: Detail::Element { owner, name, index: index.into(), value, single, rule },
+        }))
     }
 
     /// Puts `context: ` before the message.
@@ -110,13 +117,13 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.0.detail {
             Detail::Message(message) => f.write_str(message),
-            Detail::Element { owner, name, index, value, rule } => {
+            Detail::Element { owner, name, index, value, single, rule } => {
                 write!(f, "{owner}: {name}")?;
                 if !index.is_empty() {
                     write!(f, "{index:?}")?;
                 }
                 // `Debug` uses an exponent for extreme values, where `Display` prints hundreds of digits.
-                let value = format!("{value:?}");
+                let value = if *single { format!("{:?}", *value as f32) } else { format!("{value:?}") };
                 write!(f, " is {}, but must be {rule}", value.trim_end_matches(".0"))
             }
         }

@@ -55,7 +55,7 @@ pub mod __private {
     pub use crate::distribution::Rebatch;
     pub use crate::engine::as_scalar;
     pub use crate::family::elementwise::{Batch, Elementwise, Form, MAX_PARAMETERS, Pick, Spec};
-    pub use crate::math::{Dual, Plain};
+    pub use crate::math::{dual::Dual, real::Plain};
 }
 
 /// Runs the Rust blocks of each page in `docs/` as doctests.

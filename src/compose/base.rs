@@ -6,9 +6,7 @@ use crate::engine::{Operand, Sink, collect};
 use crate::error::ensure;
 use crate::family::Domain;
 use crate::math::{Lane, Real, floor, successor};
-use crate::random::variates::{SignedTail, noise};
 use crate::shape::Shape;
-use crate::simd::TILE;
 use crate::transform::Constraint;
 use crate::transform::arrays::{Sinks, Values, first_index, lanewise, zip};
 use crate::{DynDistribution, Float, Key, Result, broadcast_shapes};
@@ -104,17 +102,6 @@ pub(super) fn score<T: Float>(d: &dyn Raw<T>, value: &Operand<'_, T>) -> Result<
 
 pub(super) fn draw<T: Float>(d: &dyn Raw<T>, shape: &[usize], key: Key) -> Result<ArrayD<T>> {
     collect(|target| d.raw_draw(shape, key, target))
-}
-
-/// A uniform level for each element, as [`SignedTail`] encodes it.
-pub(super) fn signed_tails<T: Float>(shape: &[usize], key: Key) -> Result<ArrayD<T>> {
-    collect(|target| {
-        target.fill(shape, 1, TILE, &|range, writer| {
-            for start in range.clone().step_by(TILE) {
-                writer.write(TILE.min(range.end - start), |out| noise::<SignedTail, T>(key.skip(start as u64), out));
-            }
-        })
-    })
 }
 
 /// The bounds of a univariate distribution's support.

@@ -3,7 +3,7 @@
 use super::base::{Kind, gather, score};
 use super::tails::quantile;
 use crate::distribution::raw::{Raw, Statistic, unsupported};
-use crate::engine::{Operand, filled};
+use crate::engine::{Operand, filled, try_chunks};
 use crate::math::special::LEGENDRE;
 use crate::math::{Side, exp, ln, softplus, square};
 use crate::transform::arrays::times;
@@ -14,6 +14,9 @@ use std::f64::consts::PI;
 /// The quadrature covers −`REACH` ≤ t ≤ `REACH`, which leaves out tails of e^−634.
 const REACH: f64 = 6.0;
 
+/// The least time of one quadrature, in nanoseconds.
+const COST: usize = 100_000;
+
 /// Any statistic but the mode and the covariance.
 pub(super) fn numerically<T: Float, D: Raw<T>>(d: &D, kind: Kind, statistic: Statistic) -> Result<ArrayD<T>> {
     match statistic {
@@ -23,10 +26,13 @@ pub(super) fn numerically<T: Float, D: Raw<T>>(d: &D, kind: Kind, statistic: Sta
         _ => {}
     }
     let mut results = filled(d.raw_batch(), T::zero())?;
-    for (position, result) in results.iter_mut().enumerate() {
-        let one = d.raw_rebatch(&gather(d.raw_batch(), &[position]))?;
-        *result = T::narrow(summarize(&one, kind, statistic)?);
-    }
+    try_chunks(results.as_slice_mut().expect("the engine's arrays are row-major"), 1, COST, |first, run| {
+        for (position, result) in (first..).zip(run) {
+            let one = d.raw_rebatch(&gather(d.raw_batch(), &[position]))?;
+            *result = T::narrow(summarize(&one, kind, statistic)?);
+        }
+        Ok(())
+    })?;
     Ok(results)
 }
 

@@ -7,7 +7,7 @@ use super::window::{Cut, log_mass, log_mass_grad, narrow};
 use crate::distribution::blocks::{Blockwise, in_blocks};
 use crate::distribution::raw::{Axes, Parameter, Raw, Request, Statistic, job_shape, parameters};
 use crate::distribution::{Rebatch, tail};
-use crate::engine::{IntoOperand, Operand, Target, map_tiles, sum_to};
+use crate::engine::{IntoOperand, Operand, Target, map_tiles, noise_array, sum_to};
 use crate::math::{Lane, Level, Real, Side, exp, ln_add_exp, min};
 use crate::random::variates::SignedTail;
 use crate::transform::Constraint;
@@ -165,7 +165,7 @@ impl<T: Float> Distribution<T> for Truncated<'_, T> {}
 impl<T: Float> Blockwise<T> for Truncated<'_, T> {
     fn draw_block(&self, shape: &[usize], key: Key, target: &mut Target<'_, T>) -> Result<()> {
         target.check(shape)?;
-        let variates = base::signed_tails::<T>(shape, key.stream(0))?;
+        let variates = noise_array::<SignedTail, T>(shape, key.stream(0))?;
         let shares = [
             lanewise!([&variates], |variate| SignedTail::level(variate).log_cdf())?,
             lanewise!([&variates], |variate| SignedTail::level(variate).log_sf())?,

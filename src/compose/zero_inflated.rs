@@ -6,9 +6,10 @@ use super::tails::{from_smaller, log_tails, quantile, search, weights_on_smaller
 use crate::distribution::blocks::{Blockwise, in_blocks};
 use crate::distribution::raw::{Parameter, Raw, Request, Statistic, job_shape};
 use crate::distribution::{Rebatch, tail};
-use crate::engine::{IntoOperand, Operand, Sink, Target};
+use crate::engine::{IntoOperand, Operand, Sink, Target, noise_array};
 use crate::family::{Chance, Domain};
 use crate::math::{Lane, Real, Side, exp, ln_add_exp, max, min};
+use crate::random::variates::SignedTail;
 use crate::transform::Constraint;
 use crate::transform::arrays::{Sinks, add_to, lanewise, times, total, zip};
 use crate::{Distribution, DynDistribution, Float, Key, Result};
@@ -148,7 +149,8 @@ impl<T: Float> Distribution<T> for ZeroInflated<'_, T> {}
 
 impl<T: Float> Blockwise<T> for ZeroInflated<'_, T> {
     fn draw_block(&self, shape: &[usize], key: Key, target: &mut Target<'_, T>) -> Result<()> {
-        let (levels, draws) = (base::signed_tails::<T>(shape, key.stream(0))?, draw(&self.base, shape, key.stream(1))?);
+        let (levels, draws) =
+            (noise_array::<SignedTail, T>(shape, key.stream(0))?, draw(&self.base, shape, key.stream(1))?);
         let (p, q) =
             (zip([&self.gate], &|[gate]| self.chance(gate).p)?, zip([&self.gate], &|[gate]| self.chance(gate).q)?);
         target.set(lanewise!([&draws, &levels, &p, &q], |x, level, p, q| {

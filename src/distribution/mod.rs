@@ -1,5 +1,6 @@
 //! The methods that every distribution has.
 
+mod arguments;
 pub(crate) mod blocks;
 mod erased;
 pub(crate) mod events;
@@ -14,15 +15,17 @@ pub use gradient::{Gradient, Reparameterized};
 pub use interop::{Lifted, ScalarSampler, lift};
 pub use rebatch::Rebatch;
 
+use arguments::{axes_after, check_levels, sample_axes};
+pub(crate) use arguments::{draw_shape, key_for_rows};
 use gradient::new_gradients;
 pub(crate) use gradient::{Parameters, add_gradients, all_gradients, unknown_name};
 
-use crate::engine::{IntoOperand, Operand, Sink, Target, collect, filled, find};
-use crate::error::ensure;
+use crate::engine::{IntoOperand, Operand, Sink, Target, collect, filled};
 use crate::math::{Lane, Side, exp};
-use crate::shape::{Shape, check_axis, check_stretch};
+use crate::shape::{Shape, check_stretch};
+use crate::tensor::Along;
 use crate::transform::Constraint;
-use crate::{Error, ErrorKind, Float, Key, Result, simd};
+use crate::{Float, Key, Result, simd};
 use ndarray::{ArrayD, ArrayRef, Axis, CowArray, Dimension, IxDyn};
 use rand::Rng;
 use raw::{Axes, Raw, Statistic, parameters, unsupported};
@@ -32,7 +35,8 @@ use std::ops::Range;
 ///
 /// A value is any [`IntoOperand`]. Its trailing axes must be the event shape, and the rest broadcast against the batch
 /// shape. Outside the support `log_prob` is −∞ and gradients are 0, and a NaN value gives NaN. A method that has no
-/// meaning for a family, such as `cdf` for a Dirichlet, gives [`ErrorKind::Unsupported`].
+/// meaning for a family, such as `cdf` for a Dirichlet, gives
+/// [`ErrorKind::Unsupported`](crate::ErrorKind::Unsupported).
 ///
 /// The trait is sealed: [`family!`](crate::family!) adds a family.
 #[diagnostic::on_unimplemented(
@@ -180,10 +184,10 @@ pub trait Distribution<T: Float = f64>: Raw<T> + Clone {
             .map(|()| total)
     }
 
-    /// [`log_prob`](Self::log_prob) summed along `axes` of its shape, which are dropped.
-    fn log_prob_sum_axes<'x>(&self, value: impl IntoOperand<'x, T>, axes: &[Axis]) -> Result<ArrayD<T>> {
+    /// [`log_prob`](Self::log_prob) summed along `axes` of its shape, which are dropped. They are an `Axis` or several.
+    fn log_prob_sum_axes<'x>(&self, value: impl IntoOperand<'x, T>, axes: impl Along) -> Result<ArrayD<T>> {
         let value = value.into_operand()?;
-        sum_along(&Axes::of(self).job(&value, None)?, axes, &|sink| self.raw_score_sum(&value, None, sink))
+        sum_along(&Axes::of(self).job(&value, None)?, &axes, &|sink| self.raw_score_sum(&value, None, sink))
     }
 
     /// `weights · log_prob` summed along `axes` of its shape, which are dropped.
@@ -191,10 +195,10 @@ pub trait Distribution<T: Float = f64>: Raw<T> + Clone {
         &self,
         value: impl IntoOperand<'x, T>,
         weights: impl IntoOperand<'x, T>,
-        axes: &[Axis],
+        axes: impl Along,
     ) -> Result<ArrayD<T>> {
         let (value, weights) = (value.into_operand()?, weights.into_operand()?);
-        sum_along(&Axes::of(self).job(&value, Some(&weights))?, axes, &|sink| {
+        sum_along(&Axes::of(self).job(&value, Some(&weights))?, &axes, &|sink| {
             self.raw_score_sum(&value, Some(&weights), sink)
         })
     }
@@ -389,65 +393,10 @@ fn checked_quantile<T: Float>(d: &impl Raw<T>, side: Side, level: &Operand<'_, T
     collect(|target| d.raw_quantile(side, level, target))
 }
 
-fn check_levels<T: Float>(family: &'static str, side: Side, level: &Operand<'_, T>) -> Result<()> {
-    let (name, low, high, rule) = match side.log {
-        true => ("the log-probability", T::neg_infinity(), T::zero(), "at most 0"),
-        false => ("the probability", T::zero(), T::one(), "between 0 and 1"),
-    };
-    let outside = move |level: T| (level < low) | (level > high);
-    let fault = |tile: &[T]| {
-        let valid = simd::all(
-            tile,
-            #[inline(always)]
-            move |level| !outside(level),
-        );
-        if valid { None } else { tile.iter().position(|&level| outside(level)) }
-    };
-    match find(level.input(), &fault) {
-        Some((index, value)) => {
-            Err(Error::element(ErrorKind::InvalidValue, (family, name), &index, value.widen(), rule))
-        }
-        None => Ok(()),
-    }
-}
-
-/// The shape sample + batch, checked against the room in the key.
-pub(crate) fn draw_shape(sample: &[usize], batch: &[usize], key: Key) -> Result<Shape> {
-    let shape = Shape::joined(&[sample, batch]);
-    key.check_room(shape.size()?).map(|()| shape)
-}
-
-/// The key whose first element is the start of `rows`.
-pub(crate) fn key_for_rows(rows: &Range<usize>, batch: &[usize], key: Key) -> Result<Key> {
-    ensure!(rows.start <= rows.end, Index, "the rows {rows:?} end before they start");
-    Ok(key.skip((rows.start as u64).saturating_mul(batch.iter().product::<usize>() as u64)))
-}
-
-fn sample_axes<'s>(Axes { name, batch, event }: Axes<'_>, out: &'s [usize]) -> Result<&'s [usize]> {
-    out.strip_suffix(event).and_then(|rest| rest.strip_suffix(batch)).ok_or_else(|| {
-        let wanted = Shape::joined(&[batch, event]);
-        crate::error::error!(Shape, "{name}: the output has shape {out:?}, but must end with batch + event, {wanted:?}")
-    })
-}
-
-fn axes_after(Axis(axis): Axis, range: &Range<usize>, batch: &[usize]) -> Result<usize> {
-    check_axis(axis, batch)?;
-    ensure!(
-        range.start <= range.end && range.end <= batch[axis],
-        Index,
-        "{range:?} is outside axis {axis} of batch shape {batch:?}"
-    );
-    Ok(batch.len() - 1 - axis)
-}
-
-fn sum_along<T: Float>(job: &Shape, axes: &[Axis], add: &dyn Fn(Sink<'_, T>) -> Result<()>) -> Result<ArrayD<T>> {
-    let mut kept = job.clone();
-    for (i, &Axis(axis)) in axes.iter().enumerate() {
-        check_axis(axis, job)?;
-        ensure!(!axes[..i].contains(&Axis(axis)), Index, "axis {axis} is listed twice");
-        kept.0[axis] = 1;
-    }
-    let remaining: Shape = (0..job.len()).filter(|&axis| !axes.contains(&Axis(axis))).map(|axis| job[axis]).collect();
+fn sum_along<T: Float>(job: &Shape, axes: &dyn Along, add: &dyn Fn(Sink<'_, T>) -> Result<()>) -> Result<ArrayD<T>> {
+    let summed = axes.mask(job)?;
+    let kept: Shape = job.iter().zip(&summed).map(|(&len, &summed)| if summed { 1 } else { len }).collect();
+    let remaining: Shape = job.iter().zip(&summed).filter(|(_, summed)| !**summed).map(|(&len, _)| len).collect();
     let mut sums = filled(&remaining, T::zero())?;
     add(Sink::over(&mut sums, &kept)).map(|()| sums)
 }

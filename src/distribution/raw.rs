@@ -187,6 +187,8 @@ pub trait Raw<T: Float>: fmt::Debug + Send + Sync {
 /// What a wrapper is made of.
 pub enum Parts<'d, T: Float> {
     None,
+    /// A family from another crate, which may share its name with one of ours.
+    Custom,
     /// A base, with this many of its batch axes taken as an event.
     Independent(&'d dyn Raw<T>, usize),
     /// The parameters and tables of a family that has an event axis.

@@ -1,8 +1,8 @@
 //! The types that may be passed as a parameter or a value.
 
 use super::Operand;
+use super::input::{Cast, Gather};
 use super::operand::INLINE;
-use super::read::{Cast, Gather};
 use super::walk::row_major;
 use crate::error::error;
 use crate::shape::{PerAxis, Shape, checked_size, unravel};
@@ -299,6 +299,10 @@ operand!([E: Element<T>, D: Dimension + 'static] CowArray<'a, E, D>, |array| mat
 });
 
 /// A tuple of one to eight [`IntoOperand`]s.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a tuple of scalars and arrays of `{T}`",
+    note = "write `(a, b)`, or `(a,)` for one, with at most eight members"
+)]
 pub trait Operands<'a, T: Float, const N: usize> {
     /// Converts each member.
     fn into_operands(self) -> Result<[Operand<'a, T>; N]>;

@@ -10,9 +10,11 @@
 //! A `cost` is the rough time per element in nanoseconds. It decides when threads are worth starting.
 
 mod alloc;
+mod check;
 mod convert;
 pub(crate) mod events;
 mod fresh;
+mod input;
 mod operand;
 mod read;
 mod reduce;
@@ -24,9 +26,12 @@ pub use convert::{IntoOperand, Operands, as_scalar};
 pub use operand::Operand;
 
 pub(crate) use alloc::{filled, filled_vec, reserve};
+pub(crate) use check::{check_each, first_misfit};
+pub(crate) use convert::Sealed;
 pub(crate) use fresh::{Fresh, with_fresh};
-pub(crate) use read::{Input, Reader, Scratch, find, for_tiles};
+pub(crate) use input::{Input, strided_view};
+pub(crate) use read::{Reader, Scratch, for_tiles};
 pub(crate) use reduce::{Adder, Destination, Sink, accumulate, accumulate_into, sum_into, sum_to};
-pub(crate) use threads::{for_ranges, is_parallel};
+pub(crate) use threads::{for_ranges, is_parallel, try_chunks};
 pub(crate) use walk::row_major;
-pub(crate) use write::{Target, Writer, collect, map, map_tiles, to_owned};
+pub(crate) use write::{Target, Writer, collect, map, map_tiles, noise_array, to_owned};

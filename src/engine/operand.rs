@@ -1,11 +1,11 @@
 //! A user's argument with its type erased.
 
-use super::read::Gather;
+use super::input::{Gather, strided_view};
 use super::walk::row_major;
 use super::{Input, to_owned};
 use crate::shape::{PerAxis, Shape, check_stretch};
 use crate::{Float, Result};
-use ndarray::{ArrayD, ArrayViewD, Axis, CowArray, IxDyn, ShapeBuilder};
+use ndarray::{ArrayD, ArrayViewD, CowArray, IxDyn};
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::Range;
@@ -16,7 +16,7 @@ pub(super) const INLINE: usize = 8;
 
 /// A scalar or an array, borrowed or owned, whose elements are read as `T`. Cloning copies no elements of an array.
 #[derive(Clone)]
-pub struct Operand<'a, T> {
+pub struct Operand<'a, T = f64> {
     storage: Storage<T>,
     /// From the start of the storage to the first element, in elements.
     offset: isize,
@@ -132,19 +132,10 @@ impl<'a, T: Float> Operand<'a, T> {
 
     /// A view, unless the elements need converting.
     pub(crate) fn view(&self) -> Option<ArrayViewD<'_, T>> {
-        if self.shape.contains(&0) {
-            return ArrayViewD::from_shape(&*self.shape, &[]).ok();
-        }
-        let (origin, None) = self.origin() else { return None };
-        // ndarray takes only strides that are not negative, so start from the lowest address and flip afterwards.
-        let flipped = || (0..self.shape.len()).filter(|&axis| self.strides[axis] < 0);
-        let lowest: isize = flipped().map(|axis| self.strides[axis] * (self.shape[axis] as isize - 1)).sum();
-        let strides: PerAxis<usize> = self.strides.iter().map(|stride| stride.unsigned_abs()).collect();
-        let layout = IxDyn(&self.shape).strides(IxDyn(&strides));
-        // SAFETY: the layout reaches the operand's own elements, which are `T` and are borrowed with `self`.
-        let mut view = unsafe { ArrayViewD::from_shape_ptr(layout, origin.cast::<T>().offset(lowest)) };
-        flipped().for_each(|axis| view.invert_axis(Axis(axis)));
-        Some(view)
+        let (origin, converter) = self.origin();
+        // SAFETY: the layout reaches only the operand's own elements, which are `T` and are borrowed with `self`.
+        (converter.is_none() || self.shape.contains(&0))
+            .then(|| unsafe { strided_view(origin.cast(), &self.shape, &self.strides) })
     }
 
     /// The same values, stored as `T`. Stretched axes stay stretched.

@@ -4,10 +4,11 @@ use super::alloc::{reserve, shaped};
 use super::threads::for_ranges;
 use super::walk::{Spacing, Table, Walk, row_major};
 use super::{Input, for_tiles};
-use crate::Result;
 use crate::error::ensure;
+use crate::random::variates::{Noise, noise};
 use crate::shape::{broadcast_shapes, checked_size};
 use crate::simd::{Blank, Buffer, Filled, TILE};
+use crate::{Float, Key, Result};
 use ndarray::{ArrayD, ArrayRef, ArrayViewMutD, Dimension};
 use std::mem::MaybeUninit;
 use std::ops::Range;
@@ -169,4 +170,15 @@ pub(crate) fn map<B: Copy + Sync, A: Copy + Send + Sync, const N: usize>(
 pub(crate) fn to_owned<A: Copy + Send + Sync>(input: Input<'_, A>, shape: &[usize]) -> Result<ArrayD<A>> {
     crate::shape::check_stretch(input.shape(), shape)?;
     collect(|target| map_tiles([Some(input)], shape, 1, target, &|[tile], out| out.copy(tile)))
+}
+
+/// An array of the key's noise.
+pub(crate) fn noise_array<N: Noise, T: Float>(shape: &[usize], key: Key) -> Result<ArrayD<T>> {
+    collect(|target| {
+        target.fill(shape, 1, TILE, &|range, writer| {
+            for start in range.clone().step_by(TILE) {
+                writer.write(TILE.min(range.end - start), |out| noise::<N, T>(key.skip(start as u64), out));
+            }
+        })
+    })
 }

@@ -77,6 +77,7 @@ macro_rules! family {
                 impl private::Form for $form {
                     const SPEC: &'static private::Spec = &private::Spec {
                         family: stringify!($name),
+                        module: module_path!(),
                         constructor: Constructor::$form as usize,
                         parameters: &[$((stringify!($parameter), $crate::custom::Domain::$domain)),+],
                         rules: &[$($((stringify!($blamed), $rule)),+)?],

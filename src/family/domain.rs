@@ -1,7 +1,7 @@
 //! The values that a parameter may take.
 
-use crate::engine::{Operand, find};
-use crate::{Error, ErrorKind, Float, Result, simd};
+use crate::engine::{Operand, check_each};
+use crate::{ErrorKind, Float, Result};
 
 /// The values that a parameter may take, for [`family!`](crate::family!). None includes NaN.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,33 +68,13 @@ impl Domain {
 
     fn scan<T: Float>(self, names: (&'static str, &'static str), operand: &Operand<'_, T>) -> Result<()> {
         let (low, high, rule) = self.limits();
-        let fault = |tile: &[T]| {
-            let in_range = simd::all(
-                tile,
-                #[inline(always)]
-                move |value: T| (value >= low) & (value <= high),
-            );
-            let whole = || {
-                simd::all(
-                    tile,
-                    #[inline(always)]
-                    |value: T| value.floor() == value,
-                )
-            };
-            if in_range && (!self.is_whole() || whole()) {
-                None
-            } else {
-                tile.iter().position(|&value| !self.contains(value))
-            }
-        };
-        match find(operand.input(), &fault) {
-            Some((index, value)) => Err(Error::element(ErrorKind::InvalidParameter, names, &index, shown(value), rule)),
-            None => Ok(()),
+        let kind = ErrorKind::InvalidParameter;
+        if self.is_whole() {
+            check_each(kind, names, operand, rule, move |value| {
+                (value >= low) & (value <= high) & (value.floor() == value)
+            })
+        } else {
+            check_each(kind, names, operand, rule, move |value| (value >= low) & (value <= high))
         }
     }
-}
-
-/// The `f64` that prints as `value` does, so that a message shows an `f32` as -0.1 and not as -0.10000000149.
-pub(crate) fn shown<T: Float>(value: T) -> f64 {
-    if T::SINGLE { format!("{value:e}").parse().unwrap_or(f64::NAN) } else { value.widen() }
 }

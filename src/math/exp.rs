@@ -92,9 +92,11 @@ pub fn sigmoid<R: Real>(x: R) -> R {
 /// `ln(1 + e^x)`, as `max(x, 0) + ln(1 + e^−|x|)`. Within 4 ulp.
 #[inline(always)]
 pub fn softplus<R: Real>(x: R) -> R {
-    let plain = x.plain();
-    let value = max(plain, R::Plain::of(0.0)) + ln_1p_to_one(exp_of_negative(-abs(plain)));
-    x.chain(value, if R::DUAL { sigmoid(plain) } else { value })
+    inline_in_lanes!(R, {
+        let plain = x.plain();
+        let value = max(plain, R::Plain::of(0.0)) + ln_1p_to_one(exp_of_negative(-abs(plain)));
+        x.chain(value, if R::DUAL { sigmoid(plain) } else { value })
+    })
 }
 
 /// The hyperbolic tangent, from [`exp_m1`] of −2|x|. Within 4 ulp.

@@ -165,24 +165,28 @@ pub(crate) fn deviance<R: Real>(count: R, mean: R) -> R {
 /// [`deviance`], given `mean − count` more accurately than their rounded values would give it.
 #[inline(always)]
 pub(crate) fn deviance_given<R: Real>(count: R, mean: R, excess: R::Plain) -> R {
-    let (n, m) = (count.plain(), mean.plain());
-    let (log, value) = match log_of_ratio(m, n, excess) {
-        (log, gap, true) => (log, n * gap),
-        _ if R::LANE => (R::Plain::of(f64::NAN), R::Plain::of(f64::NAN)),
-        _ if m == f64::INFINITY => (m, m),
-        _ => (ln(m) - ln(n), m - n - n * (ln(m) - ln(n))),
-    };
-    let (value, by_mean) = if n == 0.0 { (m, R::Plain::of(1.0)) } else { (value, excess / m) };
-    count.chain2(mean, value, [-log, by_mean])
+    inline_in_lanes!(R, {
+        let (n, m) = (count.plain(), mean.plain());
+        let (log, value) = match log_of_ratio(m, n, excess) {
+            (log, gap, true) => (log, n * gap),
+            _ if R::LANE => (R::Plain::of(f64::NAN), R::Plain::of(f64::NAN)),
+            _ if m == f64::INFINITY => (m, m),
+            _ => (ln(m) - ln(n), m - n - n * (ln(m) - ln(n))),
+        };
+        let (value, by_mean) = if n == 0.0 { (m, R::Plain::of(1.0)) } else { (value, excess / m) };
+        count.chain2(mean, value, [-log, by_mean])
+    })
 }
 
 /// `ln(1 − e^x)` for x ≤ 0, switching forms at −ln 2 as Mächler (2012) advises. Within 4 ulp.
 #[inline(always)]
 pub fn ln_1m_exp<R: Real>(x: R) -> R {
-    let plain = x.plain();
-    let rest = abs(exp_m1(plain));
-    let value = if plain > -LN_2 { ln(rest) } else { ln_1p(-exp(plain)) };
-    x.chain(value, if R::DUAL { -exp(plain) / rest } else { value })
+    inline_in_lanes!(R, {
+        let plain = x.plain();
+        let rest = abs(exp_m1(plain));
+        let value = if plain > -LN_2 { ln(rest) } else { ln_1p(-exp(plain)) };
+        x.chain(value, if R::DUAL { -exp(plain) / rest } else { value })
+    })
 }
 
 /// `ln(e^a + e^b)`.

@@ -7,12 +7,12 @@
 
 mod basic;
 mod coefficients;
-mod dual;
+pub(crate) mod dual;
 mod erf;
 mod exp;
 mod log;
 mod polynomial;
-mod real;
+pub(crate) mod real;
 pub(crate) mod special;
 mod stirling;
 mod tails;
@@ -27,21 +27,20 @@ pub use tails::{Level, Tails};
 pub use trig::{atan, sin_cos_pi};
 
 pub(crate) use basic::{clamp, copy_sign, float_gap, is_finite, is_nan, is_normal, nan_unless, recip_sqrt, successor};
+pub(crate) use dual::Dual;
 pub(crate) use erf::{erfcx, erfcx_slope, half_normal_quantile};
 pub(crate) use exp::{exp_m1_over, exp_of_negative};
 pub(crate) use log::{
     deviance, deviance_given, ln_1p_or_redo, ln_1p_over, ln_1p_ratio, ln_1p_shortfall, ln_normal, ln_or_redo,
 };
 pub(crate) use polynomial::polynomial;
-pub(crate) use real::{Lane, Repr};
+pub(crate) use real::{Lane, Plain, Repr};
 pub(crate) use stirling::{
     beta_peak, count_peak, gamma_peak, half_step_excess, ln_half_step, ln_inverse_beta_quickly, poisson_log_prob,
     share_deviance, stirling_remainder, table_deviance,
 };
 pub(crate) use tails::Side;
 pub(crate) use trig::sin_cos_pi_small;
-#[doc(hidden)]
-pub use {dual::Dual, real::Plain};
 
 /// ln √(2π).
 pub(crate) const LN_SQRT_2PI: f64 = 0.918_938_533_204_672_8;

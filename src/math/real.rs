@@ -251,11 +251,15 @@ impl<T: Float> PartialOrd for Lane<T> {
     comparisons!(Self, |a, b| (a.0, b.0));
 }
 
-/// Evaluates a function's body in place in a vector kernel, which needs that, and behind a call in scalar code, where
-/// a copy for each use would only slow the build.
+/// Evaluates a function's body in place in a vector kernel, which needs that. In scalar code, and in a build that does
+/// not vectorise, it goes behind a call, since a copy for each use would only slow the build.
 macro_rules! inline_in_lanes {
     ($real:ty, $body:expr) => {
-        if const { <$real as $crate::math::Repr>::LANE } { $body } else { $crate::math::real::call(move || $body) }
+        if const { <$real as $crate::math::Repr>::LANE && cfg!(vector_kernels) } {
+            $body
+        } else {
+            $crate::math::real::call(move || $body)
+        }
     };
 }
 pub(super) use inline_in_lanes;

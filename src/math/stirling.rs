@@ -1,6 +1,7 @@
 //! Gamma functions with their large parts taken out, from which log-densities are built without cancellation.
 
 use super::coefficients::{STIRLING, WATSON};
+use super::real::inline_in_lanes;
 use super::{
     LN_PI, LN_SQRT_2PI, Real, deviance, deviance_given, is_finite, is_normal, ln, ln_1p, ln_or_redo, max, min,
     nan_unless, recip, square,
@@ -19,23 +20,27 @@ pub(crate) fn stirling_remainder<R: Real>(x: R) -> R {
 /// `ln(x^a e^−x / Γ(a))` is this less `deviance(a, x)`.
 #[inline(always)]
 pub(crate) fn gamma_peak<R: Real>(a: R) -> R {
-    let log = ln(a);
-    if R::LANE || a < 1.0 {
-        // Below 1, step up once: Γ(a) = Γ(a + 1) / a.
-        let step = (a + 0.5) * (log - ln_1p(a)) + 1.0;
-        let (shifted, step) = if a < 1.0 { (a + 1.0, step) } else { (a, R::of(0.0)) };
-        log * 0.5 - LN_SQRT_2PI - stirling_remainder(shifted) + step
-    } else {
-        log * 0.5 - LN_SQRT_2PI - stirling_remainder(a)
-    }
+    inline_in_lanes!(R, {
+        let log = ln(a);
+        if R::LANE || a < 1.0 {
+            // Below 1, step up once: Γ(a) = Γ(a + 1) / a.
+            let step = (a + 0.5) * (log - ln_1p(a)) + 1.0;
+            let (shifted, step) = if a < 1.0 { (a + 1.0, step) } else { (a, R::of(0.0)) };
+            log * 0.5 - LN_SQRT_2PI - stirling_remainder(shifted) + step
+        } else {
+            log * 0.5 - LN_SQRT_2PI - stirling_remainder(a)
+        }
+    })
 }
 
 /// `k ln k − k − ln k!` for a whole number k ≥ 0. Error under 4 ulp of max(1, |value|).
 #[inline(always)]
 pub(crate) fn count_peak<R: Real>(k: R) -> R {
-    let positive = max(k, R::of(1.0));
-    let peak = ln_or_redo(positive) * -0.5 - LN_SQRT_2PI - stirling_remainder(positive);
-    if k == 0.0 { R::of(0.0) } else { peak }
+    inline_in_lanes!(R, {
+        let positive = max(k, R::of(1.0));
+        let peak = ln_or_redo(positive) * -0.5 - LN_SQRT_2PI - stirling_remainder(positive);
+        if k == 0.0 { R::of(0.0) } else { peak }
+    })
 }
 
 /// The log-probability of `k` under a Poisson distribution, in the saddle-point form of Loader (2000).
@@ -56,7 +61,9 @@ pub(crate) fn half_step_excess<R: Real>(a: R) -> R {
 /// `ln(Γ(a + ½) / (Γ(a) √a))` for a > 0, which tends to 0. Error under 4 ulp of max(1, |value|).
 #[inline(always)]
 pub(crate) fn ln_half_step<R: Real>(a: R) -> R {
-    if a > if R::SINGLE { 1e-9 } else { 1e-18 } { ln_1p(half_step_excess(a)) * -0.5 } else { (ln(a) + LN_PI) * 0.5 }
+    inline_in_lanes!(R, {
+        if a > if R::SINGLE { 1e-9 } else { 1e-18 } { ln_1p(half_step_excess(a)) * -0.5 } else { (ln(a) + LN_PI) * 0.5 }
+    })
 }
 
 /// `−ln B(a, b)` for a vector lane, with an absolute error of a few ulp of `1 + a + b`. It is NaN where that is large.
@@ -93,12 +100,14 @@ pub(crate) fn share_deviance<R: Real>([a, b]: [R; 2], [x, y]: [R; 2]) -> R {
 /// With the peaks of its cells and margins it makes the hypergeometric and beta-binomial log-probabilities.
 #[inline(always)]
 pub(crate) fn table_deviance<R: Real>([[a, b], [c, d]]: [[R; 2]; 2]) -> R {
-    let (top, bottom, left, right) = ((a + b).plain(), (c + d).plain(), (a + c).plain(), (b + d).plain());
-    let total = top + bottom;
-    // Every cell is this far from its expectation.
-    let gap = product_over(a.plain(), d.plain(), total) - product_over(b.plain(), c.plain(), total);
-    (cell_deviance(a, [top, left, total], -gap) + cell_deviance(b, [top, right, total], gap))
-        + (cell_deviance(c, [bottom, left, total], gap) + cell_deviance(d, [bottom, right, total], -gap))
+    inline_in_lanes!(R, {
+        let (top, bottom, left, right) = ((a + b).plain(), (c + d).plain(), (a + c).plain(), (b + d).plain());
+        let total = top + bottom;
+        // Every cell is this far from its expectation.
+        let gap = product_over(a.plain(), d.plain(), total) - product_over(b.plain(), c.plain(), total);
+        (cell_deviance(a, [top, left, total], -gap) + cell_deviance(b, [top, right, total], gap))
+            + (cell_deviance(c, [bottom, left, total], gap) + cell_deviance(d, [bottom, right, total], -gap))
+    })
 }
 
 /// `x y / total`, where neither factor exceeds the total.

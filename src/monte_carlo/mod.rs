@@ -27,8 +27,8 @@ pub use points::{antithetic, latin_hypercube, uniform_points};
 pub use sobol::Sobol;
 pub use weights::{Resampling, Weights};
 
-use crate::engine::{Operand, find, reserve, to_owned};
-use crate::{Error, ErrorKind, Float, Result};
+use crate::engine::{self, Operand, reserve, to_owned};
+use crate::{ErrorKind, Float, Result};
 
 /// The elements of `operand`, stretched to `shape`, in row-major order.
 fn flattened<T: Float>(operand: &Operand<'_, T>, shape: &[usize]) -> Result<Vec<f64>> {
@@ -49,8 +49,5 @@ fn check_each<T: Float>(
     rule: &'static str,
     follows: fn(f64) -> bool,
 ) -> Result<()> {
-    match find(operand.input(), &|tile| tile.iter().position(|x| !follows(x.widen()))) {
-        Some((index, value)) => Err(Error::element(ErrorKind::InvalidValue, names, &index, value.widen(), rule)),
-        None => Ok(()),
-    }
+    engine::check_each(ErrorKind::InvalidValue, names, operand, rule, move |x| follows(x.widen()))
 }

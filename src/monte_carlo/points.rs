@@ -1,10 +1,9 @@
 //! Random points of the unit cube: independent, mirrored or stratified.
 
 use super::check_each;
-use crate::engine::{Operand, Writer, collect, to_owned};
+use crate::engine::{Operand, noise_array, to_owned};
 use crate::error::ensure;
-use crate::random::variates::words;
-use crate::simd::{Buffer, TILE};
+use crate::random::variates::Uniform;
 use crate::tensor::permutation;
 use crate::{Float, IntoOperand, Key, Result};
 use ndarray::{Array, Array2, Dimension};
@@ -18,20 +17,7 @@ pub fn uniform_points(rows: Range<usize>, dim: usize, key: Key) -> Result<Array2
     ensure!(rows.start <= rows.end, InvalidValue, "uniform_points: the rows {rows:?} end before they start");
     let key = key.skip(rows.start as u64).widened(dim);
     key.check_room(rows.len().saturating_mul(dim))?;
-    let task = |part: Range<usize>, out: &mut Writer<'_, f64>| {
-        let mut room = Buffer::new();
-        for start in part.clone().step_by(TILE) {
-            let words = words(key.skip(start as u64), room.blank(TILE.min(part.end - start)));
-            out.write(words.len(), |blank| {
-                blank.compute(
-                    [&words[..]],
-                    #[inline(always)]
-                    |[word]| f64::from_bits(1f64.to_bits() | word >> 12) - (1.0 - f64::EPSILON / 2.0),
-                )
-            });
-        }
-    };
-    let points = collect(|target| target.fill(&[rows.len(), dim], 1, TILE, &task))?;
+    let points = noise_array::<Uniform, f64>(&[rows.len(), dim], key)?;
     Ok(points.into_dimensionality().expect("there are two axes"))
 }
 

@@ -1,6 +1,6 @@
 //! Room on the stack for tiles.
 
-use super::tile::Columns;
+use super::loops::Columns;
 use super::{Ahead, Blank, TILE, dispatch};
 use crate::Float;
 use std::hint::black_box;

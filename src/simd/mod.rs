@@ -4,6 +4,7 @@
 //! defines exactly, so every level gives the same bits.
 
 mod buffer;
+mod loops;
 mod prefetch;
 mod search;
 mod stream;
@@ -11,11 +12,12 @@ mod sum;
 mod tile;
 
 pub(crate) use buffer::{Buffer, Buffers};
+pub(crate) use loops::RUN;
 pub(crate) use prefetch::{Ahead, prefetch};
 pub(crate) use search::{all, all_finite, positions};
 pub(crate) use stream::{dispatch_narrow, prefetch_beyond};
 pub(crate) use sum::{CHAINS, short_sum, sum};
-pub(crate) use tile::{Blank, Filled, RUN, TILE};
+pub(crate) use tile::{Blank, Filled, TILE};
 
 use std::sync::OnceLock;
 

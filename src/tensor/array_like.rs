@@ -2,10 +2,15 @@
 
 use super::Element;
 use super::sealed::Sealed;
-use crate::{engine, simd};
+use crate::engine;
 use ndarray::{ArrayBase, ArrayRef, ArrayView1, ArrayViewD, Data, Dimension, aview0, aview1};
 
 /// A scalar, an ndarray array or view, a slice, a `Vec` or `[A; N]`, with elements of type `A`. It is sealed.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an array of `{A}`",
+    note = "the operands of one call have the same element type; `astype` converts an array",
+    note = "nested lists become an array through `ndprob::tensor::from_nested` or `ndarray::array!`"
+)]
 pub trait ArrayLike<A>: Sealed {
     /// The elements, as a view of any rank.
     fn as_dyn_view(&self) -> ArrayViewD<'_, A>;
@@ -51,13 +56,5 @@ containers! { view_of_slice:
 
 /// The first element that `is_wrong`, described for a message as `[1, 0] is 7`.
 pub(super) fn find<A: Element>(view: ArrayViewD<'_, A>, is_wrong: impl Fn(A) -> bool) -> Option<String> {
-    let fault = |tile: &[A]| match simd::all(
-        tile,
-        #[inline(always)]
-        |x| !is_wrong(x),
-    ) {
-        true => None,
-        false => tile.iter().position(|&x| is_wrong(x)),
-    };
-    engine::find(engine::Input::new(&view), &fault).map(|(index, x)| format!("{index:?} is {x:?}"))
+    engine::first_misfit(engine::Input::new(&view), |x| !is_wrong(x)).map(|(index, x)| format!("{index:?} is {x:?}"))
 }

@@ -1,6 +1,7 @@
 //! Convolution and cross-correlation in two dimensions.
 
-use super::{ArrayLike, Number, parallel, storage};
+use super::{ArrayLike, Number, storage};
+use crate::engine::try_chunks;
 use crate::error::ensure;
 use crate::{Result, Shape, simd};
 use ndarray::{ArrayD, ArrayView2, ArrayViewD, s};
@@ -90,7 +91,7 @@ fn correlate<A: Number>(
             );
         }
     };
-    parallel::try_chunks(&mut result, columns, kernel.len(), |first, run| {
+    try_chunks(&mut result, columns, kernel.len(), |first, run| {
         (first..).zip(run.chunks_mut(columns)).for_each(add_row);
         Ok(())
     })?;

@@ -1,8 +1,8 @@
 //! Taking elements along an axis by index.
 
 use super::indexing::{WIDE_SLICE, along, check_indices, check_ranks};
-use super::{ArrayLike, Element, Views, parallel, storage};
-use crate::engine::{Input, Reader, Scratch, collect};
+use super::{ArrayLike, Element, Views, storage};
+use crate::engine::{Input, Reader, Scratch, collect, try_chunks};
 use crate::shape::{PerAxis, axis_length, with_length};
 use crate::simd::{self, Blank, Filled, TILE};
 use crate::{Result, broadcast_shapes};
@@ -25,7 +25,7 @@ pub(super) fn slices<A: Element>(array: ArrayViewD<'_, A>, axis: Axis, indices: 
     let shape = with_length(array.shape(), axis, indices.len());
     let size = shape.size()?;
     let mut result = storage::reserve::<A>(size)?;
-    parallel::try_chunks(&mut result.spare_capacity_mut()[..size], width, 1, |first, run| {
+    try_chunks(&mut result.spare_capacity_mut()[..size], width, 1, |first, run| {
         for (slice, out) in (first..).zip(run.chunks_mut(width)) {
             let source = &values[start_of(slice)..][..out.len()];
             // SAFETY: the two are as long as each other, and `out` is new memory.

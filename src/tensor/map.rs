@@ -1,7 +1,7 @@
 //! Parallel maps over operands that may differ in type.
 
-use super::{ArrayLike, Element, parallel, storage};
-use crate::engine::{Input, Reader, Scratch, is_parallel};
+use super::{ArrayLike, Element, storage};
+use crate::engine::{Input, Reader, Scratch, is_parallel, try_chunks};
 use crate::shape::{check_stretch, checked_size};
 use crate::simd::{TILE, dispatch_narrow, prefetch_beyond};
 use crate::{Result, Shape, broadcast_shapes};
@@ -39,7 +39,7 @@ macro_rules! maps {
                 let shape = broadcast_shapes(&[$($operand.shape()),+])?;
                 let size = shape.size()?;
                 let mut values = storage::reserve(size)?;
-                parallel::try_chunks(&mut values.spare_capacity_mut()[..size], 1, COST, |first, run| {
+                try_chunks(&mut values.spare_capacity_mut()[..size], 1, COST, |first, run| {
                     readers!(&shape, first + run.len(); $($operand)+);
                     for (start, tile) in (first..).step_by(TILE).zip(run.chunks_mut(TILE)) {
                         $(let $operand = $operand.read(start, tile.len());)+

@@ -18,7 +18,6 @@ mod map;
 #[cfg(feature = "npy")]
 mod npy;
 mod order;
-mod parallel;
 mod product;
 mod random;
 mod reduce;
@@ -41,6 +40,8 @@ pub use copy::{concatenate, contiguous, repeat, reshape, resize, stack, tile};
 pub use element::{Element, Number};
 pub use indexing::Indexing;
 pub use map::{map1, map2, map3, map4};
+#[cfg(feature = "npy")]
+pub use ndarray_npy::WritableElement;
 #[cfg(feature = "npy")]
 pub use npy::{NpzReader, NpzWriter, load_npy, read_npy, save_npy, write_npy};
 pub use product::{addmm, addmv, addr, matmul, matvec, outer};

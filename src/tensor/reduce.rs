@@ -6,6 +6,7 @@ use super::reduction::{Along, Reduction};
 use super::sealed::Sealed;
 use super::{ArrayLike, Element, Number, order, storage};
 use crate::Result;
+use crate::engine::try_chunks;
 use crate::shape::axis_length;
 use ndarray::{Array, ArrayD, ArrayRef, ArrayViewD, Axis, Dimension};
 
@@ -217,7 +218,7 @@ fn running_sums<A: Number>(array: ArrayViewD<'_, A>, axis: Axis) -> Result<Array
     }
     let width: usize = shape[axis.0 + 1..].iter().product();
     let values = storage::elements(&array)?;
-    super::parallel::try_chunks(&mut result, length * width, 1, |first, slabs| {
+    try_chunks(&mut result, length * width, 1, |first, slabs| {
         let mut totals = storage::filled_vec(width, A::Total::nought())?;
         for (out, slab) in slabs.chunks_mut(length * width).zip(values[first * length * width..].chunks(length * width))
         {

@@ -5,10 +5,10 @@
 //! cut follows from the shape and strides alone, so threads do not change a bit.
 
 use super::block::{Block, Combine, Source};
-use super::parallel;
 use super::sealed::Sealed;
 use super::{Element, storage};
 use crate::engine::Input;
+use crate::engine::try_chunks;
 use crate::error::ensure;
 use crate::shape::{PerAxis, axis_mask};
 use crate::{Result, Shape, broadcast_arrays};
@@ -19,7 +19,11 @@ use std::ops::RangeFull;
 /// A slab with fewer elements than this is not worth a block of its own.
 const SMALL_SLAB: usize = 128;
 
-/// The axes to reduce: an `Axis`, an array or slice of distinct ones, or `..` for all. It is sealed.
+/// The axes to reduce: an `Axis`, an array, slice or `Vec` of distinct ones, or `..` for all. It is sealed.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` does not name axes",
+    note = "write `Axis(0)` for one axis, `[Axis(0), Axis(2)]` for several, or `..` for all"
+)]
 pub trait Along: Sealed {
     /// Whether each axis of `shape` is among them.
     #[doc(hidden)]
@@ -41,16 +45,22 @@ impl Along for RangeFull {
     }
 }
 
-impl Along for &[Axis] {
-    fn mask(&self, shape: &[usize]) -> Result<PerAxis<bool>> {
-        axis_mask(shape, self)
-    }
+macro_rules! lists {
+    ($([$($parameter:tt)*] $list:ty;)+) => {$(
+        impl<$($parameter)*> Along for $list {
+            fn mask(&self, shape: &[usize]) -> Result<PerAxis<bool>> {
+                axis_mask(shape, &self[..])
+            }
+        }
+    )+};
 }
 
-impl<const N: usize> Along for [Axis; N] {
-    fn mask(&self, shape: &[usize]) -> Result<PerAxis<bool>> {
-        axis_mask(shape, self)
-    }
+lists! {
+    [] &[Axis];
+    [] Vec<Axis>;
+    [] &Vec<Axis>;
+    [const N: usize] [Axis; N];
+    [const N: usize] &[Axis; N];
 }
 
 /// `array` with its axes in this order: the kept ones before `split`, the reduced ones, the other kept ones.
@@ -148,7 +158,7 @@ impl<'a, A: Element> Reduction<'a, A> {
         let (mut result, width) = (storage::reserve(size)?, source.block_width());
         // The columns of `out` begin `spacing` apart from `start`.
         let blocks = |start: usize, spacing: usize, out: &mut [MaybeUninit<B>]| {
-            parallel::try_chunks(out, width, rows, |first, run| {
+            try_chunks(out, width, rows, |first, run| {
                 for (block, out) in (first..).zip(run.chunks_mut(width)) {
                     let values =
                         work(&Block { source: &source, start: start + block * width * spacing, width: out.len() });
@@ -161,7 +171,7 @@ impl<'a, A: Element> Reduction<'a, A> {
         let room = &mut result.spare_capacity_mut()[..size];
         match source.short_runs() {
             Some(_) => blocks(0, rows, room),
-            None => parallel::try_chunks(room, columns, rows, |first, slabs| {
+            None => try_chunks(room, columns, rows, |first, slabs| {
                 (first..)
                     .zip(slabs.chunks_mut(columns))
                     .try_for_each(|(slab, out)| blocks(slab * rows * columns, 1, out))

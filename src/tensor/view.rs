@@ -1,10 +1,11 @@
 //! Views and element access. Nothing here copies an array.
 
 use super::sealed::Sealed;
+use crate::engine::strided_view;
 use crate::error::{ensure, error};
 use crate::shape::{PerAxis, axis_length, axis_mask, check_stretch, checked_size, with_length};
 use crate::{Result, Shape};
-use ndarray::{ArrayRef, ArrayView, ArrayViewD, ArrayViewMut, Axis, Dimension, IxDyn, RemoveAxis, ShapeBuilder, Slice};
+use ndarray::{ArrayRef, ArrayView, ArrayViewD, ArrayViewMut, Axis, Dimension, RemoveAxis, Slice};
 
 /// Views and element access that give an error where ndarray would panic.
 pub trait Views<A, D: Dimension>: Sealed {
@@ -146,7 +147,7 @@ impl<A, D: Dimension> Views<A, D> for ArrayRef<A, D> {
         strides.push(strides[axis.0]);
         strides[axis.0] = if windows > 1 && size > 0 { strides[axis.0] * step as isize } else { 0 };
         // SAFETY: position j of window i is position i·step + j of the axis, and (windows − 1)·step + size ≤ length.
-        Ok(unsafe { with_strides(self.view().into_dyn(), &shape, &strides) })
+        Ok(unsafe { strided_view(self.as_ptr(), &shape, &strides) })
     }
 
     fn expand(&self, shape: &[usize]) -> Result<ArrayViewD<'_, A>> {
@@ -252,7 +253,7 @@ pub(super) fn reshaped<'a, A>(view: ArrayViewD<'a, A>, shape: &[usize]) -> Optio
     }
     let strides = reshaped_strides(view.shape(), view.strides(), shape)?;
     // SAFETY: these strides reach the same elements in the same order.
-    Some(unsafe { with_strides(view, shape, &strides) })
+    Some(unsafe { strided_view(view.as_ptr(), shape, &strides) })
 }
 
 /// From the last axis back, each new axis takes its length out of a run of evenly spaced elements. A run grows by an old
@@ -276,22 +277,4 @@ fn reshaped_strides(from: &[usize], strides: &[isize], to: &[usize]) -> Option<P
         step = if run > 1 { step * length as isize } else { 0 };
     }
     (run == 1 && old.next().is_none()).then_some(result)
-}
-
-/// Another view that starts at the first element of `view`.
-///
-/// # Safety
-/// `shape` must pass `checked_size`, and each of its indices must lead by `strides` to an element of `view`.
-unsafe fn with_strides<'a, A>(view: ArrayViewD<'a, A>, shape: &[usize], strides: &[isize]) -> ArrayViewD<'a, A> {
-    // ndarray takes the lowest address and strides that are not negative. An empty view must not move the pointer.
-    let moves = isize::from(!shape.contains(&0));
-    let strides: PerAxis<isize> = strides.iter().map(|stride| stride * moves).collect();
-    let lowest: isize =
-        shape.iter().zip(&strides).map(|(&length, &stride)| stride.min(0) * (length as isize - 1)).sum();
-    let sizes: Shape = strides.iter().map(|stride| stride.unsigned_abs()).collect();
-    // SAFETY: the caller promises that every element reached, the lowest among them, belongs to `view`.
-    let mut result =
-        unsafe { ArrayView::from_shape_ptr(IxDyn(shape).strides(IxDyn(&sizes)), view.as_ptr().offset(lowest)) };
-    (0..shape.len()).filter(|&axis| strides[axis] < 0).for_each(|axis| result.invert_axis(Axis(axis)));
-    result
 }

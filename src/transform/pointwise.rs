@@ -4,13 +4,13 @@ use super::arrays::{Sinks, add_to, first_index, lanewise, times, zip};
 use super::{Constraint, Step, Transform, Way};
 use crate::distribution::Rebatch;
 use crate::distribution::raw::Parameter;
-use crate::engine::{IntoOperand, Operand, filled, find};
+use crate::engine::{IntoOperand, Operand, check_each, filled};
 use crate::error::error;
 use crate::math::{
     self, Dual, Level, Real, Repr, Side, exp, is_finite, ln, ln_1m_exp, ln_1p, one_minus, pow, sigmoid, softplus,
 };
 use crate::shape::Shape;
-use crate::{Error, ErrorKind, Float, Result, broadcast_shapes};
+use crate::{ErrorKind, Float, Result, broadcast_shapes};
 use ndarray::ArrayD;
 use std::f64::consts::LN_2;
 
@@ -177,7 +177,7 @@ impl<'a, T: Float> Transform<'a, T> {
     /// `loc + scale · x`. The scale may be negative, but not 0.
     pub fn affine(loc: impl IntoOperand<'a, T>, scale: impl IntoOperand<'a, T>) -> Result<Self> {
         let (loc, scale) = (loc.into_operand()?, scale.into_operand()?);
-        check_each((Affine::NAME, "loc"), &loc, "finite", T::is_finite)?;
+        check_each(ErrorKind::InvalidParameter, (Affine::NAME, "loc"), &loc, "finite", T::is_finite)?;
         check_nonzero((Affine::NAME, "scale"), &scale)?;
         broadcast_shapes(&[loc.shape(), scale.shape()]).map_err(|error| error.within(Affine::NAME))?;
         Ok(Self::curve::<Affine>(&[loc, scale]))
@@ -225,19 +225,9 @@ impl<'a, T: Float> Transform<'a, T> {
 }
 
 fn check_nonzero<T: Float>(names: (&'static str, &'static str), operand: &Operand<'_, T>) -> Result<()> {
-    check_each(names, operand, "finite and other than 0", |x| x.is_finite() && !x.is_zero())
-}
-
-fn check_each<T: Float>(
-    names: (&'static str, &'static str),
-    operand: &Operand<'_, T>,
-    rule: &'static str,
-    holds: impl Fn(T) -> bool + Sync,
-) -> Result<()> {
-    match find(operand.input(), &|tile| tile.iter().position(|&x| !holds(x))) {
-        Some((index, x)) => Err(Error::element(ErrorKind::InvalidParameter, names, &index, x.widen(), rule)),
-        None => Ok(()),
-    }
+    check_each(ErrorKind::InvalidParameter, names, operand, "finite and other than 0", |x| {
+        x.is_finite() && !x.is_zero()
+    })
 }
 
 impl<T: Float> Pointwise<'_, T> {

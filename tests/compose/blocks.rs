@@ -59,7 +59,7 @@ fn large_calls_agree_with_small_ones_on_any_threads() -> Result<()> {
         let d = build(inputs.clone())?;
         let (what, x) = (format!("{d:?}"), on_threads(3, || d.sample_keyed(&[], key))?);
         let run = || {
-            let sums = d.log_prob_sum_axes_weighted(&x, &weights, &[Axis(1)])?;
+            let sums = d.log_prob_sum_axes_weighted(&x, &weights, Axis(1))?;
             Ok::<_, ndprob::Error>((d.log_prob(&x)?, sums, d.log_prob_grad_weighted(&x, &weights)?))
         };
         let ((logs, sums, gradient), other) = (on_threads(1, run)?, on_threads(3, run)?);

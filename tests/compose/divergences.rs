@@ -199,3 +199,37 @@ fn the_estimate_and_its_error_match_the_closed_form() -> Result<()> {
     );
     Ok(())
 }
+
+mod namesake {
+    use ndprob::custom::{Family, Summary};
+    use ndprob::math::{Real, Tails, softplus};
+
+    /// Logistic, whatever it is called.
+    #[derive(Clone, Copy)]
+    struct At<R>(R);
+
+    impl<R: Real> Family<R> for At<R> {
+        fn log_kernel(self, x: R) -> R {
+            -softplus(x - self.0) - softplus(self.0 - x)
+        }
+
+        fn tails(self, x: R) -> Tails<R> {
+            Tails::from_logit(x - self.0)
+        }
+    }
+
+    impl Summary for At<f64> {}
+
+    ndprob::family! {
+        pub struct Exponential;
+        fn new(rate: Positive) -> At { At(rate) }
+    }
+}
+
+#[test]
+fn a_custom_family_is_not_taken_for_its_namesake() -> ndprob::Result<()> {
+    let (custom, own) = (namesake::Exponential::new(2.0)?, Exponential::new(1.0)?);
+    crate::assert_fails(kl_divergence(&custom, &own), ndprob::ErrorKind::Unsupported, "no closed form");
+    crate::assert_fails(kl_divergence(&own, &custom), ndprob::ErrorKind::Unsupported, "no closed form");
+    Ok(())
+}

@@ -40,7 +40,7 @@ fn bad_values_and_names_are_errors() -> Result<()> {
     assert_fails(d.covariance(), ErrorKind::Unsupported, "Normal");
     assert_fails(d.slice_batch(Axis(0), 1..3), ErrorKind::Index, "1..3");
     assert_fails(d.index_batch(Axis(1), 0), ErrorKind::Index, "axis 1");
-    assert_fails(d.log_prob_sum_axes(0.0, &[Axis(0), Axis(0)]), ErrorKind::Index, "twice");
+    assert_fails(d.log_prob_sum_axes(0.0, [Axis(0), Axis(0)]), ErrorKind::Index, "twice");
     assert_fails(d.scalar(), ErrorKind::Shape, "[2]");
     Ok(())
 }

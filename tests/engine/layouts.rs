@@ -181,6 +181,6 @@ fn long_sums_keep_their_digits_in_f32() -> ndprob::Result<()> {
     let (d, x) = (Normal::new(0.0_f32, 1.0)?, ndprob::broadcast_to(0.3_f32, &[2_000_000, 2])?);
     let each = d.log_prob(0.3)?.item()?;
     assert!((d.log_prob_sum(x.view())? / (4e6 * each) - 1.0).abs() < 1e-6);
-    assert!((d.log_prob_sum_axes(x.view(), &[Axis(0)])?[0] / (2e6 * each) - 1.0).abs() < 1e-6);
+    assert!((d.log_prob_sum_axes(x.view(), Axis(0))?[0] / (2e6 * each) - 1.0).abs() < 1e-6);
     Ok(())
 }

@@ -138,6 +138,7 @@ impl<'d, T: Float> Pair<'d, T> {
                 );
                 Self::of(first, second)
             }
+            (Parts::Custom, _) | (_, Parts::Custom) => Err(Self { p, q, shape, axes: 0 }.no_closed_form()),
             _ => Ok(Self { p, q, shape, axes: 0 }),
         }
     }

@@ -5,7 +5,6 @@ use crate::distribution::Rebatch;
 use crate::distribution::raw::Axes;
 use crate::engine::{Input, Operand, for_tiles};
 use crate::family::Domain;
-use crate::family::domain::shown;
 use crate::shape::{Shape, unravel};
 use crate::{Error, ErrorKind, Float, Result, broadcast_shapes};
 use smallvec::SmallVec;
@@ -14,6 +13,7 @@ use std::fmt;
 /// What one constructor takes.
 pub struct Spec {
     pub family: &'static str,
+    pub module: &'static str,
     pub constructor: usize,
     pub parameters: &'static [(&'static str, Domain)],
     /// For each rule that relates parameters, the one to blame and the rule in words.
@@ -177,13 +177,7 @@ impl<T: Float> Batch<[Operand<'_, T>]> {
         let index = unravel(position, &shape);
         let own = index[index.len() - blamed.shape().len()..].iter().zip(blamed.shape());
         let own: Shape = own.map(|(&at, &len)| at.min(len - 1)).collect();
-        Err(Error::element(
-            ErrorKind::InvalidParameter,
-            (self.spec.family, name),
-            &own,
-            shown(blamed.input().get(&own)),
-            rule,
-        ))
+        Err(Error::element(ErrorKind::InvalidParameter, (self.spec.family, name), &own, blamed.input().get(&own), rule))
     }
 }
 

@@ -18,7 +18,7 @@ pub(crate) use draw::sample_log_methods;
 
 use super::{Family, Summary};
 use crate::distribution::Rebatch;
-use crate::distribution::raw::{Parameter, Raw, Request, Statistic};
+use crate::distribution::raw::{Parameter, Parts, Raw, Request, Statistic};
 use crate::engine::{Destination, Fresh, Operand, Sink, Target};
 use crate::math::{Dual, Lane, Plain, Real, Side};
 use crate::simd::Filled;
@@ -192,6 +192,10 @@ impl<T: Float, D: Elementwise<Float = T>> Raw<T> for D {
 
     fn raw_draw_grad(&self, _: Key, request: Request<'_, '_, T>) -> Result<()> {
         self.pick::<gradient::OfDraw>().kernels().run(self.batch(), request).map(drop)
+    }
+
+    fn raw_parts(&self) -> Parts<'_, T> {
+        if self.batch().spec.module.starts_with("ndprob::") { Parts::None } else { Parts::Custom }
     }
 
     fn raw_has_draw_grad(&self) -> bool {

@@ -1,12 +1,12 @@
 //! The categorical distribution.
 
 use super::choose::choose;
-use super::classes::{self, Classes, class, cut, log_tail_outside};
+use super::classes::{self, class, cut, log_tail_outside};
 use super::weights::{self, Weights};
 use crate::distribution::blocks::Blockwise;
 use crate::distribution::events::{Ask, Batch, block_methods, common_methods};
 use crate::distribution::raw::{Raw, Request, Statistic};
-use crate::engine::events::{Rows, Table, add_each};
+use crate::engine::events::{Job, Rows, Table, add_each};
 use crate::engine::{IntoOperand, Operand, Sink, Target, map};
 use crate::math::{Side, Tails, exp, ln, ln_add_exp, weighted};
 use crate::transform::Constraint;
@@ -84,10 +84,16 @@ impl<'a, T: Float> Categorical<'a, T> {
         })
     }
 
-    fn classes<'c>(&'c self, argument: &'c Operand<'c, T>) -> Result<Classes<'c, T, 2>> {
-        let inputs = [self.tail_table()?.rows(), Rows::of(argument, &[])?];
-        let tails = |[table, _]: [&[f64]; 2], class: usize| stored_tails(table, class);
-        Ok(Classes { batch: &self.0, count: self.categories(), inputs, argument, tails })
+    /// Fills `target` with `answer(table, argument)`, where the table is read by [`stored_tails`].
+    fn answer_from_tails(
+        &self,
+        (argument, cost): (&Operand<'_, T>, usize),
+        target: &mut Target<'_, T>,
+        answer: impl Fn(&[f64], f64) -> f64 + Sync,
+    ) -> Result<()> {
+        let shape = self.0.axes().job(argument, None)?;
+        let job = Job::new(&shape, [self.tail_table()?.rows(), Rows::of(argument, &[])?], cost)?;
+        job.fill(&[], target, |[table, argument], _, out| out[0] = answer(table, argument[0]))
     }
 
     fn tail_table(&self) -> Result<Table> {
@@ -172,11 +178,18 @@ impl<T: Float> Raw<T> for Categorical<'_, T> {
     }
 
     fn raw_tail(&self, side: Side, value: &Operand<'_, T>, target: &mut Target<'_, T>) -> Result<()> {
-        self.classes(value)?.tail(side, target)
+        let count = self.categories();
+        self.answer_from_tails((value, 30), target, |table, x| {
+            let tails = cut(x, count).map_or_else(|| Tails::certain(x >= 0.0), |class| stored_tails(table, class));
+            if x.is_nan() { x } else { tails.pick(side) }
+        })
     }
 
     fn raw_quantile(&self, side: Side, level: &Operand<'_, T>, target: &mut Target<'_, T>) -> Result<()> {
-        self.classes(level)?.quantile(side, target)
+        let count = self.categories();
+        self.answer_from_tails((level, 100), target, |table, level| {
+            classes::search::<T>(count, level, side, |class| stored_tails(table, class))
+        })
     }
 
     fn raw_tail_grad(&self, upper: bool, request: Request<'_, '_, T>) -> Result<T> {

@@ -1,9 +1,7 @@
 //! What distributions on the classes 0, …, k − 1 share.
 
-use crate::distribution::events::Batch;
 use crate::distribution::raw::Statistic::{self, *};
-use crate::engine::events::{Job, Rows};
-use crate::engine::{Operand, Target};
+use crate::engine::Operand;
 use crate::error::ensure;
 use crate::math::{Level, Side, Tails, exp, weighted};
 use crate::transform::Constraint;
@@ -67,33 +65,6 @@ pub(super) fn summary(statistic: Statistic, log_probs: &[f64]) -> f64 {
         Skewness => central(3) / central(2) / central(2).sqrt(),
         Kurtosis => central(4) / central(2) / central(2) - 3.0,
         _ => entropy(log_probs),
-    }
-}
-
-/// Tails and quantiles, from the tails at each [`cut`]. The last input is the value or the level.
-pub(super) struct Classes<'c, T, const N: usize> {
-    pub batch: &'c Batch<'c, T>,
-    pub count: usize,
-    pub inputs: [Rows<'c, T>; N],
-    pub argument: &'c Operand<'c, T>,
-    pub tails: fn([&[f64]; N], usize) -> Tails<f64>,
-}
-
-impl<T: Float, const N: usize> Classes<'_, T, N> {
-    pub fn tail(self, side: Side, target: &mut Target<'_, T>) -> Result<()> {
-        let Self { batch, count, inputs, argument, tails } = self;
-        Job::new(&batch.axes().job(argument, None)?, inputs, 30)?.fill(&[], target, |rows, _, out| {
-            let x = rows[N - 1][0];
-            let tails = cut(x, count).map_or_else(|| Tails::certain(x >= 0.0), |class| tails(rows, class));
-            out[0] = if x.is_nan() { x } else { tails.pick(side) };
-        })
-    }
-
-    pub fn quantile(self, side: Side, target: &mut Target<'_, T>) -> Result<()> {
-        let Self { batch, count, inputs, argument, tails } = self;
-        Job::new(&batch.axes().job(argument, None)?, inputs, 100)?.fill(&[], target, |rows, _, out| {
-            out[0] = search::<T>(count, rows[N - 1][0], side, |class| tails(rows, class));
-        })
     }
 }
 

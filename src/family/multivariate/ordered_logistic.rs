@@ -1,6 +1,6 @@
 //! The ordered logistic distribution.
 
-use super::classes::{self, Classes, class, cut, log_tail_outside};
+use super::classes::{self, class, cut, log_tail_outside};
 use super::given::Given;
 use crate::distribution::blocks::Blockwise;
 use crate::distribution::events::{Ask, Batch, block_methods, common_methods};
@@ -101,10 +101,8 @@ impl<'a, T: Float> OrderedLogistic<'a, T> {
         })
     }
 
-    fn classes<'c>(&'c self, argument: &'c Operand<'c, T>) -> Result<Classes<'c, T, 3>> {
-        let inputs = [self.0.rows(0)?, self.0.rows(1)?, Rows::of(argument, &[])?];
-        let tails = |[predictor, cuts, _]: [&[f64]; 3], class: usize| tails(predictor[0], cuts, class);
-        Ok(Classes { batch: &self.0, count: self.count(), inputs, argument, tails })
+    fn inputs<'c>(&'c self, argument: &Operand<'c, T>) -> Result<[Rows<'c, T>; 3]> {
+        Ok([self.0.rows(0)?, self.0.rows(1)?, Rows::of(argument, &[])?])
     }
 }
 
@@ -169,9 +167,15 @@ fn class_at(predictor: f64, cuts: &[f64], noise: f64) -> usize {
     cuts.partition_point(|cut| cut - predictor < noise)
 }
 
-#[inline(always)]
+/// The tails as the vector kernel rounds them, so that quantiles invert them exactly.
+#[inline]
 fn tails(predictor: f64, cuts: &[f64], class: usize) -> Tails<f64> {
-    Tails::from_logit(cuts[class] - predictor)
+    let logit = Lane(cuts[class] - predictor);
+    dispatch(
+        &mut (),
+        #[inline(always)]
+        move |()| Tails::from_logit(logit).map(Real::get),
+    )
 }
 
 impl<T: Float> Distribution<T> for OrderedLogistic<'_, T> {}
@@ -215,20 +219,25 @@ impl<T: Float> Raw<T> for OrderedLogistic<'_, T> {
     }
 
     fn raw_tail(&self, side: Side, value: &Operand<'_, T>, target: &mut Target<'_, T>) -> Result<()> {
-        let mut classes = self.classes(value)?;
-        if !side.log {
-            // The logarithms would take most of the time.
-            classes.tails = |[predictor, cuts, _], class| Tails {
-                log_cdf: f64::NAN,
-                log_sf: f64::NAN,
-                ..tails(predictor[0], cuts, class)
-            };
-        }
-        classes.tail(side, target)
+        let (shape, inputs) = (self.0.axes().job(value, None)?, self.inputs(value)?);
+        let sign = if side.upper { -1.0 } else { 1.0 };
+        Job::new(&shape, inputs, 10)?.fill_blocks(&[], target, &|block, _, results| {
+            let ([predictors, cuts, values], mut room) = (block.lines(), Buffer::new());
+            let logits = room.blank(block.len).fill_with(|i| {
+                let (cuts, x) = (cuts.row(i), values.row(i)[0]);
+                let outside = if x >= 0.0 { f64::INFINITY } else { x * f64::INFINITY };
+                sign * cut(x, cuts.len() + 1).map_or(outside, |class| cuts[class] - predictors.row(i)[0])
+            });
+            Blank::over(results).compute_long(
+                [&logits],
+                #[inline(always)]
+                move |[logit]| if side.log { Lane(0.0) - softplus(Lane(-logit)) } else { sigmoid(Lane(logit)) }.0,
+            );
+        })
     }
 
     fn raw_quantile(&self, side: Side, level: &Operand<'_, T>, target: &mut Target<'_, T>) -> Result<()> {
-        let Classes { inputs, count, .. } = self.classes(level)?;
+        let (inputs, count) = (self.inputs(level)?, self.count());
         Job::new(&self.0.axes().job(level, None)?, inputs, 20)?.fill_blocks(&[], target, &|block, _, results| {
             write_logits(block, results);
             let [predictors, cuts, levels] = block.lines();

@@ -1,6 +1,7 @@
 //! The logarithm of the gamma function and its derivatives.
 
 use super::coefficients::{DIGAMMA, DIGAMMA_GAP, LN_GAMMA, TRIGAMMA};
+use crate::math::real::inline_in_lanes;
 use crate::math::{
     LN_SQRT_2PI, Plain, Real, abs, gamma_peak, ln, ln_1p, ln_1p_over, ln_ratio, min, polynomial, recip, sin_cos_pi,
     square,
@@ -28,22 +29,24 @@ const STIRLING_SERIES: [f64; 8] = [
 #[inline(always)]
 #[allow(clippy::manual_range_contains, reason = "`contains` short-circuits, which does not vectorise")]
 pub(crate) fn ln_gamma_positive<R: Real>(x: R) -> R {
-    let plain = x.plain();
-    let value = if plain < LARGE {
-        let (shifted, zeros) =
-            if plain < 0.5 { (plain + 1.0, plain * (plain - 1.0)) } else { (plain, (plain - 1.0) * (plain - 2.0)) };
-        zeros * LN_GAMMA.at(shifted) + 0.0
-    } else {
-        let inverse = recip(plain);
-        inverse * polynomial(inverse * inverse, &STIRLING_SERIES) + (LN_SQRT_2PI - 0.5)
-    };
-    let value = if (plain >= 0.5) & (plain < LARGE) {
-        value
-    } else {
-        let log = ln(plain);
-        if plain < LARGE { value - log } else { (plain - 0.5) * (log - 1.0) + value }
-    };
-    x.chain(value, if R::DUAL { digamma_positive(plain) } else { value })
+    inline_in_lanes!(R, {
+        let plain = x.plain();
+        let value = if plain < LARGE {
+            let (shifted, zeros) =
+                if plain < 0.5 { (plain + 1.0, plain * (plain - 1.0)) } else { (plain, (plain - 1.0) * (plain - 2.0)) };
+            zeros * LN_GAMMA.at(shifted) + 0.0
+        } else {
+            let inverse = recip(plain);
+            inverse * polynomial(inverse * inverse, &STIRLING_SERIES) + (LN_SQRT_2PI - 0.5)
+        };
+        let value = if (plain >= 0.5) & (plain < LARGE) {
+            value
+        } else {
+            let log = ln(plain);
+            if plain < LARGE { value - log } else { (plain - 0.5) * (log - 1.0) + value }
+        };
+        x.chain(value, if R::DUAL { digamma_positive(plain) } else { value })
+    })
 }
 
 /// `ln |Γ(x)|`, by [`ln_gamma_positive`] and reflection. It is +∞ at the poles, and −∞ at −∞ as in SciPy.
@@ -112,16 +115,18 @@ fn trigamma_gap<R: Real>(inverse: R) -> R {
 /// The digamma function ψ for x ≥ 0: a rational fit with the root factored out, and another in 1/x from 8. Within 4 ulp.
 #[inline(always)]
 pub(crate) fn digamma_positive<R: Real>(x: R) -> R {
-    const ROOT: (f64, f64) = (1.461_669_921_875, -3.777_690_663_765_874e-5);
-    let plain = x.plain();
-    let inverse = recip(plain);
-    let value = if plain < LARGE {
-        let (shifted, step) = if plain < 1.0 { (plain + 1.0, inverse) } else { (plain, Real::of(0.0)) };
-        (shifted - ROOT.0 - ROOT.1) * DIGAMMA.at(shifted) - step
-    } else {
-        ln(plain) - digamma_gap(inverse)
-    };
-    x.chain(value, if R::DUAL { trigamma_positive(plain) } else { value })
+    inline_in_lanes!(R, {
+        const ROOT: (f64, f64) = (1.461_669_921_875, -3.777_690_663_765_874e-5);
+        let plain = x.plain();
+        let inverse = recip(plain);
+        let value = if plain < LARGE {
+            let (shifted, step) = if plain < 1.0 { (plain + 1.0, inverse) } else { (plain, Real::of(0.0)) };
+            (shifted - ROOT.0 - ROOT.1) * DIGAMMA.at(shifted) - step
+        } else {
+            ln(plain) - digamma_gap(inverse)
+        };
+        x.chain(value, if R::DUAL { trigamma_positive(plain) } else { value })
+    })
 }
 
 /// The digamma function ψ, by [`digamma_positive`] and reflection. It is ∓∞ at ±0 and NaN at the other poles.
@@ -156,15 +161,17 @@ pub(crate) fn trigamma<R: Real>(x: R) -> R {
 /// `ln a − ψ(a)` for a > 0, which is about 1/2a for large `a`, by a rational fit in 1/a. Within 4 ulp.
 #[inline(always)]
 pub(crate) fn ln_minus_digamma<R: Real>(a: R) -> R {
-    let plain = a.plain();
-    let small = plain < 1.0;
-    let (inverse, whole) = (recip(if small { plain + 1.0 } else { plain }), recip(plain));
-    let (mut value, mut slope) = (digamma_gap(inverse), -trigamma_gap(inverse));
-    if small {
-        value = value + (whole + ln(plain * inverse));
-        slope = slope - whole * whole * inverse;
-    }
-    a.chain(value, slope)
+    inline_in_lanes!(R, {
+        let plain = a.plain();
+        let small = plain < 1.0;
+        let (inverse, whole) = (recip(if small { plain + 1.0 } else { plain }), recip(plain));
+        let (mut value, mut slope) = (digamma_gap(inverse), -trigamma_gap(inverse));
+        if small {
+            value = value + (whole + ln(plain * inverse));
+            slope = slope - whole * whole * inverse;
+        }
+        a.chain(value, slope)
+    })
 }
 
 /// `ln B(a, b)` for positive numbers, from Stirling's form of each gamma function so that large terms never cancel.

@@ -15,7 +15,7 @@ pub(crate) use between::Between;
 pub(crate) use counts::{Binomial, Poisson};
 pub(crate) use gamma::{Gamma, GammaDraw};
 pub(crate) use hypergeometric::Hypergeometric;
-pub(crate) use noise::{Exponential, Noise, Normal, SignedTail, Uniform, noise, words};
+pub(crate) use noise::{Exponential, Noise, Normal, SignedTail, Uniform, noise};
 pub(crate) use von_mises::VonMises;
 
 use super::Key;

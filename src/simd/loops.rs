@@ -1,0 +1,246 @@
+//! The vector loops that fill a tile.
+
+use super::sum::{CHAINS, Folded, fold};
+use super::{Ahead, Blank, Filled, dispatch, prefetch};
+use crate::Float;
+use std::hint::black_box;
+use std::mem::MaybeUninit;
+use std::ptr::NonNull;
+
+/// The length of a run in [`Blank::compute_groups`]: the widest vector of `f32`.
+pub(crate) const RUN: usize = 16;
+
+impl<'t, A: Copy> Blank<'t, A> {
+    /// The vector kernel: writes `element` of the inputs at each position. Mark the closure `#[inline(always)]`.
+    #[inline(always)]
+    pub(crate) fn compute<B: Copy, const N: usize>(
+        self,
+        inputs: [&[B]; N],
+        element: impl Fn([B; N]) -> A,
+    ) -> Filled<'t, A> {
+        let columns = Columns::new(inputs, self.len());
+        dispatch(
+            &mut *self.0,
+            #[inline(always)]
+            move |out| {
+                for (i, slot) in out.iter_mut().enumerate() {
+                    // SAFETY: `i` is below the length that `columns` was built for.
+                    slot.write(element(unsafe { columns.row(i) }));
+                }
+            },
+        );
+        // SAFETY: the loop wrote every element.
+        unsafe { self.assume_filled() }
+    }
+
+    /// [`compute`](Self::compute) that also reports whether any result is `suspect`.
+    ///
+    /// Use it for every long formula. LLVM interleaves several vectors in a loop only if it has a reduction, and one
+    /// vector's chain of dependent operations would leave the processor half idle.
+    #[inline(always)]
+    pub(crate) fn compute_flagged<B: Copy, const N: usize>(
+        self,
+        inputs: [&[B]; N],
+        element: impl Fn([B; N]) -> A,
+        suspect: impl Fn(A) -> bool,
+    ) -> (Filled<'t, A>, bool) {
+        let columns = Columns::new(inputs, self.len());
+        let flagged = dispatch(
+            &mut *self.0,
+            #[inline(always)]
+            move |out| {
+                let mut sound = true;
+                for (i, slot) in out.iter_mut().enumerate() {
+                    // SAFETY: `i` is below the length that `columns` was built for.
+                    sound &= !suspect(*slot.write(element(unsafe { columns.row(i) })));
+                }
+                !sound
+            },
+        );
+        // SAFETY: the loop wrote every element.
+        (unsafe { self.assume_filled() }, flagged)
+    }
+
+    /// [`compute_flagged`](Self::compute_flagged) that reports whether any result is NaN or infinite.
+    #[inline(always)]
+    pub(crate) fn compute_checked<B: Copy, const N: usize>(
+        self,
+        inputs: [&[B]; N],
+        element: impl Fn([B; N]) -> A,
+    ) -> (Filled<'t, A>, bool)
+    where
+        A: Float,
+    {
+        self.compute_flagged(inputs, element, is_unfinished)
+    }
+
+    /// [`compute`](Self::compute) for a long formula, interleaved as [`compute_flagged`](Self::compute_flagged) is.
+    #[inline(always)]
+    pub(crate) fn compute_long<B: Copy, const N: usize>(
+        self,
+        inputs: [&[B]; N],
+        element: impl Fn([B; N]) -> A,
+    ) -> Filled<'t, A>
+    where
+        A: Float,
+    {
+        let (tile, flagged) = self.compute_flagged(inputs, element, A::is_nan);
+        black_box(flagged);
+        tile
+    }
+
+    /// Writes one result of `element`, and gives the [`sum`](super::sum) of each of the first `used` of the others. The
+    /// length must be a multiple of [`CHAINS`].
+    #[inline(always)]
+    pub(crate) fn compute_and_sum<const M: usize>(
+        self,
+        used: impl Fn() -> usize + Copy,
+        input: &[A],
+        element: impl Fn(A) -> (A, [A; M]),
+    ) -> (Filled<'t, A>, [f64; M])
+    where
+        A: Float,
+    {
+        // A store that missed the cache would hold up those of the sums, so memory is fetched this many bytes early.
+        const LEAD: usize = 2048;
+        assert!(self.len().is_multiple_of(CHAINS));
+        let chunks = input[..self.len()].as_chunks::<CHAINS>().0;
+        let folded = dispatch(
+            self.0.as_chunks_mut().0,
+            #[inline(always)]
+            move |out: &mut [[MaybeUninit<A>; CHAINS]]| {
+                let mut chains = [[0.0; CHAINS]; M];
+                for (slots, chunk) in out.iter_mut().zip(chunks) {
+                    prefetch(std::ptr::from_ref(&slots[..]).wrapping_byte_add(LEAD));
+                    prefetch(std::ptr::from_ref(&chunk[..]).wrapping_byte_add(LEAD));
+                    for i in 0..CHAINS {
+                        let (result, terms) = element(chunk[i]);
+                        slots[i].write(result);
+                        for k in 0..used().min(M) {
+                            chains[k][i] += terms[k].widen();
+                        }
+                    }
+                }
+                let mut folded = [fold([0.0; CHAINS]); M];
+                for k in 0..used().min(M) {
+                    folded[k] = fold(chains[k]);
+                }
+                folded
+            },
+        );
+        // SAFETY: the chunks cover the room and `input` has as many, so the loop wrote every element.
+        (unsafe { self.assume_filled() }, folded.map(Folded::total))
+    }
+
+    /// Fills the room in groups of `M` runs of [`RUN`] elements, from groups of `N` and of `K` runs of the two inputs.
+    /// `element` maps one place of the input runs to that place of the output runs.
+    #[inline(always)]
+    pub(crate) fn compute_groups<
+        B: Copy,
+        C: Copy,
+        const N: usize,
+        const K: usize,
+        const M: usize,
+        const TILES: usize,
+    >(
+        self,
+        (first, second): (&[B], &[C]),
+        ahead: Ahead<TILES>,
+        element: impl Fn([B; N], [C; K]) -> [A; M],
+    ) -> Filled<'t, A> {
+        #[inline(always)]
+        fn across<B: Copy, const N: usize>(runs: &[[B; RUN]], place: usize) -> [B; N] {
+            std::array::from_fn(
+                #[inline(always)]
+                |run| runs[run][place],
+            )
+        }
+        assert!(self.len().is_multiple_of(M * RUN));
+        dispatch(
+            self.0.as_chunks_mut().0.as_chunks_mut().0,
+            #[inline(always)]
+            move |out: &mut [[[MaybeUninit<A>; RUN]; M]]| {
+                for (group, slots) in out.iter_mut().enumerate() {
+                    let first = &first.as_chunks().0[group * N..][..N];
+                    let second = &second.as_chunks().0[group * K..][..K];
+                    ahead.fetch::<A>(group * M * RUN, M * RUN);
+                    #[allow(clippy::needless_range_loop, reason = "it is the second index")]
+                    for place in 0..RUN {
+                        let results = element(across(first, place), across(second, place));
+                        for run in 0..M {
+                            slots[run][place].write(results[run]);
+                        }
+                    }
+                }
+            },
+        );
+        // SAFETY: the groups cover the room, and the loop wrote each.
+        unsafe { self.assume_filled() }
+    }
+
+    /// Fills the room with the outputs of a state machine, `N` at a step. The length must be a multiple of `N`.
+    #[inline(always)]
+    pub(crate) fn generate<S, const N: usize, const TILES: usize>(
+        self,
+        ahead: Ahead<TILES>,
+        start: impl FnOnce() -> S,
+        step: impl Fn(&mut S) -> [A; N],
+    ) -> Filled<'t, A> {
+        assert!(self.len().is_multiple_of(N));
+        dispatch(
+            self.0.as_chunks_mut().0,
+            #[inline(always)]
+            move |out: &mut [[MaybeUninit<A>; N]]| {
+                let (mut state, ahead) = (start(), ahead.or(NonNull::from(&*out).cast()));
+                for (number, slots) in out.iter_mut().enumerate() {
+                    ahead.fetch::<A>(number * N, N);
+                    let values = step(&mut state);
+                    for k in 0..N {
+                        slots[k].write(values[k]);
+                    }
+                }
+            },
+        );
+        // SAFETY: the chunks cover the room, and the loop wrote each.
+        unsafe { self.assume_filled() }
+    }
+}
+
+/// Input tiles whose lengths are checked once, because a bounds check in a loop stops it from vectorising.
+#[derive(Clone, Copy)]
+pub(super) struct Columns<'t, B, const N: usize>([&'t [B]; N]);
+
+impl<'t, B: Copy, const N: usize> Columns<'t, B, N> {
+    #[inline(always)]
+    pub(super) fn new(inputs: [&'t [B]; N], len: usize) -> Self {
+        for input in inputs {
+            assert!(input.len() >= len);
+        }
+        Self(inputs)
+    }
+
+    /// # Safety
+    /// `i` must be below the length given to `new`.
+    #[inline(always)]
+    pub(super) unsafe fn row(&self, i: usize) -> [B; N] {
+        // SAFETY: `new` checked that each input is longer than `i`.
+        let mut row = [unsafe { *self.0[0].get_unchecked(i) }; N];
+        // Spelt out, so that unused loads are gone before the optimiser weighs the loop.
+        macro_rules! load {
+            ($($k:literal)+) => {$(
+                if $k < N {
+                    // SAFETY: as above.
+                    row[$k % N] = unsafe { *self.0[$k % N].get_unchecked(i) };
+                }
+            )+};
+        }
+        const { assert!(N <= 13) };
+        load!(1 2 3 4 5 6 7 8 9 10 11 12);
+        row
+    }
+}
+
+#[inline(always)]
+fn is_unfinished<T: Float>(value: T) -> bool {
+    !value.is_finite()
+}
