@@ -60,6 +60,7 @@ fn fingerprints() -> Result<Vec<String>> {
     let (double, single) = (columns::<f64>("Gamma", 6), columns::<f32>("Gamma", 2));
     prints.push(("gamma kernels", every_kernel(Gamma::<f64>::new(&double[0], &double[1])?)?));
     prints.push(("gamma draws in f32", hash(&[draws(&Gamma::<f32>::new(&single[0], &single[1])?)?])));
+    prints.push(("exponential draws in f32", hash(&[draws(&Exponential::<f32>::new(1)?)?])));
     let points = MultivariateNormal::new([0.0; 3], [[2.0, 0.3, 0.1], [0.3, 1.0, -0.2], [0.1, -0.2, 3.0]])?;
     prints.push(("multivariate normal", hash(&[draws(&points)?])));
     // Wide enough for the blocked solve, and no multiple of its tiles.

@@ -7,6 +7,7 @@ mod fit;
 mod memory;
 mod monte_carlo;
 mod multivariate;
+mod pinned;
 mod tensor;
 
 use ndprob::{ErrorKind, Result};

@@ -31,6 +31,7 @@ pub enum Rebatch {
 
 impl Rebatch {
     /// The new batch shape.
+    #[inline]
     pub(crate) fn shape(&self, batch: &[usize]) -> Shape {
         let mut shape = Shape::new(batch);
         match self {

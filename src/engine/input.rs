@@ -44,7 +44,7 @@ unsafe fn gather<E: Cast<A>, A: Copy>(
     out: &mut [MaybeUninit<A>],
 ) {
     // SAFETY: the caller's promise.
-    let read = |step: isize| MaybeUninit::new(unsafe { *origin.cast::<E>().offset(offset + step) }.cast());
+    let read = move |step: isize| MaybeUninit::new(unsafe { *origin.cast::<E>().offset(offset + step) }.cast());
     // A literal stride lets the compiler use vector loads.
     match spacing {
         Spacing::Even(0) if out.len() >= 64 => dispatch(
@@ -53,10 +53,24 @@ unsafe fn gather<E: Cast<A>, A: Copy>(
             move |out| out.fill(read(0)),
         ),
         Spacing::Even(0) => out.fill(read(0)),
-        Spacing::Even(1) => (0..).zip(out).for_each(|(i, slot)| *slot = read(i)),
-        Spacing::Even(-1) => (0..).zip(out).for_each(|(i, slot)| *slot = read(-i)),
-        Spacing::Even(stride) => (0..).zip(out).for_each(|(i, slot)| *slot = read(i * stride)),
-        Spacing::Listed(steps) => steps.iter().zip(out).for_each(|(&step, slot)| *slot = read(step)),
+        Spacing::Even(1) => fill(out, |i| read(i as isize)),
+        Spacing::Even(-1) => fill(out, |i| read(-(i as isize))),
+        Spacing::Even(stride) => fill(out, |i| read(i as isize * stride)),
+        Spacing::Listed(steps) => {
+            let ((chunks, rest), (out_chunks, out_rest)) =
+                (steps[..out.len()].as_chunks::<8>(), out.as_chunks_mut::<8>());
+            for (slots, steps) in out_chunks.iter_mut().zip(chunks) {
+                fill(slots, |i| read(steps[i]));
+            }
+            fill(out_rest, |i| read(rest[i]));
+        }
+    }
+}
+
+#[inline(always)]
+fn fill<A>(out: &mut [A], value: impl Fn(usize) -> A) {
+    for (i, slot) in out.iter_mut().enumerate() {
+        *slot = value(i);
     }
 }
 

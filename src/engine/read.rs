@@ -187,28 +187,38 @@ pub(crate) fn for_tiles<A: Copy, const N: usize>(
     if range.is_empty() {
         return;
     }
-    let mut scratch = [const { Scratch::new() }; N];
-    let mut readers = [const { None }; N];
+    let size = job.iter().product();
+    let (mut rows, mut are_rows) = ([&[][..]; N], true);
+    for (row, input) in rows.iter_mut().zip(&inputs) {
+        *row = input.and_then(|input| input.as_slice()).filter(|values| values.len() == size).unwrap_or_default();
+        are_rows &= input.is_none() || !row.is_empty();
+    }
+    let mut walk = |readers: &mut [Option<Reader<'_, A>>]| {
+        let mut start = range.start;
+        while start < range.end {
+            let len = (TILE - start.wrapping_add(phase) % TILE).min(range.end - start);
+            let mut tiles = [&[][..]; N];
+            for (tile, row) in tiles.iter_mut().zip(&rows) {
+                *tile = row.get(start..start + len).unwrap_or_default();
+            }
+            for (tile, reader) in tiles.iter_mut().zip(&mut *readers) {
+                if let Some(reader) = reader {
+                    *tile = reader.read(start, len);
+                }
+            }
+            body(start..start + len, tiles);
+            start += len;
+        }
+    };
     // An input that is already a row of the whole job needs no reader, which is most of a small call's cost.
-    let (mut rows, size) = ([&[][..]; N], job.iter().product());
-    for (((reader, row), input), scratch) in readers.iter_mut().zip(&mut rows).zip(&inputs).zip(&mut scratch) {
-        match input.map(|input| (input, input.as_slice())) {
-            Some((_, Some(values))) if values.len() == size => *row = values,
-            Some((input, _)) => *reader = Some(Reader::new(input, job, range.end, scratch)),
-            None => {}
+    if are_rows {
+        return walk(&mut []);
+    }
+    let (mut scratch, mut readers) = ([const { Scratch::new() }; N], [const { None }; N]);
+    for (((reader, row), input), scratch) in readers.iter_mut().zip(&rows).zip(&inputs).zip(&mut scratch) {
+        if let (Some(input), []) = (input, row) {
+            *reader = Some(Reader::new(*input, job, range.end, scratch));
         }
     }
-    let mut start = range.start;
-    while start < range.end {
-        let len = (TILE - start.wrapping_add(phase) % TILE).min(range.end - start);
-        let mut tiles = [&[][..]; N];
-        for ((tile, reader), row) in tiles.iter_mut().zip(&mut readers).zip(rows) {
-            *tile = match reader {
-                Some(reader) => reader.read(start, len),
-                None => row.get(start..start + len).unwrap_or_default(),
-            };
-        }
-        body(start..start + len, tiles);
-        start += len;
-    }
+    walk(&mut readers);
 }

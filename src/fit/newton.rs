@@ -73,6 +73,7 @@ impl Likelihood<'_> {
     }
 
     /// The solution where the estimates and their variances per unit weight have closed forms.
+    #[inline]
     pub fn exact(&self, estimates: &[f64], deviations: &[f64]) -> Outcome {
         let (values, log_likelihood) = (self.with_fixed(estimates), self.height(estimates)?);
         let error = |(index, deviation): (usize, &f64)| match self.problem.fixed[index] {
@@ -140,6 +141,7 @@ impl Likelihood<'_> {
     }
 
     /// The point at `values`, if the likelihood is finite there.
+    #[inline]
     fn point(&self, values: Vec<f64>, free: &[usize]) -> Option<Point> {
         let (mut gradient, weight) = (vec![0.0; values.len()], self.problem.total_weight);
         let height = self.total(&values, &mut gradient).ok()? / weight;
@@ -175,6 +177,7 @@ impl Likelihood<'_> {
         Some((0..n * n).map(|cell| 0.5 * (rows[cell] + rows[cell % n * n + cell / n])).collect())
     }
 
+    #[inline]
     fn climb(&self, mut at: Point, free: &[usize]) -> Solution {
         let (origin, n) = (at.values.clone(), free.len());
         let mut errors = vec![f64::NAN; origin.len()];

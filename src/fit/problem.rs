@@ -91,6 +91,7 @@ impl Problem {
     }
 
     /// The median and half the interquartile range, or a standard deviation where ties make that 0.
+    #[inline]
     pub fn robust_placement(&self) -> (f64, f64) {
         let [lower, median, upper] = self.quartiles();
         (median, if upper > lower { 0.5 * upper - 0.5 * lower } else { self.spread_of(|x| x - median) })

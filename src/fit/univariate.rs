@@ -111,6 +111,7 @@ fn uniform(l: &Likelihood<'_>) -> Outcome {
     l.exact(&[if low > ceiling { f64::MIN } else { low }, if high < floor { f64::MAX } else { high }], &[f64::NAN; 2])
 }
 
+#[inline]
 fn laplace(l: &Likelihood<'_>) -> Outcome {
     let loc = l.problem.fixed_or(0, l.problem.quartiles()[1]);
     let scale = l.problem.fixed_or(1, l.problem.mean_of(|x| abs(x - loc)));
@@ -186,6 +187,7 @@ fn weibull(l: &Likelihood<'_>) -> Outcome {
     l.search(&[scale, usable(l, 1.0 / spread).min(if spread > 0.0 { limit } else { f64::INFINITY })], &[])
 }
 
+#[inline]
 fn pareto(l: &Likelihood<'_>) -> Outcome {
     let scale = l.problem.fixed_or(0, l.problem.range().0);
     let alpha = 1.0 / l.problem.mean_of(|x| abs(crate::math::ln_ratio(x, scale)));

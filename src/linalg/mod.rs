@@ -158,6 +158,7 @@ pub(crate) fn is_lower_factor(matrix: &[f64], dim: usize) -> bool {
 }
 
 /// The logarithm of a factor's determinant.
+#[inline]
 pub(crate) fn log_det(factor: &[f64], dim: usize) -> f64 {
     let diagonal = || (0..dim).map(|i| factor[i * dim + i]);
     if dim <= 8 && diagonal().all(|x| (1e-30..1e30).contains(&x)) {
@@ -167,6 +168,7 @@ pub(crate) fn log_det(factor: &[f64], dim: usize) -> f64 {
 }
 
 /// `x ← L⁻¹ x`.
+#[inline]
 pub(crate) fn solve(factor: &[f64], x: &mut [f64]) {
     unrolled(
         x.len(),

@@ -77,6 +77,13 @@ pub(crate) fn ln_1p_or_redo<R: Real>(x: R) -> R {
     x.chain(if is_normal(sum) { value } else { R::Plain::of(f64::NAN) }, recip(sum))
 }
 
+/// `ln(1 − p)` if `complement`, and otherwise `ln p`, for a normal number p ≤ ½. Within 3 ulp.
+#[inline(always)]
+pub(crate) fn ln_of_tail<P: Plain>(complement: bool, p: P) -> P {
+    let (k, mantissa) = split(if complement { P::of(1.0) - p } else { p });
+    assemble_quickly(k, mantissa, if k == 0.0 { -p } else { mantissa - 1.0 })
+}
+
 /// [`ln_1p`] for 0 ≤ x ≤ 1, which needs no exponent.
 #[inline(always)]
 pub(super) fn ln_1p_to_one<P: Plain>(x: P) -> P {

@@ -2,7 +2,7 @@
 //!
 //! Constructors compute every form. They are inlined, so a kernel pays only for the form that it reads.
 
-use super::{Real, abs, exp, exp_m1, ln, ln_1m_exp, ln_1p, min, one_minus, sigmoid, softplus};
+use super::{Real, abs, exp, exp_m1, ln, ln_1m_exp, ln_1p, ln_or_redo, min, one_minus, sigmoid, softplus};
 use std::f64::consts::LN_2;
 
 /// Both tails of a distribution at one point.
@@ -180,7 +180,7 @@ impl<R: Real> Level<R> {
     /// `ln(2 · smaller)`, which keeps its digits near the median.
     #[inline(always)]
     pub fn ln_twice_smaller(self) -> R {
-        if self.side.log & !self.given_is_larger() { self.given + LN_2 } else { ln(self.smaller() * 2.0) }
+        if self.side.log & !self.given_is_larger() { self.given + LN_2 } else { ln_or_redo(self.smaller() * 2.0) }
     }
 
     /// The logarithm of the lower tail.

@@ -94,6 +94,7 @@ impl Estimate {
     /// Joins two parts of one run. Parts may be joined in any order, and give the bits of the undivided run.
     ///
     /// It is an error if they share a block, or differ in key, settings or shape.
+    #[inline]
     pub fn merge(&self, other: &Self) -> Result<Self> {
         self.clone().joined(other.clone())
     }

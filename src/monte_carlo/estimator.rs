@@ -150,6 +150,7 @@ impl Estimator {
         Ok(estimate)
     }
 
+    #[inline]
     fn meets_target(&self, estimate: &Estimate) -> bool {
         if self.absolute_error.is_none() && self.relative_error.is_none() {
             return false;
@@ -186,6 +187,7 @@ impl Job<'_> {
         left?.joined(right?)
     }
 
+    #[inline]
     fn block(&self, block: usize) -> Result<Estimate> {
         let Estimator { key, block_rows, .. } = *self.estimator;
         let start = block * block_rows;

@@ -38,6 +38,7 @@ fn one_sided(count: usize, distance: f64) -> f64 {
 
 /// The cdf by Durbin's (1973) matrix, as Marsaglia, Tsang and Wang (2003) state it. Dividing it by e makes its entries
 /// Poisson probabilities, so powers stay in range and distant diagonals are negligible.
+#[inline]
 fn durbin(count: usize, distance: f64) -> f64 {
     const BAND: usize = 20;
     let n = count as f64;

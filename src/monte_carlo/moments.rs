@@ -69,6 +69,7 @@ impl Column {
 }
 
 /// For each column, the sum of its deviations from the first row, and the sum of their squares.
+#[inline]
 fn shifted_sums(values: &[f64], width: usize) -> Result<Vec<[f64; 2]>> {
     let mut totals = filled_vec(width, [0.0; 2])?;
     let mut add_lanes = |sums: &[f64], squares: &[f64]| {

@@ -91,6 +91,7 @@ impl Stack {
         Ok(Self { means: flattened(d.loc(), &shape)?, shape, dim, factors, starts })
     }
 
+    #[inline]
     fn members(&self) -> impl Iterator<Item = (&[f64], &[f64])> {
         let factors = self.starts.iter().map(|&start| &self.factors[start..][..self.dim * self.dim]);
         self.means.chunks_exact(self.dim).zip(factors)
@@ -142,6 +143,7 @@ struct Separated {
 impl Separated {
     /// Puts the most confined variables first, given the expected values of those before (Gibson, Glasbey and Elston,
     /// 1994). Rotations restore the triangle after each swap, so the covariance is never formed.
+    #[inline]
     fn new(factor: &[f64], mut limits: Vec<[f64; 2]>) -> Result<Self> {
         let dim = limits.len();
         let (mut factor, mut expected) = (gathered(factor.iter().copied())?, filled_vec(dim, 0.0)?);

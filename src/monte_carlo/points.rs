@@ -59,6 +59,7 @@ fn mirrored(points: &Array2<f64>) -> Result<Array2<f64>> {
     Ok(copy.mapv_into(|u| 1.0 - u).into_dimensionality().expect("there are two axes"))
 }
 
+#[inline]
 fn check_unit(owner: &'static str, points: &Operand<'_, f64>) -> Result<()> {
     check_each((owner, "points"), points, "between 0 and 1", |u| (0.0..=1.0).contains(&u))
 }

@@ -140,6 +140,7 @@ impl Weights {
         Ok(gathered(ranked[..count].iter().map(|entry| entry.2))?.into())
     }
 
+    #[inline]
     fn residual(&self, count: usize, key: Key) -> Result<Vec<usize>> {
         let mut indices = reserve(count)?;
         let (mut copies, mut rests) = (filled_vec(self.shares.len(), 0)?, filled_vec(self.shares.len(), 0.0)?);
@@ -165,6 +166,7 @@ fn compensated_sum(values: &[f64]) -> f64 {
     values.iter().fold((0.0, 0.0), add).0
 }
 
+#[inline]
 fn uniforms(count: usize, key: Key) -> Result<Vec<f64>> {
     Ok(uniform_points(0..count, 1, key)?.into_raw_vec_and_offset().0)
 }

@@ -46,6 +46,7 @@ pub(crate) fn discrete_quantile(
 }
 
 /// The least k that is reached, by interpolation while the bracket is wide and by bisection after.
+#[inline]
 fn narrow(probe: &dyn Fn(f64) -> Probe, level: Level<f64>, mut low: Probe, mut high: Probe) -> f64 {
     // Smooth tails need fewer than this many interpolations, and others gain nothing from more.
     let (mut interpolations, mut scale) = (16, 0.0_f64);

@@ -37,7 +37,9 @@ impl Shape {
 
     /// The axes of all `parts`, one after another.
     pub(crate) fn joined(parts: &[&[usize]]) -> Self {
-        parts.iter().flat_map(|part| part.iter().copied()).collect()
+        let mut shape = Self::default();
+        parts.iter().copied().flatten().for_each(|&length| shape.0.push(length));
+        shape
     }
 }
 

@@ -127,6 +127,25 @@ fn variates_that_are_made_together_are_independent() -> ndprob::Result<()> {
 }
 
 #[test]
+fn variates_that_share_digits_in_f32_are_independent() -> ndprob::Result<()> {
+    let (normal, exponential) = (Normal::new(0.0_f32, 1.0)?, Exponential::new(1.0_f32)?);
+    let levels = [
+        normal.cdf(normal.sample_keyed(&[2 * LEN], Key::new(7))?)?,
+        exponential.cdf(exponential.sample_keyed(&[2 * LEN], Key::new(8))?)?,
+    ];
+    for (number, levels) in levels.iter().enumerate() {
+        let levels: Vec<f64> = levels.iter().map(|&u| f64::from(u)).collect();
+        for (lag, shift) in [1, 16, 32, 48].into_iter().flat_map(|lag| [(lag, 47), (lag, 39)]) {
+            let cells = lagged(&levels, lag).map(|(u, v)| bits(u, shift) * 32 + bits(v, shift));
+            assert_even(cells, 1024, &format!("variate {number}, lag {lag}, bits from {shift}"));
+        }
+        let cells = levels.iter().enumerate().map(|(i, &u)| i % 128 * 32 + bits(u, 47));
+        assert_even(cells, 128 * 32, &format!("variate {number}, place against level"));
+    }
+    Ok(())
+}
+
+#[test]
 fn children_and_skips_commute() {
     assert_eq!(Key::new(1).skip(9).child(2), Key::new(1).child(2).skip(4).skip(5));
 }

@@ -1,7 +1,7 @@
 //! The same bits on any threads, strides and shards, and in every release.
 
 use crate::families::reference::{all_sets, ordinary_sets, rows};
-use crate::families::{Entry, columns};
+use crate::families::{Entry, columns, rank_zero};
 use ndprob::ndarray::{ArrayD, Axis, IxDyn, Slice};
 use ndprob::prelude::*;
 
@@ -73,24 +73,29 @@ pub fn scalar_parameters_score_as_arrays_do(entry: Entry) {
 }
 
 /// The first draw and the sum of 2000, which covers retries too.
-fn pins(entry: Entry, params: &[f64]) -> [f64; 2] {
+/// The first draw, the sum of many, and the sum of their sizes in `f32`.
+fn pins(entry: Entry, params: &[f64]) -> [f64; 3] {
     let draws = entry.at(params).sample(&[2000], &mut ndprob::rng(2026)).unwrap();
-    [draws[0], draws.iter().sum()]
+    let single = (entry.single)(&rank_zero(params)).unwrap().sample(&[2000], &mut ndprob::rng(2026)).unwrap();
+    [draws[0], draws.iter().sum(), single.iter().map(|&x| f64::from(x.abs())).sum()]
 }
 
-/// A seed keeps its draws, to rounding, in every release. Add a new family's lines, and never change the others.
 pub fn seeded_draws_are_pinned(entry: Entry) {
     let table = include_str!("pinned.tsv");
     if !table.lines().any(|line| line.split('\t').next() == Some(entry.name)) {
         for params in ordinary_sets(entry) {
-            let ([first, sum], params) = (pins(entry, &params), params.iter().map(f64::to_string).collect::<Vec<_>>());
-            println!("{}\t{}\t{first}\t{sum}", entry.name, params.join(","));
+            let ([first, sum, single], params) =
+                (pins(entry, &params), params.iter().map(f64::to_string).collect::<Vec<_>>());
+            println!("{}\t{}\t{first}\t{sum}\t{single}", entry.name, params.join(","));
         }
     }
     for (params, expected) in rows(table, entry) {
         let got = pins(entry, &params);
         assert!(
-            got.iter().zip(&expected).all(|(a, b)| (a - b).abs() <= 1e-11 * b.abs()),
+            [1e-11, 1e-11, 1e-6]
+                .iter()
+                .enumerate()
+                .all(|(i, error)| (got[i] - expected[i]).abs() <= error * expected[i].abs()),
             "{params:?}: {got:?} is not {expected:?}"
         );
     }

@@ -90,6 +90,7 @@ impl Plan {
         position / span * self.cuts() + position % span / self.events()
     }
 
+    #[inline]
     pub fn block(&self, number: usize) -> Block {
         let (earlier, start) =
             (unravel(number / self.cuts(), &self.job[..self.axis]), number % self.cuts() * self.step);

@@ -40,6 +40,7 @@ pub(super) fn moments_over_exponent(
 }
 
 /// The moments of `exp(t·Y)` for t > 0.
+#[inline]
 pub(super) fn exponential_moments(
     t: f64,
     cumulant: &dyn Fn(f64) -> f64,

@@ -92,6 +92,7 @@ impl HypergeometricAt<f64> {
         cell.least_cell_tails(k).swapped_if(reversed)
     }
 
+    #[inline]
     fn least_cell_tails(self, k: f64) -> Tails<f64> {
         if k >= self.support().1 {
             return Tails::certain(true);

@@ -126,6 +126,7 @@ fn log_kernel(a: &[f64], total: f64, x: &[f64], room: &mut [f64]) -> f64 {
     }
 }
 
+#[inline]
 fn log_kernel_near_edges(a: &[f64], total: f64, x: &[f64]) -> f64 {
     let term = |(&a, &x): (&f64, &f64)| match total * x {
         mean if mean.is_normal() => -deviance(a, mean) - ln(x),

@@ -40,6 +40,7 @@ impl Form {
         Ok(given.with_role(Role::Derived(pull_back)))
     }
 
+    #[inline]
     fn factorize(
         self,
         matrix: &[f64],

@@ -87,6 +87,7 @@ fn shapes(concentration: f64, dim: usize) -> impl Iterator<Item = (f64, f64)> {
     (0..dim).map(move |i| (concentration + (dim - 1 - i) as f64 / 2.0, i as f64 / 2.0))
 }
 
+#[inline]
 fn log_normalizer(concentration: f64, dim: usize) -> f64 {
     shapes(concentration, dim).skip(1).map(|(b, half)| ln_gamma_step(b, half) + half * (ln(b) - LN_PI)).sum()
 }

@@ -15,6 +15,7 @@ pub(super) fn splits(weights: &[f64]) -> impl Iterator<Item = (f64, f64)> {
 }
 
 /// `scale` times the covariance of one draw from the categories, or its diagonal if `out` is a vector.
+#[inline]
 pub(super) fn share_covariance(weights: &[f64], scale: f64, out: &mut [f64]) {
     let (len, total) = (weights.len(), weights.iter().sum::<f64>());
     let step = if out.len() == len { 1 } else { len + 1 };

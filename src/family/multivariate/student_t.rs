@@ -80,11 +80,13 @@ impl<'a, T: Float> MultivariateStudentT<'a, T> {
     }
 }
 
+#[inline]
 fn log_normalizer(df: f64, dim: f64) -> f64 {
     ln_gamma_step(half_of(df), dim / 2.0) - dim * LN_SQRT_2PI
 }
 
 /// The entropy where the scale is the identity matrix.
+#[inline]
 pub(super) fn standard_entropy(df: f64, dim: usize) -> f64 {
     let (half, step) = (half_of(df), dim as f64 / 2.0);
     (half + step) * digamma_step(half, step) - log_normalizer(df, dim as f64)

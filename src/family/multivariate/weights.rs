@@ -73,6 +73,7 @@ impl Weights {
     }
 
     /// The probabilities.
+    #[inline]
     pub fn normalize(self, row: &[f64], out: &mut [f64]) {
         self.scale(row, out);
         let total = simd::sum(out);

@@ -156,6 +156,7 @@ pub(crate) fn gamma_quantile(a: f64, level: Level<f64>) -> (f64, f64) {
 }
 
 /// A guess at the odds, for a ≤ b.
+#[inline]
 fn beta_guess(a: f64, b: f64, level: Level<f64>, depth: f64) -> Positive {
     if b < 1.0 {
         // Each tail is nearly a power of the distance to its end.

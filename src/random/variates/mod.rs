@@ -9,6 +9,7 @@ mod hypergeometric;
 mod noise;
 mod rejection;
 mod search;
+mod single;
 mod von_mises;
 
 pub(crate) use between::Between;

@@ -1,8 +1,9 @@
-//! Variates without arguments. Each block of the stream makes a block of them, from the same bits in `f32` as in `f64`.
+//! Variates without arguments. Each block of the stream makes a block of them.
 
-use super::{ARGUMENTS, Variate};
+use super::single::polar;
+use super::{ARGUMENTS, Variate, single};
 use crate::Float;
-use crate::math::{Lane, Level, Side, abs, ln_normal, max, min, normal_quantile, recip_sqrt, sin_cos_pi_small, sqrt};
+use crate::math::{Lane, Level, Side, abs, ln_normal, max, min, normal_quantile, recip_sqrt, sqrt};
 use crate::random::Key;
 use crate::random::bits::{BLOCK, Block, LANES};
 use crate::simd::{Ahead, Blank, Buffer, Filled, RUN};
@@ -144,8 +145,7 @@ fn exponentials<'t, T: Float, const RUNS: usize, const TILES: usize>(
         Ahead::<0>::NOTHING,
         #[inline(always)]
         |words: [u64; RUNS], []| {
-            let product = Lane(below_one::<T>((unit(words[0]) * unit(words[1])) * (unit(words[2]) * unit(words[3]))));
-            [ln_normal(if T::SINGLE { max(product, Lane(T::min_positive_value())) } else { product }).0]
+            [ln_normal(Lane(T::narrow((unit(words[0]) * unit(words[1])) * (unit(words[2]) * unit(words[3]))))).0]
         },
     );
     out.compute_groups(
@@ -161,7 +161,7 @@ fn exponentials<'t, T: Float, const RUNS: usize, const TILES: usize>(
     )
 }
 
-/// Exponential with rate 1: by inversion for a lone word, and in fours in a block.
+/// Exponential with rate 1: by inversion for a lone word, and in fours in a block of `f64`.
 pub(crate) struct Exponential;
 
 impl Noise for Exponential {
@@ -173,6 +173,9 @@ impl Noise for Exponential {
     }
 
     fn from_block<T: Float>(block: Block, first: usize, ahead: Ahead, out: Blank<'_, T>) -> Filled<'_, T> {
+        if const { T::SINGLE } {
+            return single::exponentials(block, first, ahead, out);
+        }
         let (result, inputs) = ahead.split();
         exponentials::<T, 4, _>(&block.words(first, result, Buffer::new().blank(out.len())), inputs, out)
     }
@@ -186,13 +189,10 @@ fn normal_pair<T: Float, const DIVIDER: bool>(exponential: T, word: u64) -> [T; 
     // The divider cannot keep up with every square root, so Newton's method takes half of them.
     let radius = if DIVIDER { sqrt(square) } else { square * recip_sqrt(square) };
     let half_turns = f64::from_bits(0.5f64.to_bits() | word << 2 >> 12) - (0.75 - f64::EPSILON / 4.0);
-    let (sin, cos) = sin_cos_pi_small(Lane(T::narrow(half_turns)));
-    let (x, y) = if word >> 62 & 1 == 0 { (cos, sin) } else { (sin, cos) };
-    let radius = if word >> 63 == 0 { radius } else { -radius };
-    [(radius * x).0, (radius * y).0]
+    polar(radius, Lane(T::narrow(half_turns)), [word >> 63 == 0, word >> 62 & 1 == 0])
 }
 
-/// Standard normal: by inversion for a lone word, and in a block eight from six words.
+/// Standard normal: by inversion for a lone word, and in a block of `f64` eight from six words.
 pub(crate) struct Normal;
 
 impl Noise for Normal {
@@ -204,6 +204,9 @@ impl Noise for Normal {
     }
 
     fn from_block<T: Float>(block: Block, first: usize, ahead: Ahead, out: Blank<'_, T>) -> Filled<'_, T> {
+        if const { T::SINGLE } {
+            return single::normals(block, first, ahead, out);
+        }
         let (result, inputs) = ahead.split();
         let mut word_room = Buffer::new();
         let mut room = Buffer::new();
