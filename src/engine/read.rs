@@ -1,7 +1,7 @@
 //! Reading strided arrays a tile at a time.
 
 use super::input::{Gather, Input};
-use super::walk::{Step, Table, Walk};
+use super::walk::{Spacing, Step, Table, Walk};
 use crate::simd::{Buffer, TILE, prefetch};
 use std::mem::MaybeUninit;
 use std::ops::Range;
@@ -94,10 +94,18 @@ impl<'r, A: Copy> Reader<'r, A> {
             }
             Mode::Stretched { ref positions } if positions.start <= start && start + len <= positions.end => 0..len,
             Mode::Stretched { .. } => {
-                let end = (start + 1).next_multiple_of(self.walk.axes[0].len);
-                let is_full = len == TILE && start + len <= end;
-                self.mode = Mode::Stretched { positions: if is_full { start..end } else { 0..0 } };
-                self.gather(start, len)
+                let row = self.walk.row_at(start);
+                let is_full = len == TILE && start + len <= row.end;
+                self.mode = Mode::Stretched { positions: if is_full { start..row.end } else { 0..0 } };
+                if is_full {
+                    // SAFETY: the walk gives the offset of an element.
+                    unsafe {
+                        self.input.gather().0(self.input.origin, row.offset, Spacing::Even(0), &mut self.room[..len])
+                    };
+                    0..len
+                } else {
+                    self.gather(start, len)
+                }
             }
             Mode::Panel { .. } => return self.read_panel(start, len),
         };

@@ -23,6 +23,17 @@ pub(super) enum Spacing<'t> {
     Listed(&'t [isize]),
 }
 
+/// The positions of one run of the innermost axis.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Row {
+    pub start: usize,
+    pub end: usize,
+    /// The offset of position `start`.
+    pub offset: isize,
+    /// The number of the run that starts at `end`.
+    next: usize,
+}
+
 pub(super) struct Walk<'t> {
     /// Innermost first. Unit axes are dropped, contiguous ones merged, and stretched outer ones left implicit.
     pub axes: PerAxis<Step>,
@@ -30,6 +41,7 @@ pub(super) struct Walk<'t> {
     /// whole number of steps along the next.
     table: &'t [isize],
     tabled: usize,
+    row: Row,
 }
 
 impl<'t> Walk<'t> {
@@ -58,7 +70,7 @@ impl<'t> Walk<'t> {
         if axes.last().is_some_and(|outer| outer.stride == 0) && !repeats_short_axis {
             axes.pop();
         }
-        let mut walk = Self { axes, table: &[], tabled: 0 };
+        let mut walk = Self { axes, table: &[], tabled: 0, row: Row::default() };
         if walk.axes.len() > 1 && walk.axes[0].len < SHORT {
             walk.tabulate(room.write([0; TABLE]));
         }
@@ -88,22 +100,27 @@ impl<'t> Walk<'t> {
 
     /// The offset of position `start`, if it and the next `len - 1` are adjacent in memory.
     #[inline]
-    pub fn contiguous(&self, start: usize, len: usize) -> Option<isize> {
-        match self.axes[..] {
-            [Step { stride: 1, len: all }] if start + len <= all => Some(start as isize),
-            [Step { stride: 1, len: row }] => Some(start % row).filter(|at| at + len <= row).map(|at| at as isize),
-            [Step { stride: 1, len: row }, ..] if start % row + len <= row => Some(self.offset(start)),
-            _ => None,
-        }
+    pub fn contiguous(&mut self, start: usize, len: usize) -> Option<isize> {
+        let [Step { stride: 1, .. }, ..] = self.axes[..] else { return None };
+        let row = self.row_at(start);
+        (start + len <= row.end).then(|| row.offset + (start - row.start) as isize)
     }
 
-    pub fn offset(&self, mut position: usize) -> isize {
-        let mut offset = 0;
-        for axis in &self.axes {
-            offset += (position % axis.len) as isize * axis.stride;
-            position /= axis.len;
+    /// The run of the innermost axis that holds `position`. It is remembered, since a division takes as long as a tenth
+    /// of a cheap tile.
+    #[inline]
+    pub fn row_at(&mut self, position: usize) -> Row {
+        if !(self.row.start..self.row.end).contains(&position) {
+            let len = self.axes[0].len;
+            let number = if position == self.row.end { self.row.next } else { position / len };
+            let offset = offset_along(&self.axes[1..], number);
+            self.row = Row { start: number * len, end: (number + 1) * len, offset, next: number + 1 };
         }
-        offset
+        self.row
+    }
+
+    pub fn offset(&self, position: usize) -> isize {
+        offset_along(&self.axes, position)
     }
 
     /// Calls `run(part, offset, spacing)` for parts that cover `0..len`, which stands for the positions from `start`.
@@ -145,6 +162,19 @@ impl<'t> Walk<'t> {
             }
         }
     }
+}
+
+#[inline]
+fn offset_along(axes: &[Step], mut position: usize) -> isize {
+    let mut offset = 0;
+    for axis in axes {
+        if position < axis.len {
+            return offset + position as isize * axis.stride;
+        }
+        offset += (position % axis.len) as isize * axis.stride;
+        position /= axis.len;
+    }
+    offset
 }
 
 /// The strides of a row-major array, in elements.

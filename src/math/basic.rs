@@ -32,7 +32,8 @@ pub(crate) fn recip_sqrt<P: Plain>(x: P) -> P {
 /// `x²`.
 #[inline(always)]
 pub fn square<R: Real>(x: R) -> R {
-    x * x
+    let plain = x.plain();
+    x.chain(plain * plain, plain + plain)
 }
 
 /// `1 / x`.

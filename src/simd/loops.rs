@@ -1,7 +1,7 @@
 //! The vector loops that fill a tile.
 
 use super::sum::{CHAINS, Folded, fold};
-use super::{Ahead, Blank, Filled, dispatch, prefetch};
+use super::{Ahead, Blank, Filled, dispatch, prefetch_beyond};
 use crate::Float;
 use std::hint::black_box;
 use std::mem::MaybeUninit;
@@ -9,6 +9,9 @@ use std::ptr::NonNull;
 
 /// The length of a run in [`Blank::compute_groups`]: the widest vector of `f32`.
 pub(crate) const RUN: usize = 16;
+
+/// A store that misses the cache holds up those after it, so memory is fetched this many bytes early.
+const LEAD: usize = 2048;
 
 impl<'t, A: Copy> Blank<'t, A> {
     /// The vector kernel: writes `element` of the inputs at each position. Mark the closure `#[inline(always)]`.
@@ -30,6 +33,36 @@ impl<'t, A: Copy> Blank<'t, A> {
             },
         );
         // SAFETY: the loop wrote every element.
+        unsafe { self.assume_filled() }
+    }
+
+    /// [`compute`](Self::compute) for a formula so short that it would wait for the memory that it writes.
+    #[inline(always)]
+    pub(crate) fn compute_short<B: Copy, const N: usize>(
+        self,
+        inputs: [&[B]; N],
+        element: impl Fn([B; N]) -> A,
+    ) -> Filled<'t, A> {
+        let columns = Columns::new(inputs, self.len());
+        dispatch(
+            &mut *self.0,
+            #[inline(always)]
+            move |out| {
+                let (strips, rest) = out.as_chunks_mut::<CHAINS>();
+                for (number, strip) in strips.iter_mut().enumerate() {
+                    prefetch_beyond(strip, LEAD);
+                    for (i, slot) in strip.iter_mut().enumerate() {
+                        // SAFETY: the position is below the length that `columns` was built for.
+                        slot.write(element(unsafe { columns.row(number * CHAINS + i) }));
+                    }
+                }
+                for (i, slot) in (strips.len() * CHAINS..).zip(rest) {
+                    // SAFETY: as above.
+                    slot.write(element(unsafe { columns.row(i) }));
+                }
+            },
+        );
+        // SAFETY: the loops wrote every element.
         unsafe { self.assume_filled() }
     }
 
@@ -101,8 +134,6 @@ impl<'t, A: Copy> Blank<'t, A> {
     where
         A: Float,
     {
-        // A store that missed the cache would hold up those of the sums, so memory is fetched this many bytes early.
-        const LEAD: usize = 2048;
         assert!(self.len().is_multiple_of(CHAINS));
         let chunks = input[..self.len()].as_chunks::<CHAINS>().0;
         let folded = dispatch(
@@ -111,8 +142,8 @@ impl<'t, A: Copy> Blank<'t, A> {
             move |out: &mut [[MaybeUninit<A>; CHAINS]]| {
                 let mut chains = [[0.0; CHAINS]; M];
                 for (slots, chunk) in out.iter_mut().zip(chunks) {
-                    prefetch(std::ptr::from_ref(&slots[..]).wrapping_byte_add(LEAD));
-                    prefetch(std::ptr::from_ref(&chunk[..]).wrapping_byte_add(LEAD));
+                    prefetch_beyond(slots, LEAD);
+                    prefetch_beyond(chunk, LEAD);
                     for i in 0..CHAINS {
                         let (result, terms) = element(chunk[i]);
                         slots[i].write(result);

@@ -141,17 +141,20 @@ impl<T: Float> Batch<[Operand<'_, T>]> {
         constants(&self.operands)
     }
 
-    /// Whether every element has the same parameters.
-    pub(super) fn is_constant(&self) -> bool {
-        self.operands.iter().all(|operand| operand.shape().iter().all(|&len| len == 1))
+    /// Whether every element has the same values of the parameters in `mask`.
+    pub(super) fn is_constant(&self, mask: u8) -> bool {
+        self.among(mask).all(|operand| operand.shape().iter().all(|&len| len == 1))
+    }
+
+    fn among(&self, mask: u8) -> impl Iterator<Item = &Operand<'_, T>> {
+        self.operands.iter().enumerate().filter(move |(index, _)| mask >> index & 1 == 1).map(|(_, operand)| operand)
     }
 
     /// The least shape over which the parameters in `mask` vary.
     pub(super) fn varying_shape(&self, mask: u8) -> Result<Shape> {
-        let chosen = self.operands.iter().enumerate().filter(|(index, _)| mask >> index & 1 == 1);
-        chosen.filter(|(_, operand)| !operand.shape().is_empty()).try_fold(Shape::default(), |shape, (_, operand)| {
-            broadcast_shapes(&[&shape, &operand.input().distinct_shape()])
-        })
+        self.among(mask)
+            .filter(|operand| !operand.shape().is_empty())
+            .try_fold(Shape::default(), |shape, operand| broadcast_shapes(&[&shape, &operand.input().distinct_shape()]))
     }
 
     /// Runs `job` on the parameters in `mask` with their stretched axes cut back. The others are absent.

@@ -8,12 +8,15 @@ use crate::{Float, Result};
 use smallvec::SmallVec;
 
 const INLINE: usize = 128;
+const LINE: usize = 64;
 
 /// Several arrays of one shape, one after another.
 pub(super) struct Hoisted<T> {
     shape: Shape,
     strides: PerAxis<isize>,
     values: SmallVec<[T; INLINE]>,
+    /// Where the first array starts in `values`.
+    first: usize,
 }
 
 /// Computes a tile's terms, and passes each to the callback with its number.
@@ -50,30 +53,40 @@ impl<T: Float> Hoisted<T> {
         if len == 0 || !affordable || 4 * len > job_len {
             return Ok(None);
         }
-        let mut values = match count * len {
-            all @ ..=INLINE => SmallVec::from_elem(T::zero(), all),
-            all => filled_vec(all, T::zero())?.into(),
+        let (mut values, first) = match count * len {
+            all @ ..=INLINE => (SmallVec::from_elem(T::zero(), all), 0),
+            all => {
+                // A vector load that straddles two cache lines takes twice as long.
+                let mut values = filled_vec(all + LINE / size_of::<T>(), T::zero())?;
+                let first = values.as_ptr().addr().wrapping_neg() % LINE / size_of::<T>();
+                values.truncate(first + all);
+                (values.into(), first)
+            }
         };
         let mut room = Buffer::new();
         let unknown = room.blank(len.min(crate::simd::TILE)).splat(T::nan());
         for_tiles(inputs, &shape, 0..len, 0, &mut |positions, tiles| {
             let tiles = tiles.map(|tile| if tile.is_empty() { &unknown[..positions.len()] } else { tile });
             terms(&tiles, positions.len(), &mut |number, tile| {
-                values[number * len..][positions.clone()].copy_from_slice(tile)
+                values[first + number * len..][positions.clone()].copy_from_slice(tile)
             });
         });
-        Ok(Some(Self { strides: row_major(&shape), shape, values }))
+        Ok(Some(Self { strides: row_major(&shape), shape, values, first }))
+    }
+
+    fn term(&self, number: usize) -> Option<&[T]> {
+        self.values[self.first..].chunks(self.shape.iter().product()).nth(number)
     }
 
     /// The greatest absolute value of term number `number`, or infinity if it has a NaN.
     pub fn magnitude(&self, number: usize) -> T {
-        let values = self.values.chunks(self.shape.iter().product()).nth(number).unwrap_or_default();
+        let values = self.term(number).unwrap_or_default();
         values.iter().fold(T::zero(), |most, value| if value.is_nan() { T::infinity() } else { most.max(value.abs()) })
     }
 
     /// Term number `number`, if there is one.
     pub fn input(&self, number: usize) -> Option<Input<'_, T>> {
-        let values = self.values.chunks(self.shape.iter().product()).nth(number)?;
+        let values = self.term(number)?;
         Some(Input::from_slice(values, &self.shape, &self.strides))
     }
 }

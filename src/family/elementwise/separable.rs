@@ -68,7 +68,7 @@ impl<T: Float> Tables<T> {
     /// The log-densities, given a tile of each of the [`inputs`](Self::inputs).
     pub fn combine<'t>(&self, tiles: [&[T]; 5], out: Blank<'t, T>) -> Rough<'t, T> {
         if self.always_sound {
-            let sums = out.compute(
+            let sums = out.compute_short(
                 tiles,
                 #[inline(always)]
                 |tables| {

@@ -35,6 +35,8 @@ struct Vector<T> {
     /// The normaliser alone and with its slopes.
     normalizer: [Normalizer<T>; 2],
     rest: Rest<T>,
+    /// `rest` where the normaliser's parameters are constant, as the scale is in a regression.
+    rest_shared: Rest<T>,
     constant: Constant<T>,
     /// For a separable family, the whole log-density in the form that does not cancel.
     stable: Option<Stable<T>>,
@@ -84,9 +86,16 @@ impl<T: Float> Pick for OfDensity<T> {
             log_terms(log_prob_anywhere(at, x))
         };
         let normalizer = [normalizer::<F, T, false>, normalizer::<F, T, true>];
-        let (rest, constant) = (rest::<F, T>, constant::<F, T>);
+        let rest_shared = if const {
+            normalizer_mask::<F>() != 0 && (normalizer_mask::<F>().count_ones() as usize) < F::SPEC.parameters.len()
+        } {
+            rest::<F, T, true>
+        } else {
+            rest::<F, T, false>
+        };
+        let (rest, constant) = (rest::<F, T, false>, constant::<F, T>);
         let stable = if const { F::At::<Lane<T>>::SEPARABLE } { Some(stable::<F, T> as Stable<T>) } else { None };
-        let vector = Vector { mask: const { normalizer_mask::<F>() }, normalizer, rest, constant, stable };
+        let vector = Vector { mask: const { normalizer_mask::<F>() }, normalizer, rest, rest_shared, constant, stable };
         Self(Kernels { scalar, vector: Some(vector) })
     }
 }
@@ -112,7 +121,9 @@ fn normalizer<'t, F: Form, T: Float, const SLOPES: bool>(
 }
 
 /// The log-density's terms, given the normaliser's. An absent slope of the normaliser leaves that slope meaningless.
-fn rest<'t, F: Form, T: Float>(
+///
+/// With `SHARED` the normaliser and its parameters are read once, so the compiler moves their terms out of the loop.
+fn rest<'t, F: Form, T: Float, const SHARED: bool>(
     tiles: &Row<&[T]>,
     x: &[T],
     normalizer: Terms<&[T]>,
@@ -121,14 +132,20 @@ fn rest<'t, F: Form, T: Float>(
 ) -> Terms<&'t mut [T]> {
     let [a, b, c, d, e] = columns::<F, T>(tiles, x);
     let [n, _, na, nb, nc, nd, ne] = normalizer.map(|tile| if tile.is_empty() { x } else { tile });
+    let (shared, [first, first_slopes @ ..]) =
+        ([a[0], b[0], c[0], d[0], e[0]], [n[0], na[0], nb[0], nc[0], nd[0], ne[0]]);
     room.compute_ahead(
         x.len(),
         || 2 + F::SPEC.parameters.len(),
         [a, b, c, d, e, x, n, na, nb, nc, nd, ne],
         ahead,
         #[inline(always)]
-        |[a, b, c, d, e, x, n, slopes @ ..]| {
-            marked_terms::<F, T>(given_normalizer::<F, T>([a, b, c, d, e], x, n, slopes))
+        move |[a, b, c, d, e, x, n, slopes @ ..]| {
+            let mask = const { if SHARED { normalizer_mask::<F>() } else { 0 } };
+            let pick = |index: usize, own: T| if mask >> index & 1 == 1 { shared[index] } else { own };
+            let parameters = [pick(0, a), pick(1, b), pick(2, c), pick(3, d), pick(4, e)];
+            let (n, slopes) = if SHARED { (first, first_slopes) } else { (n, slopes) };
+            marked_terms::<F, T>(given_normalizer::<F, T>(parameters, x, n, slopes))
         },
     )
 }

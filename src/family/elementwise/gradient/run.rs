@@ -52,7 +52,11 @@ impl<T: Float> Kernels<T> {
             let used = number == 0 || staged.is_some_and(|(mask, ..)| mask >> (number - 2) & 1 == 1);
             hoisted.as_ref().filter(|_| used).and_then(|hoisted| hoisted.input(number))
         };
-        let ([a, b, c, d, e], constant) = (batch.inputs(), batch.is_constant());
+        let ([a, b, c, d, e], constant) = (batch.inputs(), batch.is_constant(u8::MAX));
+        let rest = self
+            .vector
+            .as_ref()
+            .map(|vector| if batch.is_constant(vector.mask) { vector.rest_shared } else { vector.rest });
         let (x, weights) = (Some(value.input()), weights.map(Operand::input));
         let inputs = [a, b, c, d, e, x, weights, term(0), term(2), term(3), term(4), term(5), term(6)];
 
@@ -73,8 +77,8 @@ impl<T: Float> Kernels<T> {
                 {
                     return;
                 }
-                let mut terms = match &self.vector {
-                    Some(vector) => (vector.rest)(&tiles, x, normalizer, Ahead::of(adder.next_cells()), &mut room),
+                let mut terms = match rest {
+                    Some(rest) => rest(&tiles, x, normalizer, Ahead::of(adder.next_cells()), &mut room),
                     None => room.0.each_mut().map(|buffer| buffer.blank(x.len()).splat(T::nan()).into_slice()),
                 };
                 self.redo_unfinished(&mut terms, &tiles, x, weights);
