@@ -2,13 +2,13 @@
 
 #![no_main]
 
-use ndprob::Result;
-use ndprob::ndarray::{ArrayD, ArrayViewD};
+use ndprob::ndarray::{Array1, ArrayD, ArrayViewD};
 use ndprob::prelude::*;
+use ndprob::{Gradient, Result};
 use ndprob_fuzz::{Choices, Strided, assert_agree};
 
 fn family<'a>(c: &mut Choices, [p, q, r]: [ArrayViewD<'a, f64>; 3]) -> Result<DynDistribution<'a>> {
-    Ok(match c.below(14) {
+    Ok(match c.below(17) {
         0 => Normal::new(p, q)?.into_dyn(),
         1 => Gamma::new(p, q)?.into_dyn(),
         2 => DiscreteUniform::new(p, q)?.into_dyn(),
@@ -22,6 +22,9 @@ fn family<'a>(c: &mut Choices, [p, q, r]: [ArrayViewD<'a, f64>; 3]) -> Result<Dy
         10 => MultivariateNormal::new(p, q)?.into_dyn(),
         11 => LowRankMultivariateNormal::new(p, q, r)?.into_dyn(),
         12 => Wishart::from_cholesky(p, q)?.into_dyn(),
+        13 => StudentT::new(p, q, r)?.into_dyn(),
+        14 => Beta::new(p, q)?.into_dyn(),
+        15 => GeneralizedExtremeValue::new(p, q, r)?.into_dyn(),
         _ => LKJCholesky::new(c.among(&[2, 3, 0, 1, 1 << 40, usize::MAX]), p)?.into_dyn(),
     })
 }
@@ -37,12 +40,17 @@ fn build<'a>(c: &mut Choices, [p, q, r, s]: &'a [Strided<f64>; 4]) -> Result<Dyn
         6 => base.expand(&c.shape()),
         7 => base.slice_batch(c.axis(), c.count()..c.count()),
         8 => base.index_batch(c.axis(), c.count()),
+        9 => Ok(Transformed::new(base, Transform::affine(r.view(), s.view())?.then(Transform::tanh()))?.into_dyn()),
         _ => Ok(base),
     }
 }
 
 fn size(shapes: &[&[usize]]) -> usize {
     shapes.concat().into_iter().fold(1, usize::saturating_mul)
+}
+
+fn flattened(gradient: &Gradient) -> ArrayD<f64> {
+    gradient.params().flat_map(|(_, slopes)| slopes).copied().collect::<Array1<_>>().into_dyn()
 }
 
 fn ask(c: &mut Choices, d: &DynDistribution, x: &Strided<f64>) -> Result<ArrayD<f64>> {
@@ -53,7 +61,7 @@ fn ask(c: &mut Choices, d: &DynDistribution, x: &Strided<f64>) -> Result<ArrayD<
     {
         return Ok(ArrayD::default(vec![]));
     }
-    match c.below(14) {
+    match c.below(17) {
         0 => d.sample_keyed(&shape, key).inspect(|draws| assert!(!draws.iter().any(|x| x.is_nan()), "{d:?} drew NaN")),
         1 => d.sample_rows(c.count()..c.among(&[3, 0, 600]), key),
         2 => {
@@ -62,18 +70,21 @@ fn ask(c: &mut Choices, d: &DynDistribution, x: &Strided<f64>) -> Result<ArrayD<
         }
         3 => d.log_prob(x.view()),
         4 => d.log_prob(d.sample_keyed(&[2], key)?),
-        5 => d.log_prob_sum_axes(x.view(), &c.axes()),
+        5 => d.log_prob_sum_axes(x.view(), c.axes()),
         6 => d.log_prob_grad(x.view()).map(|gradient| gradient.value().to_owned()),
         7 => d
             .cdf(x.view())
             .inspect(|tails| assert!(tails.iter().all(|p| p.is_nan() || (0.0..=1.0).contains(p)), "{d:?}: {tails}")),
         8 => d.log_sf(x.view()),
         9 => d.icdf(x.view()),
-        // A truncated distribution's moments take a quadrature for each element.
+        10 => d.log_prob_grad_weighted(d.sample_keyed(&[], key)?, x.view()).map(|gradient| flattened(&gradient)),
+        11 => d.log_sf_grad(x.view()).map(|gradient| flattened(&gradient)),
+        12 => d.rsample_keyed(&[2], key)?.grad(1.0).map(|gradient| flattened(&gradient)),
+        // A wrapper's moments take a thousand quantiles for each element, which is a large job too.
         _ if size(&[d.batch_shape()]) > 40 => d.median(),
-        10 => d.mean(),
-        11 => d.covariance(),
-        12 => d.mode(),
+        13 => d.mean(),
+        14 => d.covariance(),
+        15 => d.mode(),
         _ => d.entropy(),
     }
 }
