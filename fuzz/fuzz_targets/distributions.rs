@@ -80,8 +80,11 @@ fn ask(c: &mut Choices, d: &DynDistribution, x: &Strided<f64>) -> Result<ArrayD<
         10 => d.log_prob_grad_weighted(d.sample_keyed(&[], key)?, x.view()).map(|gradient| flattened(&gradient)),
         11 => d.log_sf_grad(x.view()).map(|gradient| flattened(&gradient)),
         12 => d.rsample_keyed(&[2], key)?.grad(1.0).map(|gradient| flattened(&gradient)),
-        // A wrapper's moments take a thousand quantiles for each element, which is a large job too.
+        // A wrapper's moments take thousands of quantiles for each element, and a mixture searches for each of those.
         _ if size(&[d.batch_shape()]) > 40 => d.median(),
+        16 if d.params().iter().any(|(name, shape)| name == "weights.probs" && size(&[d.batch_shape(), shape]) > 4) => {
+            d.median()
+        }
         13 => d.mean(),
         14 => d.covariance(),
         15 => d.mode(),

@@ -30,7 +30,7 @@ fn map_lanes<A: Element, S, B: Element>(
     let shape = Shape::joined(&[&lanes.shape()[..kept], &[count]]);
     let length: usize = lanes.shape()[kept..].iter().product();
     let (input, mut result) = (Input::new(&lanes), storage::filled_vec(shape.size()?, B::default())?);
-    try_chunks(&mut result, count, length / count.max(1) * 8, |first, run| {
+    try_chunks(&mut result, count, (length / count.max(1)).saturating_mul(8), |first, run| {
         let (mut scratch, mut lane) = (Scratch::new(), storage::reserve(length)?);
         let mut reader = Reader::new(input, lanes.shape(), (first + run.len() / count) * length, &mut scratch);
         for (number, out) in (first..).zip(run.chunks_mut(count)) {

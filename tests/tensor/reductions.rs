@@ -186,3 +186,12 @@ fn methods_work_before_the_float_type_is_known() -> Result<()> {
     assert_eq!((single, repeated(0.5).softmax(..)?.item()?), (3.0, 1.0));
     Ok(())
 }
+
+#[test]
+fn an_empty_array_may_have_a_huge_axis() -> Result<()> {
+    let x = ArrayD::<f64>::zeros(vec![0, isize::MAX as usize]);
+    assert_eq!(x.top_k(Axis(1), 1)?.0.shape(), [0, 1]);
+    assert_eq!(x.quantile_over(Axis(1), 0.5)?.shape(), [0]);
+    assert_eq!((x.sum_over(Axis(1))?.len(), x.cumsum(Axis(1))?.len()), (0, 0));
+    Ok(())
+}
