@@ -40,7 +40,7 @@ fn main() -> ndprob::Result<()> {
         println!("{volatility:10.2}  {:6.0}  {value:8.4}  {error:10.4}  {exact:13.4}", strike[j]);
         assert!((value - exact).abs() < 4.0 * error, "the estimate is more than four standard errors out");
     }
-    let (kernels, threads) = (ndprob::instruction_set(), rayon::current_num_threads());
+    let (kernels, threads) = (ndprob::instruction_set(), ndprob::rayon::current_num_threads());
     println!("{PATHS} paths for each volatility in {elapsed:.2?}, on {kernels:?} kernels and {threads} threads");
     Ok(())
 }

@@ -36,7 +36,7 @@ pub use float::Float;
 pub use random::{Generator, Key, rng};
 pub use shape::{Shape, broadcast_shapes};
 pub use simd::{InstructionSet, instruction_set};
-pub use {ndarray, rand};
+pub use {ndarray, rand, rayon};
 
 /// The common types and functions by name, and the traits' methods.
 ///
