@@ -1,7 +1,7 @@
 //! The types that may be passed as a parameter or a value.
 
 use super::Operand;
-use super::input::{Cast, Gather};
+use super::gather::{Cast, Gather};
 use super::operand::INLINE;
 use super::walk::row_major;
 use crate::error::error;

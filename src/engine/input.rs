@@ -1,78 +1,11 @@
 //! A borrowed strided array, with its rank and its element type erased.
 
+use super::gather::{Gather, Same};
 use super::walk::Spacing;
 use crate::shape::{PerAxis, Shape};
-use crate::simd::dispatch;
 use ndarray::{ArrayRef, ArrayViewD, Axis, Dimension, IxDyn, ShapeBuilder};
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
-
-/// Copies one run of elements, converting them if need be. Each offset must be that of an element.
-#[derive(Clone, Copy)]
-pub struct Gather<A>(pub(super) unsafe fn(*const u8, isize, Spacing<'_>, &mut [MaybeUninit<A>]));
-
-/// Turns a stored element into the one that a kernel reads.
-pub trait Cast<A>: Copy {
-    /// The converted value.
-    fn cast(self) -> A;
-}
-
-#[derive(Clone, Copy)]
-#[repr(transparent)]
-struct Same<A>(A);
-
-impl<A: Copy> Cast<A> for Same<A> {
-    #[inline(always)]
-    fn cast(self) -> A {
-        self.0
-    }
-}
-
-impl<A: Copy> Gather<A> {
-    /// For memory that holds `E`.
-    pub(super) fn from<E: Cast<A>>() -> Self {
-        Self(gather::<E, A>)
-    }
-}
-
-/// # Safety
-/// `origin` must point into an array of `E`, and every offset of the run must be that of one of its elements.
-unsafe fn gather<E: Cast<A>, A: Copy>(
-    origin: *const u8,
-    offset: isize,
-    spacing: Spacing<'_>,
-    out: &mut [MaybeUninit<A>],
-) {
-    // SAFETY: the caller's promise.
-    let read = move |step: isize| MaybeUninit::new(unsafe { *origin.cast::<E>().offset(offset + step) }.cast());
-    // A literal stride lets the compiler use vector loads.
-    match spacing {
-        Spacing::Even(0) if out.len() >= 64 => dispatch(
-            out,
-            #[inline(always)]
-            move |out| out.fill(read(0)),
-        ),
-        Spacing::Even(0) => out.fill(read(0)),
-        Spacing::Even(1) => fill(out, |i| read(i as isize)),
-        Spacing::Even(-1) => fill(out, |i| read(-(i as isize))),
-        Spacing::Even(stride) => fill(out, |i| read(i as isize * stride)),
-        Spacing::Listed(steps) => {
-            let ((chunks, rest), (out_chunks, out_rest)) =
-                (steps[..out.len()].as_chunks::<8>(), out.as_chunks_mut::<8>());
-            for (slots, steps) in out_chunks.iter_mut().zip(chunks) {
-                fill(slots, |i| read(steps[i]));
-            }
-            fill(out_rest, |i| read(rest[i]));
-        }
-    }
-}
-
-#[inline(always)]
-fn fill<A>(out: &mut [A], value: impl Fn(usize) -> A) {
-    for (i, slot) in out.iter_mut().enumerate() {
-        *slot = value(i);
-    }
-}
 
 /// A borrowed array of any rank and strides, whose elements are read as `A`.
 #[derive(Clone, Copy)]

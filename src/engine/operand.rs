@@ -1,6 +1,7 @@
 //! A user's argument with its type erased.
 
-use super::input::{Gather, strided_view};
+use super::gather::Gather;
+use super::input::strided_view;
 use super::walk::row_major;
 use super::{Input, to_owned};
 use crate::shape::{PerAxis, Shape, check_stretch};

@@ -1,8 +1,10 @@
 //! Reading strided arrays a tile at a time.
 
-use super::input::{Gather, Input};
-use super::walk::{Spacing, Step, Table, Walk};
-use crate::simd::{Buffer, TILE, prefetch};
+use super::gather::Gather;
+use super::input::Input;
+use super::panel::Panel;
+use super::walk::{Step, Table, Walk};
+use crate::simd::{Buffer, TILE};
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
@@ -36,22 +38,15 @@ enum Mode<A> {
         period: usize,
         ready: usize,
     },
-    /// A long stretched last axis. The buffer is full of the one value at `positions`.
+    /// A long stretched last axis. The buffer is full of the element at the offset `held`.
     Stretched {
-        positions: Range<usize>,
+        held: Option<isize>,
     },
-    /// A transposed array, read several rows at once so that each cache line is fetched once.
-    Panel {
-        values: Vec<A>,
-        positions: Range<usize>,
-    },
+    Transposed(Panel<A>),
 }
 
 /// The least length of an axis that can hold two tiles.
 const LONG: usize = 2 * TILE;
-
-/// The rows in a panel: two cache lines of `f64`.
-const PANEL_ROWS: usize = 16;
 
 impl<'r, A: Copy> Reader<'r, A> {
     /// A reader for positions before `end`. `input` must stretch to `job`, and `job` must not be empty.
@@ -63,13 +58,8 @@ impl<'r, A: Copy> Reader<'r, A> {
             _ if period <= Buffer::<A>::CAPACITY - TILE && (period < end || period == 1) => {
                 Mode::Repeating { period, ready: 0 }
             }
-            [Step { len: 256..=16384, stride }, Step { len: 4.., stride: -1 | 1 }, ..]
-                if stride.abs() >= 64 && input.converter.is_none() =>
-            {
-                Mode::Panel { values: Vec::new(), positions: 0..0 }
-            }
-            [Step { len: LONG.., stride: 0 }, ..] => Mode::Stretched { positions: 0..0 },
-            _ => Mode::Direct,
+            [Step { len: LONG.., stride: 0 }, ..] => Mode::Stretched { held: None },
+            _ => Panel::for_walk(&walk).filter(|_| input.converter.is_none()).map_or(Mode::Direct, Mode::Transposed),
         };
         Self { input, walk, room: scratch.buffer.room(), end, mode }
     }
@@ -92,25 +82,17 @@ impl<'r, A: Copy> Reader<'r, A> {
                 }
                 phase..phase + len
             }
-            Mode::Stretched { ref positions } if positions.start <= start && start + len <= positions.end => 0..len,
-            Mode::Stretched { .. } => {
-                let row = self.walk.row_at(start);
-                let is_full = len == TILE && start + len <= row.end;
-                self.mode = Mode::Stretched { positions: if is_full { start..row.end } else { 0..0 } };
-                if is_full {
-                    // SAFETY: the walk gives the offset of an element.
-                    unsafe {
-                        self.input.gather().0(self.input.origin, row.offset, Spacing::Even(0), &mut self.room[..len])
-                    };
-                    0..len
-                } else {
+            Mode::Stretched { held } => match self.walk.in_one_row(start, len) {
+                Some(offset) if held == Some(offset) => 0..len,
+                offset => {
+                    self.mode = Mode::Stretched { held: offset.filter(|_| len == TILE) };
                     self.gather(start, len)
                 }
-            }
-            Mode::Panel { .. } => return self.read_panel(start, len),
+            },
+            Mode::Transposed(_) => return self.read_panel(start, len),
         };
         // SAFETY: `gather` wrote this range, now or for an earlier tile with the same values.
-        unsafe { &*(std::ptr::from_ref(&self.room[range]) as *const [A]) }
+        unsafe { assume_written(&self.room[range]) }
     }
 
     fn gather(&mut self, start: usize, len: usize) -> Range<usize> {
@@ -121,63 +103,34 @@ impl<'r, A: Copy> Reader<'r, A> {
     }
 
     fn read_panel(&mut self, start: usize, len: usize) -> &[A] {
-        let (walk, origin, end) = (&self.walk, self.input.origin.cast::<A>(), self.end);
-        let (Mode::Panel { values, positions }, [column, row, ..]) = (&mut self.mode, &walk.axes[..]) else {
-            unreachable!("only a panel reader calls this")
-        };
-        // The padding keeps the rows of the panel off the same cache sets.
-        let pitch = column.len + 8;
-        let (mut done, mut whole) = (0, None);
+        let Mode::Transposed(panel) = &mut self.mode else { unreachable!("only a panel's reader calls this") };
+        let mut done = 0;
         while done < len {
-            let position = start + done;
-            if !positions.contains(&position) {
-                let first = position / column.len;
-                let rows = PANEL_ROWS
-                    .min(row.len - first % row.len)
-                    .min(end.div_ceil(column.len).saturating_sub(first))
-                    .max(1);
-                let corner = walk.offset(first * column.len);
-                // SAFETY: `r` and `c` stay inside the two innermost axes, from a row's first element.
-                let at = |r: usize, c: usize| unsafe {
-                    *origin.offset(corner + r as isize * row.stride + c as isize * column.stride)
-                };
-                values.resize(values.len().max(rows * pitch), at(0, 0));
-                // Squares small enough that both their source and their destination stay in the cache.
-                for first in (0..column.len).step_by(8) {
-                    // The processor cannot foresee these jumps.
-                    for c in first + 16..column.len.min(first + 24) {
-                        let ends = [0, rows - 1].map(|r| corner + r as isize * row.stride + c as isize * column.stride);
-                        let lowest = origin.wrapping_offset(ends[0].min(ends[1]));
-                        prefetch(std::ptr::slice_from_raw_parts(lowest, rows + 7));
-                    }
-                    for (r, line) in values.chunks_exact_mut(pitch).take(rows).enumerate() {
-                        if first + 8 <= column.len {
-                            line[first..first + 8]
-                                .copy_from_slice(&std::array::from_fn::<_, 8, _>(|c| at(r, first + c)));
-                        } else {
-                            (first..column.len).for_each(|c| line[c] = at(r, c));
-                        }
-                    }
-                }
-                *positions = first * column.len..(first + rows) * column.len;
+            if !panel.positions.contains(&(start + done)) {
+                let first = (start + done) / panel.row_len();
+                panel.place(&mut self.walk, first, self.end.div_ceil(panel.row_len()).max(first + 1));
+                // SAFETY: the panel gives elements of the walk's array, which holds `A`.
+                panel.transfer(self.input.origin.cast(), |slot, element| *slot = MaybeUninit::new(unsafe { *element }));
             }
-            let (r, c) = ((position - positions.start) / column.len, position % column.len);
-            let count = (column.len - c).min(len - done);
-            if count == len {
-                whole = Some(r * pitch + c);
-                break;
+            let values = panel.slots(start + done, len - done);
+            if values.len() == len {
+                // SAFETY: the transfer wrote every position of the panel.
+                return unsafe { assume_written(panel.slots(start, len)) };
             }
-            for (slot, &value) in self.room[done..done + count].iter_mut().zip(&values[r * pitch + c..]) {
-                slot.write(value);
-            }
-            done += count;
+            self.room[done..][..values.len()].copy_from_slice(values);
+            done += values.len();
         }
-        if let Some(first) = whole {
-            return &values[first..first + len];
-        }
-        // SAFETY: the loop wrote the first `len` elements.
-        unsafe { &*(std::ptr::from_ref(&self.room[..len]) as *const [A]) }
+        // SAFETY: the loop copied written values to the first `len` elements.
+        unsafe { assume_written(&self.room[..len]) }
     }
+}
+
+/// # Safety
+/// Every slot must have been written.
+#[inline(always)]
+unsafe fn assume_written<A>(slots: &[MaybeUninit<A>]) -> &[A] {
+    // SAFETY: the layouts agree, and the caller vouches for the contents.
+    unsafe { &*(std::ptr::from_ref(slots) as *const [A]) }
 }
 
 type TileBody<'b, A, const N: usize> = dyn FnMut(Range<usize>, [&[A]; N]) + 'b;

@@ -4,7 +4,7 @@
 
 use super::alloc::{filled, filled_vec};
 use super::threads::{TASK_COST, is_parallel};
-use super::walk::{Spacing, Table, Walk, row_major};
+use super::walk::{Listing, Spacing, Table, Walk, row_major};
 use super::{Fresh, Input, for_tiles};
 use crate::shape::{check_stretch, checked_size};
 use crate::simd::{self, Blank, Buffer, Filled, TILE, dispatch};
@@ -216,7 +216,7 @@ fn add_strided<S: Float, T: Float>(
             Spacing::Even(0) => sums[0] += S::narrow(simd::sum(terms)),
             // A row-major sink's innermost kept axis has stride 1.
             Spacing::Even(_) => add_each(sums, terms),
-            Spacing::Listed(steps) => {
+            Spacing::Listed(Listing { steps, .. }) => {
                 steps.iter().zip(terms).for_each(|(&step, term)| sums[step as usize] += S::narrow(term.widen()));
             }
         }

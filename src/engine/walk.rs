@@ -4,7 +4,7 @@ use crate::shape::PerAxis;
 use std::ops::Range;
 
 /// Runs shorter than this are joined through a table of offsets.
-const SHORT: usize = 32;
+pub(super) const SHORT: usize = 32;
 const TABLE: usize = 128;
 
 /// Room for a walk's table of offsets.
@@ -16,32 +16,47 @@ pub(super) struct Step {
     pub stride: isize,
 }
 
+/// The implicit axes beyond an array's own.
+const ENDLESS: Step = Step { len: isize::MAX as usize, stride: 0 };
+
 /// How the elements of one run lie, relative to the run's offset.
 #[derive(Clone, Copy)]
 pub(super) enum Spacing<'t> {
     Even(isize),
-    Listed(&'t [isize]),
+    Listed(Listing<'t>),
 }
 
-/// The positions of one run of the innermost axis.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Row {
-    pub start: usize,
-    pub end: usize,
-    /// The offset of position `start`.
-    pub offset: isize,
-    /// The number of the run that starts at `end`.
-    next: usize,
+/// The offsets of a run that crosses short rows.
+#[derive(Clone, Copy)]
+pub(super) struct Listing<'t> {
+    pub steps: &'t [isize],
+    pub row: Step,
+    /// The place in `steps` where a row next starts.
+    pub first_row: usize,
+}
+
+/// The positions that one offset serves: a row of the innermost axis, or as many as the table holds.
+#[derive(Default)]
+struct Window {
+    positions: Range<usize>,
+    offset: isize,
+    /// Its start along the axis that it slides on.
+    along: usize,
 }
 
 pub(super) struct Walk<'t> {
     /// Innermost first. Unit axes are dropped, contiguous ones merged, and stretched outer ones left implicit.
     pub axes: PerAxis<Step>,
-    /// The offsets of the first positions, when the innermost axis is short. It spans the first `tabled` axes, and a
-    /// whole number of steps along the next.
+    /// The offsets within a window, when the innermost axis is short.
     table: &'t [isize],
-    tabled: usize,
-    row: Row,
+    /// The innermost axis.
+    row: Step,
+    /// A window spans whole axes that hold `block` positions, and at most `most_steps` along the next, `slide`.
+    block: usize,
+    most_steps: usize,
+    slide: Step,
+    /// The last one used. Tiles come in order, and a division takes as long as a tenth of a cheap one.
+    window: Window,
 }
 
 impl<'t> Walk<'t> {
@@ -70,21 +85,24 @@ impl<'t> Walk<'t> {
         if axes.last().is_some_and(|outer| outer.stride == 0) && !repeats_short_axis {
             axes.pop();
         }
-        let mut walk = Self { axes, table: &[], tabled: 0, row: Row::default() };
-        if walk.axes.len() > 1 && walk.axes[0].len < SHORT {
+        let [row, slide] = [0, 1].map(|axis| axes.get(axis).copied().unwrap_or(ENDLESS));
+        let mut walk = Self { axes, table: &[], row, block: row.len, most_steps: 1, slide, window: Window::default() };
+        if walk.axes.len() > 1 && row.len < SHORT {
             walk.tabulate(room.write([0; TABLE]));
         }
+        walk.window.positions = 0..walk.most_steps * walk.block;
         walk
     }
 
     fn tabulate(&mut self, table: &'t mut [isize; TABLE]) {
         let mut filled = 1;
-        for (number, axis) in self.axes.iter().enumerate() {
+        for axis in &self.axes {
             let steps = axis.len.min(TABLE / filled);
             for position in filled..filled * steps {
                 table[position] = table[position - filled] + axis.stride;
             }
-            (filled, self.tabled) = (filled * steps, number);
+            (self.slide, self.block, self.most_steps) = (*axis, filled, steps);
+            filled *= steps;
             if steps < axis.len {
                 break;
             }
@@ -101,80 +119,63 @@ impl<'t> Walk<'t> {
     /// The offset of position `start`, if it and the next `len - 1` are adjacent in memory.
     #[inline]
     pub fn contiguous(&mut self, start: usize, len: usize) -> Option<isize> {
-        let [Step { stride: 1, .. }, ..] = self.axes[..] else { return None };
-        let row = self.row_at(start);
-        (start + len <= row.end).then(|| row.offset + (start - row.start) as isize)
+        if self.row.stride == 1 { self.in_one_row(start, len) } else { None }
     }
 
-    /// The run of the innermost axis that holds `position`. It is remembered, since a division takes as long as a tenth
-    /// of a cheap tile.
+    /// The offset of position `start`, if it and the next `len - 1` are in one long row of the innermost axis.
     #[inline]
-    pub fn row_at(&mut self, position: usize) -> Row {
-        if !(self.row.start..self.row.end).contains(&position) {
-            let len = self.axes[0].len;
-            let number = if position == self.row.end { self.row.next } else { position / len };
-            let offset = offset_along(&self.axes[1..], number);
-            self.row = Row { start: number * len, end: (number + 1) * len, offset, next: number + 1 };
+    pub fn in_one_row(&mut self, start: usize, len: usize) -> Option<isize> {
+        if !self.table.is_empty() {
+            return None;
         }
-        self.row
+        let within = self.seek(start);
+        (within + len <= self.row.len).then(|| self.window.offset + within as isize * self.row.stride)
     }
 
-    pub fn offset(&self, position: usize) -> isize {
-        offset_along(&self.axes, position)
+    /// Moves the window over `position`, and gives its place there.
+    #[inline(always)]
+    fn seek(&mut self, position: usize) -> usize {
+        let Window { ref positions, offset, along } = self.window;
+        if !positions.contains(&position) {
+            let (start, offset, along) = match along + self.most_steps {
+                next if position == positions.end && next < self.slide.len => {
+                    (position, offset + self.most_steps as isize * self.slide.stride, next)
+                }
+                _ => self.locate(position / self.block),
+            };
+            let len = self.most_steps.min(self.slide.len - along) * self.block;
+            self.window = Window { positions: start..start + len, offset, along };
+        }
+        position - self.window.positions.start
+    }
+
+    /// The first position, the offset and the place along `slide` of a block. The blocks wrap round after the last.
+    fn locate(&self, block: usize) -> (usize, isize, usize) {
+        let (mut rest, mut offset) = (block * self.block, 0);
+        for axis in &self.axes {
+            offset += (rest % axis.len) as isize * axis.stride;
+            rest /= axis.len;
+        }
+        (block * self.block, offset, block % self.slide.len)
     }
 
     /// Calls `run(part, offset, spacing)` for parts that cover `0..len`, which stands for the positions from `start`.
     #[inline(always)]
-    pub fn runs(&self, start: usize, len: usize, mut run: impl FnMut(Range<usize>, isize, Spacing<'_>)) {
-        let Some((&row, outer)) = self.axes[self.tabled..].split_first() else {
-            return run(0..len, 0, Spacing::Even(0));
-        };
-        let block: usize = self.axes[..self.tabled].iter().map(|axis| axis.len).product();
-        let (mut within, mut along, mut rest) = (start % block, start / block % row.len, start / block / row.len);
-        let mut index = PerAxis::<usize>::new();
-        let mut base = 0;
-        for axis in outer {
-            index.push(rest % axis.len);
-            base += (rest % axis.len) as isize * axis.stride;
-            rest /= axis.len;
-        }
-        let table_steps = self.table.len() / block;
-        let mut done = 0;
+    pub fn runs(&mut self, start: usize, len: usize, mut run: impl FnMut(Range<usize>, isize, Spacing<'_>)) {
+        let (row, mut done) = (self.row, 0);
         while done < len {
-            let offset = base + along as isize * row.stride;
-            let steps = if self.table.is_empty() { row.len - along } else { table_steps.min(row.len - along) };
-            let count = (steps * block - within).min(len - done);
-            let spacing = match self.table {
-                [] => Spacing::Even(row.stride),
-                table => Spacing::Listed(&table[within..within + count]),
+            let within = self.seek(start + done);
+            let (count, offset) = ((self.window.positions.len() - within).min(len - done), self.window.offset);
+            let (offset, spacing) = if self.table.is_empty() {
+                (offset + within as isize * row.stride, Spacing::Even(row.stride))
+            } else {
+                let first_row = if within == 0 { 0 } else { within.next_multiple_of(row.len) - within };
+                (offset, Spacing::Listed(Listing { steps: &self.table[within..][..count], row, first_row }))
             };
             run(done..done + count, offset, spacing);
-            (done, within, along) = (done + count, 0, along + steps);
-            if along == row.len {
-                along = 0;
-                for (position, axis) in index.iter_mut().zip(outer) {
-                    (*position, base) = (*position + 1, base + axis.stride);
-                    if *position < axis.len {
-                        break;
-                    }
-                    (*position, base) = (0, base - axis.len as isize * axis.stride);
-                }
-            }
+            done += count;
         }
     }
-}
-
-#[inline]
-fn offset_along(axes: &[Step], mut position: usize) -> isize {
-    let mut offset = 0;
-    for axis in axes {
-        if position < axis.len {
-            return offset + position as isize * axis.stride;
-        }
-        offset += (position % axis.len) as isize * axis.stride;
-        position /= axis.len;
-    }
-    offset
 }
 
 /// The strides of a row-major array, in elements.

@@ -1,8 +1,9 @@
 //! Writing a job's results, to a new array or to the caller's.
 
 use super::alloc::{reserve, shaped};
+use super::scatter::Scatterer;
 use super::threads::for_ranges;
-use super::walk::{Spacing, Table, Walk, row_major};
+use super::walk::Table;
 use super::{Input, for_tiles};
 use crate::error::ensure;
 use crate::random::variates::{Noise, noise};
@@ -71,20 +72,21 @@ impl<'a, A: Copy + Send + Sync> Target<'a, A> {
         task: &(dyn Fn(Range<usize>, &mut Writer<'_, A>) + Sync),
     ) -> Result<()> {
         let len = self.check(shape)?;
-        let run = |origin: &Origin<A>, strides: &[isize]| {
+        // Without strides the array is row-major.
+        let run = |origin: &Origin<A>, strides: Option<&[isize]>| {
             for_ranges(len, cost, granule, &|range| {
-                let (mut table, mut buffer) = (Table::uninit(), Buffer::new());
-                let walk = Walk::new(shape, strides, shape, &mut table);
-                let mut writer = Writer { origin: origin.0, walk, buffer: &mut buffer, left: range.clone() };
+                let mut table = Table::uninit();
+                let scatterer = strides.map(|strides| Scatterer::new(shape, strides, &mut table));
+                let mut writer = Writer { origin: origin.0, scatterer, left: range.clone() };
                 task(range, &mut writer);
                 assert!(writer.left.is_empty(), "a task left part of its range unwritten");
             });
         };
         if let Some(given) = &mut self.given {
-            run(&Origin(given.as_mut_ptr()), given.strides());
+            run(&Origin(given.as_mut_ptr()), (!given.is_standard_layout()).then(|| given.strides()));
         } else {
             let mut values = reserve(len)?;
-            run(&Origin(values.as_mut_ptr()), &row_major(shape));
+            run(&Origin(values.as_mut_ptr()), None);
             // SAFETY: the ranges cover `0..len`, and the assertion above found each one written.
             unsafe { values.set_len(len) };
             self.made = Some(shaped(shape, values));
@@ -96,8 +98,8 @@ impl<'a, A: Copy + Send + Sync> Target<'a, A> {
 /// Writes one range of a target, in order.
 pub(crate) struct Writer<'w, A> {
     origin: *mut A,
-    walk: Walk<'w>,
-    buffer: &'w mut Buffer<A>,
+    /// Absent if the array is row-major.
+    scatterer: Option<Scatterer<'w, A>>,
     left: Range<usize>,
 }
 
@@ -105,34 +107,23 @@ impl<A: Copy> Writer<'_, A> {
     /// Has `kernel` write the next `len` elements, where `len` is at most [`TILE`].
     pub(crate) fn write(&mut self, len: usize, kernel: impl for<'t> FnOnce(Blank<'t, A>) -> Filled<'t, A>) {
         assert!(len <= self.left.len());
-        let direct = self.walk.contiguous(self.left.start, len);
+        let start = self.left.start;
+        let direct = self.scatterer.as_mut().map_or(Some(start as isize), |strided| strided.contiguous(start, len));
+        let mut room = Buffer::new();
         let blank = match direct {
             // SAFETY: these adjacent elements are in this writer's range, so nothing else refers to them.
             Some(offset) => Blank::new(unsafe {
                 std::slice::from_raw_parts_mut(self.origin.offset(offset).cast::<MaybeUninit<A>>(), len)
             }),
-            None => self.buffer.blank(len),
+            None => room.blank(len),
         };
         let tile = blank.write(kernel);
-        if direct.is_none() {
-            // SAFETY: the positions are in this writer's range.
-            unsafe { scatter(self.origin, &self.walk, self.left.start, &tile) };
+        if let (None, Some(scatterer)) = (direct, &mut self.scatterer) {
+            // SAFETY: what is left of the range is this writer's, and it writes in order.
+            unsafe { scatterer.write(self.origin, self.left.clone(), &tile) };
         }
         self.left.start += len;
     }
-}
-
-/// # Safety
-/// `walk` must be that of the array at `origin`, and the caller must own the positions from `start`.
-unsafe fn scatter<A: Copy>(origin: *mut A, walk: &Walk<'_>, start: usize, tile: &[A]) {
-    walk.runs(start, tile.len(), |part, offset, spacing| {
-        // SAFETY: the walk gives the offsets of those positions.
-        let write = |(step, &value): (isize, &A)| unsafe { origin.offset(offset + step).write(value) };
-        match spacing {
-            Spacing::Even(stride) => (0..).map(|i| i * stride).zip(&tile[part]).for_each(write),
-            Spacing::Listed(steps) => steps.iter().copied().zip(&tile[part]).for_each(write),
-        }
-    });
 }
 
 /// A kernel that turns `N` tiles into one.
