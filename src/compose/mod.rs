@@ -12,6 +12,7 @@ mod independent;
 mod kl;
 mod mixture;
 mod moments;
+mod rule;
 mod tails;
 mod transformed;
 mod truncated;

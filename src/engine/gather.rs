@@ -54,21 +54,25 @@ unsafe fn gather<E: Cast<A>, A: Copy>(
         Spacing::Even(1) => fill(out, |i| read(i as isize)),
         Spacing::Even(-1) => fill(out, |i| read(-(i as isize))),
         Spacing::Even(stride) => fill(out, |i| read(i as isize * stride)),
-        Spacing::Listed(listing) => {
-            let rows = match listing.row.stride {
-                0 => fill_rows(out, listing, |start, _| read(start)),
-                1 => fill_rows(out, listing, |start, i| read(start + i as isize)),
-                _ => 0..0,
-            };
-            for part in [0..rows.start, rows.end..out.len()] {
-                let (chunks, rest) = listing.steps[part.clone()].as_chunks::<8>();
-                let (out_chunks, out_rest) = out[part].as_chunks_mut::<8>();
-                for (slots, steps) in out_chunks.iter_mut().zip(chunks) {
-                    fill(slots, |i| read(steps[i]));
-                }
-                fill(out_rest, |i| read(rest[i]));
-            }
+        Spacing::Listed(listing) => fill_listed(out, listing, read),
+    }
+}
+
+/// Kept apart, so that a call for one even row saves no registers.
+#[inline(never)]
+fn fill_listed<A>(out: &mut [A], listing: Listing<'_>, read: impl Fn(isize) -> A) {
+    let rows = match listing.row.stride {
+        0 => fill_rows(out, listing, |start, _| read(start)),
+        1 => fill_rows(out, listing, |start, i| read(start + i as isize)),
+        _ => 0..0,
+    };
+    for part in [0..rows.start, rows.end..out.len()] {
+        let (chunks, rest) = listing.steps[part.clone()].as_chunks::<8>();
+        let (out_chunks, out_rest) = out[part].as_chunks_mut::<8>();
+        for (slots, steps) in out_chunks.iter_mut().zip(chunks) {
+            fill(slots, |i| read(steps[i]));
         }
+        fill(out_rest, |i| read(rest[i]));
     }
 }
 

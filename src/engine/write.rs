@@ -93,7 +93,18 @@ impl<'a, A: Copy + Send + Sync> Target<'a, A> {
         }
         Ok(())
     }
+
+    /// [`fill`](Self::fill) with a kernel that reads no input, and gets the position of its tile.
+    pub(crate) fn fill_by_position(&mut self, shape: &[usize], cost: usize, kernel: &Generator<'_, A>) -> Result<()> {
+        self.fill(shape, cost, TILE, &|range, writer| {
+            for start in range.clone().step_by(TILE) {
+                writer.write(TILE.min(range.end - start), |out| kernel(start, out));
+            }
+        })
+    }
 }
+
+type Generator<'k, A> = dyn for<'t> Fn(usize, Blank<'t, A>) -> Filled<'t, A> + Sync + 'k;
 
 /// Writes one range of a target, in order.
 pub(crate) struct Writer<'w, A> {
@@ -165,11 +176,5 @@ pub(crate) fn to_owned<A: Copy + Send + Sync>(input: Input<'_, A>, shape: &[usiz
 
 /// An array of the key's noise.
 pub(crate) fn noise_array<N: Noise, T: Float>(shape: &[usize], key: Key) -> Result<ArrayD<T>> {
-    collect(|target| {
-        target.fill(shape, 1, TILE, &|range, writer| {
-            for start in range.clone().step_by(TILE) {
-                writer.write(TILE.min(range.end - start), |out| noise::<N, T>(key.skip(start as u64), out));
-            }
-        })
-    })
+    collect(|target| target.fill_by_position(shape, 1, &|start, out| noise::<N, T>(key.skip(start as u64), out)))
 }

@@ -1,6 +1,6 @@
 //! Triangular solves and products for many vectors at once, one in each vector lane.
 
-use crate::simd::{InstructionSet, dispatch, instruction_set, prefetch};
+use crate::simd::{InstructionSet, dispatch, instruction_set, line_start, prefetch};
 use std::hint::black_box;
 
 /// The vectors in a panel.
@@ -17,7 +17,7 @@ pub(crate) fn panel_room(len: usize) -> usize {
 
 /// `len` coordinates in `room` that start on a cache line.
 pub(crate) fn panel_in(room: &mut [f64], len: usize) -> &mut [Coordinate] {
-    let skipped = room.as_ptr().addr().wrapping_neg() % 64 / size_of::<f64>();
+    let skipped = line_start(room);
     &mut room[skipped..].as_chunks_mut().0[..len]
 }
 

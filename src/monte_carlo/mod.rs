@@ -13,6 +13,7 @@ mod kolmogorov;
 mod moments;
 mod normal;
 mod points;
+mod separated;
 mod sketch;
 mod sobol;
 mod weights;

@@ -1,13 +1,13 @@
 //! The multivariate normal distribution on points of the unit cube.
 
+use super::separated::Separated;
 use super::{Sobol, check_each, flattened, gathered};
-use crate::engine::{Operand, filled, filled_vec, map, to_owned};
+use crate::engine::{Input, Operand, filled, map, to_owned};
 use crate::error::ensure;
-use crate::linalg::{add_scaled, dot, multiply};
-use crate::math::{LN_SQRT_2PI, Lane, Level, Side, normal_quantile, normal_tails};
-use crate::simd::dispatch;
+use crate::linalg::multiply;
+use crate::math::{Lane, Level, Side, normal_quantile};
 use crate::{Distribution, Float, IntoOperand, Key, MultivariateNormal, Result, Shape, broadcast_shapes};
-use ndarray::{Array1, Array2, ArrayD};
+use ndarray::ArrayD;
 
 const NAME: &str = "MultivariateNormal";
 const SCRAMBLES: usize = 16;
@@ -86,7 +86,7 @@ impl Stack {
         let factors = d.scale_tril()?;
         let mut starts = filled(&factors.shape()[..factors.ndim() - 2], 0)?;
         starts.iter_mut().enumerate().for_each(|(index, start)| *start = index * dim * dim);
-        let starts = to_owned(crate::engine::Input::new(&starts.view()), &shape[..shape.len() - 1])?;
+        let starts = to_owned(Input::new(&starts.view()), &shape[..shape.len() - 1])?;
         let factors = gathered(factors.iter().map(|x| x.widen()))?;
         Ok(Self { means: flattened(d.loc(), &shape)?, shape, dim, factors, starts })
     }
@@ -131,102 +131,5 @@ impl Stack {
             }
         }
         Ok(BoxProbability { probability, standard_error })
-    }
-}
-
-/// A box's probability as a product of conditional ones, one variable after another.
-struct Separated {
-    factor: Vec<f64>,
-    limits: Vec<[f64; 2]>,
-}
-
-impl Separated {
-    /// Puts the most confined variables first, given the expected values of those before (Gibson, Glasbey and Elston,
-    /// 1994). Rotations restore the triangle after each swap, so the covariance is never formed.
-    #[inline]
-    fn new(factor: &[f64], mut limits: Vec<[f64; 2]>) -> Result<Self> {
-        let dim = limits.len();
-        let (mut factor, mut expected) = (gathered(factor.iter().copied())?, filled_vec(dim, 0.0)?);
-        for step in 0..dim {
-            let standardized = |i: usize| {
-                let (known, rest) = factor[i * dim..][..dim].split_at(step);
-                let (centre, scale) = (dot(known, &expected), dot(rest, rest).sqrt());
-                limits[i].map(|limit| (limit - centre) / scale)
-            };
-            let chances = (step..dim).map(|i| (Window::new(standardized(i)).chance, i));
-            let (chance, tightest) = chances.min_by(|a, b| a.0.total_cmp(&b.0)).expect("a variable is left");
-            let [low, high] = standardized(tightest);
-            let density = |z: f64| libm::exp(-0.5 * z * z - LN_SQRT_2PI);
-            expected[step] = if chance > 0.0 { (density(low) - density(high)) / chance } else { 0.0 };
-            limits.swap(step, tightest);
-            (0..dim).for_each(|column| factor.swap(step * dim + column, tightest * dim + column));
-            for column in (step + 1..dim).rev() {
-                rotate_away(&mut factor[step * dim..], dim, column);
-            }
-        }
-        Ok(Self { factor, limits })
-    }
-
-    #[inline]
-    fn at(&self, points: &Array2<f64>) -> Result<Array1<f64>> {
-        let (dim, count) = (self.limits.len(), points.nrows());
-        let (mut products, mut centres) = (filled_vec(count, 1.0)?, filled_vec(dim * count, 0.0)?);
-        for (i, &[low, high]) in self.limits.iter().enumerate() {
-            let (own, later) = centres[i * count..].split_at_mut(count);
-            let levels = gathered(points.column(i.min(points.ncols() - 1)).iter().copied())?;
-            let scale = self.factor[i * dim + i];
-            // Each centre gives way to its variable's draw.
-            dispatch(
-                own,
-                #[inline(always)]
-                |own| {
-                    for ((slot, product), &level) in own.iter_mut().zip(&mut products).zip(&levels) {
-                        let window = Window::new([(low - *slot) / scale, (high - *slot) / scale]);
-                        (*slot, *product) = (window.quantile(level), *product * window.chance);
-                    }
-                },
-            );
-            for (j, centres) in (i + 1..).zip(later.chunks_exact_mut(count)) {
-                add_scaled(centres, self.factor[j * dim + i], own);
-            }
-        }
-        Ok(products.into())
-    }
-}
-
-/// Rotates `column` of `rows` into the column before, so that the first row has 0 there and is positive before it.
-fn rotate_away(rows: &mut [f64], dim: usize, column: usize) {
-    let length = libm::hypot(rows[column - 1], rows[column]);
-    if length > 0.0 {
-        let (cos, sin) = (rows[column - 1] / length, rows[column] / length);
-        for row in rows.chunks_exact_mut(dim) {
-            let (a, b) = (row[column - 1], row[column]);
-            (row[column - 1], row[column]) = (cos * a + sin * b, cos * b - sin * a);
-        }
-    }
-}
-
-/// An interval of a standard normal variable, by the probabilities below, inside and above it.
-struct Window {
-    below: f64,
-    chance: f64,
-    above: f64,
-}
-
-impl Window {
-    /// The ends may come in either order, because the last pivot can be negative.
-    #[inline(always)]
-    fn new([a, b]: [f64; 2]) -> Self {
-        let (low, high) = (normal_tails(Lane(a.min(b))), normal_tails(Lane(a.max(b))));
-        let chance = if low.cdf.0 < 0.5 { high.cdf.0 - low.cdf.0 } else { low.sf.0 - high.sf.0 };
-        Self { below: low.cdf.0, chance: chance.max(0.0), above: high.sf.0 }
-    }
-
-    /// The point with a share `level` of the interval's probability below it. It is finite even if that underflows.
-    #[inline(always)]
-    fn quantile(&self, level: f64) -> f64 {
-        let (below, above) = (self.below + level * self.chance, self.above + (1.0 - level) * self.chance);
-        let z = normal_quantile(Level::new(Lane(below.min(above).max(f64::MIN_POSITIVE)), Side::CDF)).0;
-        if below < above { z } else { -z }
     }
 }

@@ -6,6 +6,15 @@ use crate::Float;
 use std::hint::black_box;
 use std::mem::MaybeUninit;
 
+/// The bytes in a cache line.
+pub(crate) const LINE: usize = 64;
+
+/// The first place in `values` that starts a cache line. A vector load that straddles two takes twice as long.
+#[inline]
+pub(crate) fn line_start<A>(values: &[A]) -> usize {
+    values.as_ptr().addr().wrapping_neg() % LINE / size_of::<A>()
+}
+
 /// Stack room for one tile. The spare elements keep neighbouring buffers off the same cache sets.
 #[repr(align(64))]
 pub struct Buffer<A>([MaybeUninit<A>; TILE + 64]);

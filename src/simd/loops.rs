@@ -1,7 +1,7 @@
 //! The vector loops that fill a tile.
 
 use super::sum::{CHAINS, Folded, fold};
-use super::{Ahead, Blank, Filled, dispatch, prefetch_beyond};
+use super::{Ahead, Blank, Filled, LEAD, dispatch, prefetch_beyond};
 use crate::Float;
 use std::hint::black_box;
 use std::mem::MaybeUninit;
@@ -9,9 +9,6 @@ use std::ptr::NonNull;
 
 /// The length of a run in [`Blank::compute_groups`]: the widest vector of `f32`.
 pub(crate) const RUN: usize = 16;
-
-/// A store that misses the cache holds up those after it, so memory is fetched this many bytes early.
-const LEAD: usize = 2048;
 
 impl<'t, A: Copy> Blank<'t, A> {
     /// The vector kernel: writes `element` of the inputs at each position. Mark the closure `#[inline(always)]`.

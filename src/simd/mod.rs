@@ -11,11 +11,11 @@ mod stream;
 mod sum;
 mod tile;
 
-pub(crate) use buffer::{Buffer, Buffers};
+pub(crate) use buffer::{Buffer, Buffers, LINE, line_start};
 pub(crate) use loops::RUN;
 pub(crate) use prefetch::{Ahead, prefetch};
-pub(crate) use search::{all, all_finite, positions};
-pub(crate) use stream::{dispatch_narrow, prefetch_beyond};
+pub(crate) use search::{all, all_finite, greatest, positions};
+pub(crate) use stream::{LEAD, dispatch_narrow, prefetch_beyond};
 pub(crate) use sum::{CHAINS, short_sum, sum};
 pub(crate) use tile::{Blank, Filled, TILE};
 

@@ -1,11 +1,11 @@
 //! Fetching memory while a kernel computes.
 
+use super::LINE;
 use std::ptr::NonNull;
 
 /// Hints that `values` will soon be used. The processor's own prefetcher stops at the end of each 4 KB page.
 #[inline(always)]
 pub(crate) fn prefetch<A>(values: *const [A]) {
-    const LINE: usize = 64;
     for offset in (0..values.len() * size_of::<A>()).step_by(LINE) {
         let _address = values.cast::<i8>().wrapping_add(offset);
         #[cfg(all(target_arch = "x86_64", not(miri)))]

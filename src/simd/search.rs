@@ -1,4 +1,4 @@
-//! Finding the elements of a tile that pass a test.
+//! Finding the elements of a tile that pass a test, or the greatest.
 
 use super::{TILE, dispatch};
 use crate::Float;
@@ -54,4 +54,20 @@ pub fn positions<'p, A: Copy>(values: &[A], room: &'p mut [u16; TILE], test: imp
         },
     );
     &mut room[..count]
+}
+
+/// The greatest of numbers that are not NaN.
+#[inline(always)]
+pub(crate) fn greatest(row: &[f64]) -> f64 {
+    let greater = |a: f64, b: f64| if b > a { b } else { a };
+    let (chunks, rest) = row.as_chunks::<8>();
+    let mut lanes = [f64::NEG_INFINITY; 8];
+    for chunk in chunks {
+        for lane in 0..8 {
+            lanes[lane] = greater(lanes[lane], chunk[lane]);
+        }
+    }
+    let [a, b, c, d, e, f, g, h] = lanes;
+    let halves = [greater(greater(a, e), greater(c, g)), greater(greater(b, f), greater(d, h))];
+    rest.iter().copied().fold(greater(halves[0], halves[1]), greater)
 }

@@ -2,6 +2,9 @@
 
 use super::{dispatch, prefetch};
 
+/// How many bytes early a stream is fetched. A store that misses the cache holds up those after it.
+pub(crate) const LEAD: usize = 2048;
+
 /// Hints that as much memory as `values` takes will soon be used, `distance` bytes further on.
 #[inline(always)]
 pub(crate) fn prefetch_beyond<A>(values: &[A], distance: usize) {

@@ -3,7 +3,7 @@
 use super::{ArrayLike, Element, storage};
 use crate::engine::{Input, Reader, Scratch, is_parallel, try_chunks};
 use crate::shape::{check_stretch, checked_size};
-use crate::simd::{TILE, dispatch_narrow, prefetch_beyond};
+use crate::simd::{LEAD, TILE, dispatch_narrow, prefetch_beyond};
 use crate::{Result, Shape, broadcast_shapes};
 use ndarray::{ArrayD, ArrayViewD, ArrayViewMutD, Axis};
 
@@ -11,8 +11,6 @@ use ndarray::{ArrayD, ArrayViewD, ArrayViewMutD, Axis};
 const COST: usize = 1;
 /// How many elements are mapped between requests for more memory.
 const STRIP: usize = 64;
-/// How far ahead those requests are, in bytes.
-const AHEAD: usize = 2048;
 /// The most elements of a strided array that are copied out at once to be updated.
 const PIECE: usize = 1 << 14;
 
@@ -51,8 +49,8 @@ macro_rules! maps {
                             let done = strips.len() * STRIP;
                             for (number, strip) in strips.iter_mut().enumerate() {
                                 $(let $operand = &$operand[number * STRIP..][..STRIP];)+
-                                $(prefetch_beyond($operand, AHEAD);)+
-                                prefetch_beyond(strip, AHEAD);
+                                $(prefetch_beyond($operand, LEAD);)+
+                                prefetch_beyond(strip, LEAD);
                                 for i in 0..STRIP {
                                     strip[i].write(f($($operand[i]),+));
                                 }

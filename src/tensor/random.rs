@@ -5,7 +5,7 @@ use super::{Element, storage};
 use crate::engine::{Target, collect};
 use crate::error::ensure;
 use crate::random::variates::{Noise, Normal, Uniform, noise};
-use crate::simd::{Buffer, TILE};
+use crate::simd::Buffer;
 use crate::{Float, Key, Result};
 use ndarray::{Array1, ArrayD, ArrayRef, Dimension};
 use rand::Rng;
@@ -136,17 +136,13 @@ fn draw<N: Noise, T: Float, A: Element>(
     key: Key,
     value: impl Fn(T) -> A + Copy + Sync,
 ) -> Result<()> {
-    target.fill(shape, COST, TILE, &|range, writer| {
+    target.fill_by_position(shape, COST, &|start, out| {
         let mut room = Buffer::new();
-        for start in range.clone().step_by(TILE) {
-            let variates = noise::<N, T>(key.skip(start as u64), room.blank(TILE.min(range.end - start)));
-            writer.write(variates.len(), |out| {
-                out.compute(
-                    [&variates],
-                    #[inline(always)]
-                    move |[variate]| value(variate),
-                )
-            });
-        }
+        let variates = noise::<N, T>(key.skip(start as u64), room.blank(out.len()));
+        out.compute(
+            [&variates],
+            #[inline(always)]
+            move |[variate]| value(variate),
+        )
     })
 }

@@ -1,17 +1,14 @@
-//! The divergences of univariate families.
-//!
-//! Within a family each is a sum of terms that vanish when the parameters agree. Across families it is −H(p) − E_p[ln q],
-//! where `q` needs only a few expectations under `p`.
+//! The divergences within univariate families. Each is a sum of terms that vanish when the parameters agree.
 
+use super::cross;
 use crate::family::Chance;
-use crate::math::special::{digamma, ln_beta, ln_gamma, ln_gamma_1p, ln_minus_digamma};
+use crate::math::special::{ln_gamma_1p, ln_minus_digamma};
 use crate::math::{
-    EULER_GAMMA, LN_SQRT_2PI, Real, abs, deviance, erf, exp, exp_m1, exp_m1_over, gamma_peak, is_finite, is_normal, ln,
-    ln_1p, ln_1p_over, ln_1p_shortfall, ln_ratio, max, one_minus, polynomial, recip, sqrt, square, weighted,
+    EULER_GAMMA, Real, abs, deviance, exp, exp_m1, gamma_peak, is_finite, is_normal, ln, ln_1p, ln_1p_shortfall,
+    ln_ratio, max, one_minus, recip, square, weighted,
 };
 use crate::transform::tape::sum;
 use Law::*;
-use std::f64::consts::{FRAC_1_SQRT_2, LN_2, PI};
 
 /// A distribution in the terms that the formulas use. The fields follow the constructor `new`, except as noted.
 #[derive(Clone, Copy)]
@@ -169,149 +166,6 @@ pub(super) fn divergence<R: Real>(p: Law<R>, q: Law<R>) -> Option<R> {
         (Binomial(n, a), Poisson(rate, log)) if n == 1.0 => {
             outcome_given((a.p, a.ln_p), (rate, log)) + a.p + weighted(a.q, a.ln_q)
         }
-        _ => {
-            let ([low, high], [first, last]) = (p.support()?, q.support()?);
-            if low < first || high > last {
-                return Some(infinite);
-            }
-            let (entropy, cross) = (p.entropy()?, p.cross_entropy(q)?);
-            if cross == f64::INFINITY { infinite } else { cross - entropy }
-        }
+        _ => return cross::divergence(p, q),
     })
-}
-
-/// `ln ∫ e^(slope · x) dx` over [0, 1].
-fn log_tilt<R: Real>(slope: R) -> R {
-    if slope > 0.0 { slope + ln(exp_m1_over(-slope)) } else { ln(exp_m1_over(slope)) }
-}
-
-/// The mean and variance of a continuous Bernoulli distribution: the derivatives of [`log_tilt`].
-fn tilt_moments<R: Real>(slope: R) -> [R; 2] {
-    if abs(slope) < 0.2 {
-        // Series in the Bernoulli numbers, where the closed forms cancel.
-        let odd = [1.0 / 12.0, -1.0 / 720.0, 1.0 / 30240.0, -1.0 / 1_209_600.0, 1.0 / 47_900_160.0];
-        let even = [1.0 / 12.0, -1.0 / 240.0, 1.0 / 6048.0, -1.0 / 172_800.0, 1.0 / 5_322_240.0];
-        return [slope * polynomial(square(slope), &odd) + 0.5, polynomial(square(slope), &even)];
-    }
-    let decay = abs(slope);
-    let odds = exp(-decay) / -exp_m1(-decay);
-    let near = recip(decay) - odds;
-    [if slope > 0.0 { one_minus(near) } else { near }, square(recip(decay)) - odds * (odds + 1.0)]
-}
-
-/// E ln X for X uniform from `low` ≥ 0 to `high`.
-fn uniform_mean_log<R: Real>(low: R, high: R) -> R {
-    let width = (high - low) / low;
-    ln(high) - 1.0 + if is_finite(width) { ln_1p_over(width) } else { R::of(0.0) }
-}
-
-impl<R: Real> Law<R> {
-    /// The ends of a continuous distribution's support.
-    fn support(self) -> Option<[R; 2]> {
-        let (zero, infinite) = (R::of(0.0), R::of(f64::INFINITY));
-        Some(match self {
-            Normal(..) | Laplace(..) | Gumbel(..) | Cauchy(..) => [-infinite, infinite],
-            Gamma(..) | InverseGamma(..) | LogNormal(..) | Weibull(..) | HalfNormal(_) | HalfCauchy(_) => {
-                [zero, infinite]
-            }
-            Beta(..) | ContinuousBernoulli(_) => [zero, R::of(1.0)],
-            Uniform(low, high) => [low, high],
-            Pareto(scale, _) => [scale, infinite],
-            Poisson(..) | Binomial(..) | Geometric(_) => return None,
-        })
-    }
-
-    fn entropy(self) -> Option<R> {
-        let of_gamma = |a: R| ln(a) + (a - 1.0) * ln_minus_digamma(a) - gamma_peak(a);
-        Some(match self {
-            Normal(_, scale) => ln(scale) + (LN_SQRT_2PI + 0.5),
-            Laplace(_, scale) => ln(scale) + (LN_2 + 1.0),
-            Gumbel(_, scale) => ln(scale) + (EULER_GAMMA + 1.0),
-            Uniform(low, high) => ln(high - low),
-            Pareto(scale, alpha) => ln_ratio(scale, alpha) + recip(alpha) + 1.0,
-            Gamma(a, rate) => of_gamma(a) - ln(rate),
-            Beta(a, b) => of_gamma(a) + of_gamma(b) - of_gamma(a + b) - digamma(a + b),
-            ContinuousBernoulli(slope) => {
-                let falling = if slope > 0.0 { -slope } else { slope };
-                log_tilt(falling) - falling * tilt_moments(falling)[0]
-            }
-            _ => return None,
-        })
-    }
-
-    /// The mean and the standard deviation.
-    fn spread(self) -> Option<[R; 2]> {
-        let infinite = R::of(f64::INFINITY);
-        Some(match self {
-            Normal(loc, scale) => [loc, scale],
-            Laplace(loc, scale) => [loc, scale / FRAC_1_SQRT_2],
-            Gumbel(loc, scale) => [loc + scale * EULER_GAMMA, scale * (PI / 6f64.sqrt())],
-            Uniform(low, high) => [low * 0.5 + high * 0.5, (high - low) / 12f64.sqrt()],
-            Pareto(_, alpha) if alpha <= 1.0 => [infinite; 2],
-            Pareto(scale, alpha) => {
-                let gap = scale / (alpha - 1.0);
-                [scale + gap, if alpha > 2.0 { gap * sqrt(alpha / (alpha - 2.0)) } else { infinite }]
-            }
-            Gamma(a, rate) => [a / rate, sqrt(a) / rate],
-            Beta(a, b) => [a / (a + b), sqrt(a / (a + b) * (b / (a + b)) / (a + b + 1.0))],
-            ContinuousBernoulli(slope) => {
-                let [mean, variance] = tilt_moments(slope);
-                [mean, sqrt(variance)]
-            }
-            _ => return None,
-        })
-    }
-
-    /// E ln X.
-    fn mean_log(self) -> Option<R> {
-        Some(match self {
-            Uniform(low, high) => uniform_mean_log(low, high),
-            Pareto(scale, alpha) => ln(scale) + recip(alpha),
-            Gamma(a, rate) => digamma(a) - ln(rate),
-            Beta(a, b) => digamma(a) - digamma(a + b),
-            _ => return None,
-        })
-    }
-
-    /// ln E e^(−X / unit).
-    fn log_laplace_transform(self, unit: R) -> Option<R> {
-        Some(match self {
-            Normal(loc, scale) => square(scale / unit) * 0.5 - loc / unit,
-            Uniform(low, high) => log_tilt((low - high) / unit) - low / unit,
-            Gamma(a, rate) => -a * ln_1p(recip(rate * unit)),
-            _ => return None,
-        })
-    }
-
-    /// −E ln q(X), where the support of `q` holds that of X.
-    fn cross_entropy(self, q: Self) -> Option<R> {
-        let [mean, stddev] = self.spread()?;
-        Some(match (self, q) {
-            (_, Uniform(low, high)) => ln(high - low),
-            (_, Normal(loc, scale)) => {
-                ln(scale) + LN_SQRT_2PI + (square(stddev / scale) + square((mean - loc) / scale)) * 0.5
-            }
-            (_, Gumbel(loc, scale)) => {
-                ln(scale) + (mean - loc) / scale + exp(loc / scale + self.log_laplace_transform(scale)?)
-            }
-            (_, ContinuousBernoulli(slope)) => log_tilt(slope) - slope * mean,
-            (_, Pareto(scale, alpha)) => (alpha + 1.0) * (self.mean_log()? - ln(scale)) + ln_ratio(scale, alpha),
-            // Without E ln X only an exponential `q` is known, and its slope in the concentration is not.
-            (ContinuousBernoulli(_), Gamma(a, rate)) if a == 1.0 => {
-                rate * mean - ln(rate) + a.chain(R::Plain::of(0.0), R::Plain::of(f64::NAN))
-            }
-            (_, Gamma(a, rate)) => ln_gamma(a) - a * ln(rate) - (a - 1.0) * self.mean_log()? + rate * mean,
-            (Uniform(low, high), Beta(a, b)) => {
-                ln_beta(a, b)
-                    - (a - 1.0) * uniform_mean_log(low, high)
-                    - (b - 1.0) * uniform_mean_log(one_minus(high), one_minus(low))
-            }
-            (Normal(loc, scale), Laplace(centre, unit)) => {
-                let z = (loc - centre) / scale * FRAC_1_SQRT_2;
-                let distance = scale * (2.0 / PI).sqrt() * exp(-square(z)) + (loc - centre) * erf(z);
-                ln(unit) + LN_2 + distance / unit
-            }
-            _ => return None,
-        })
-    }
 }

@@ -2,6 +2,7 @@
 //!
 //! Families are recognised by name and read through their parameters, so no family's kernels are compiled for it.
 
+mod cross;
 mod estimate;
 mod events;
 mod gaussian;

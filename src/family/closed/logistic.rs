@@ -1,11 +1,11 @@
-//! The Logistic distribution.
+//! The logistic distribution.
 
 use crate::family::{Family, Moments, Placement, Summary};
 use crate::math::{Level, Real, Tails, exp, ln, ln_1p};
 use std::f64::consts::PI;
 
 crate::family! {
-    /// The Logistic distribution, with density e^−z / (scale (1 + e^−z)²), where z = (x − loc) / scale.
+    /// The logistic distribution, with density e^−z / (scale (1 + e^−z)²), where z = (x − loc) / scale.
     ///
     /// It matches `scipy.stats.logistic(loc, scale)`.
     ///

@@ -3,12 +3,11 @@
 use super::{Batch, Row};
 use crate::engine::{Input, Operand, filled_vec, for_tiles, row_major};
 use crate::shape::{PerAxis, Shape};
-use crate::simd::Buffer;
+use crate::simd::{Buffer, LINE, TILE, line_start};
 use crate::{Float, Result};
 use smallvec::SmallVec;
 
 const INLINE: usize = 128;
-const LINE: usize = 64;
 
 /// Several arrays of one shape, one after another.
 pub(super) struct Hoisted<T> {
@@ -56,15 +55,14 @@ impl<T: Float> Hoisted<T> {
         let (mut values, first) = match count * len {
             all @ ..=INLINE => (SmallVec::from_elem(T::zero(), all), 0),
             all => {
-                // A vector load that straddles two cache lines takes twice as long.
                 let mut values = filled_vec(all + LINE / size_of::<T>(), T::zero())?;
-                let first = values.as_ptr().addr().wrapping_neg() % LINE / size_of::<T>();
+                let first = line_start(&values);
                 values.truncate(first + all);
                 (values.into(), first)
             }
         };
         let mut room = Buffer::new();
-        let unknown = room.blank(len.min(crate::simd::TILE)).splat(T::nan());
+        let unknown = room.blank(len.min(TILE)).splat(T::nan());
         for_tiles(inputs, &shape, 0..len, 0, &mut |positions, tiles| {
             let tiles = tiles.map(|tile| if tile.is_empty() { &unknown[..positions.len()] } else { tile });
             terms(&tiles, positions.len(), &mut |number, tile| {

@@ -2,7 +2,7 @@
 
 use crate::family::elementwise::sample_log_methods;
 use crate::family::{Family, Moments, Source, Summary, rescue};
-use crate::math::special::{gamma_quantile, gamma_tails, ln_minus_digamma};
+use crate::math::special::{gamma_entropy, gamma_quantile, gamma_tails};
 use crate::math::{
     LN_SQRT_2PI, Level, Real, Tails, deviance, exp, gamma_peak, is_normal, ln, ln_or_redo, max, recip, sqrt,
     stirling_remainder, weighted,
@@ -132,8 +132,7 @@ impl<R: Real> Family<R> for GammaAt<R> {
     }
 
     fn entropy(self) -> R {
-        let a = self.concentration;
-        ln(a) + (a - 1.0) * ln_minus_digamma(a) - gamma_peak(a) - self.ln_rate()
+        gamma_entropy(self.concentration) - self.ln_rate()
     }
 }
 

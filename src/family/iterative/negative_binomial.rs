@@ -1,9 +1,8 @@
 //! The negative binomial distribution.
 
 use super::counts::Outline;
-use super::gamma::GammaAt;
 use crate::family::{Chance, Family, Moments, Source, Summary, rescue};
-use crate::math::special::{beta_log_density, beta_tails, digamma, ln_gamma};
+use crate::math::special::{beta_log_density, beta_tails, digamma, gamma_entropy, ln_gamma};
 use crate::math::{
     Level, Real, Tails, count_peak, exp, exp_m1, exp_m1_over, floor, gamma_peak, is_finite, is_normal, ln, ln_1p_ratio,
     one_minus, share_deviance, sqrt,
@@ -125,7 +124,7 @@ impl<R: Real> Family<R> for NegativeBinomialAt<R> {
             return self.outline().entropy(self);
         }
         if r >= 1.0 {
-            return GammaAt { concentration: r, rate: R::of(1.0), scale: R::of(1.0) }.entropy() + self.logit();
+            return gamma_entropy(r) + self.logit();
         }
         let wide = Self { chance: Chance::from_logits(R::of(WIDE)), ..self };
         let (base, decay) = (wide.outline().entropy(wide), r * excess);

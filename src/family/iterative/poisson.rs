@@ -26,9 +26,9 @@ crate::family! {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct PoissonAt<R> {
-    pub rate: R,
-    pub ln_rate: R,
+struct PoissonAt<R> {
+    rate: R,
+    ln_rate: R,
 }
 
 impl<R: Real> PoissonAt<R> {

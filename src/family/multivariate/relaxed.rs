@@ -2,7 +2,7 @@
 
 use super::edges::{is_on_simplex, keep_inside_unit};
 use super::given::Given;
-use super::weights::{Weights, greatest};
+use super::weights::Weights;
 use crate::distribution::blocks::Blockwise;
 use crate::distribution::events::{Ask, Batch, block_methods, common_methods};
 use crate::distribution::raw::{Raw, Request, Statistic};
@@ -13,6 +13,7 @@ use crate::linalg::dot;
 use crate::math::special::ln_gamma;
 use crate::math::{exp, ln, weighted};
 use crate::random::variates::Exponential;
+use crate::simd::greatest;
 use crate::transform::Constraint;
 use crate::{Distribution, Float, Key, Result};
 use ndarray::ArrayD;

@@ -6,7 +6,7 @@ use crate::engine::events::{Rows, Table, add_each, pulled_back, tabulate};
 use crate::engine::{Operand, Sink};
 use crate::family::Domain;
 use crate::math::{Lane, exp, ln, ln_1p};
-use crate::simd::{self, TILE, dispatch};
+use crate::simd::{self, TILE, dispatch, greatest};
 use crate::{Float, Result};
 use std::hint::black_box;
 
@@ -117,7 +117,7 @@ fn exponentiate(logs: &mut [f64]) {
 /// Hints that what follows a row in memory will soon be read.
 #[inline(always)]
 pub(super) fn prefetch_after(row: &[f64]) {
-    simd::prefetch(std::ptr::slice_from_raw_parts(row.as_ptr().wrapping_add(TILE), row.len().min(TILE)));
+    simd::prefetch_beyond(&row[..row.len().min(TILE)], size_of::<[f64; TILE]>());
 }
 
 #[inline]
@@ -135,22 +135,6 @@ fn is_valid(row: &[f64], least: f64) -> bool {
             bad == 0 && alive != 0
         },
     )
-}
-
-/// The greatest of numbers that are not NaN.
-#[inline(always)]
-pub(super) fn greatest(row: &[f64]) -> f64 {
-    let greater = |a: f64, b: f64| if b > a { b } else { a };
-    let (chunks, rest) = row.as_chunks::<8>();
-    let mut lanes = [f64::NEG_INFINITY; 8];
-    for chunk in chunks {
-        for lane in 0..8 {
-            lanes[lane] = greater(lanes[lane], chunk[lane]);
-        }
-    }
-    let [a, b, c, d, e, f, g, h] = lanes;
-    let halves = [greater(greater(a, e), greater(c, g)), greater(greater(b, f), greater(d, h))];
-    rest.iter().copied().fold(greater(halves[0], halves[1]), greater)
 }
 
 impl<'a, T: Float> Batch<'a, T> {

@@ -184,3 +184,8 @@ pub(crate) fn ln_beta<R: Real>(a: R, b: R) -> R {
     let peaks = gamma_peak(min(a + b, R::of(R::HUGE))) - gamma_peak(large) - gamma_peak(small);
     small * (ln_ratio(small, large) - growth) - large * growth + peaks
 }
+
+/// The entropy of the gamma distribution with shape `a` and rate 1, in terms that do not cancel at large `a`.
+pub(crate) fn gamma_entropy<R: Real>(a: R) -> R {
+    ln(a) + (a - 1.0) * ln_minus_digamma(a) - gamma_peak(a)
+}

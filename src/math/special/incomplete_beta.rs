@@ -1,7 +1,9 @@
 //! The regularised incomplete beta function.
 
 use super::gamma::{ln_gamma_1p_over, ln_gamma_positive, ln_gamma_secant};
-use super::scalar::{Sloped, Tail, continued_fraction, is_negligible, through_scalar};
+use super::scalar::{Sloped, through_scalar};
+use super::series::{continued_fraction, is_negligible};
+use super::tail::Tail;
 use super::uniform::{curvature, density_series, uniform_tails};
 use super::whole_shapes::beta_outer_tail;
 use crate::math::{

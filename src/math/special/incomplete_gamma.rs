@@ -1,7 +1,9 @@
 //! The regularised incomplete gamma function.
 
 use super::gamma::{ln_gamma_1p_over, ln_gamma_positive};
-use super::scalar::{Tail, continued_fraction, is_negligible, through_scalar};
+use super::scalar::through_scalar;
+use super::series::{continued_fraction, is_negligible};
+use super::tail::Tail;
 use super::uniform::{curvature, density_series, uniform_tails};
 use super::whole_shapes::gamma_upper_tail;
 use crate::math::{

@@ -3,8 +3,9 @@
 //! Both are solved for in the logarithm of a positive number, x or the odds, where the density and so both tails are
 //! log-concave. The density's own derivatives are simple there, which makes a step of the fourth order nearly free.
 
+use super::bisect::first_float;
 use super::gamma::{ln_beta, ln_gamma_1p, ln_gamma_positive};
-use super::scalar::{Tail, first_float};
+use super::tail::Tail;
 use super::{incomplete_beta, incomplete_gamma};
 use crate::math::{
     Level, Tails, exp, exp_m1, half_normal_quantile, is_normal, ln, ln_1m_exp, ln_1p, ln_1p_over, polynomial, square,

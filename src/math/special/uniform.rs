@@ -4,7 +4,7 @@
 //! to m η² / 2. Then `w dw = η (1 + q w)(1 − p w) dη`, and the density of η is a Gaussian times η / w. The gamma
 //! distribution is the limit p = 0. Integrating by parts gives the recurrence of Gil, Segura and Temme (2012).
 
-use super::scalar::Tail;
+use super::tail::Tail;
 use crate::math::{Real, abs, erfcx, ln_1p_shortfall, polynomial, recip, sqrt};
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI};
 

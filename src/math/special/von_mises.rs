@@ -1,6 +1,6 @@
 //! Series for the tail of the von Mises distribution. They leave the far tails to a quadrature.
 
-use super::scalar::is_negligible;
+use super::series::is_negligible;
 use crate::math::{Real, erfcx, one_minus, sin_cos_pi_small, sqrt};
 use std::f64::consts::{FRAC_2_SQRT_PI, PI, TAU};
 

@@ -3,20 +3,23 @@
 //! Element i of a result depends only on the key, on `key.offset() + i`, and on element i of the arguments.
 
 mod between;
-mod counts;
+mod binomial;
+mod double;
 mod gamma;
 mod hypergeometric;
 mod noise;
+mod poisson;
 mod rejection;
 mod search;
 mod single;
 mod von_mises;
 
 pub(crate) use between::Between;
-pub(crate) use counts::{Binomial, Poisson};
+pub(crate) use binomial::Binomial;
 pub(crate) use gamma::{Gamma, GammaDraw};
 pub(crate) use hypergeometric::Hypergeometric;
 pub(crate) use noise::{Exponential, Noise, Normal, SignedTail, Uniform, noise};
+pub(crate) use poisson::Poisson;
 pub(crate) use von_mises::VonMises;
 
 use super::Key;

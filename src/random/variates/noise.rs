@@ -1,9 +1,8 @@
 //! Variates without arguments. Each block of the stream makes a block of them.
 
-use super::single::polar;
-use super::{ARGUMENTS, Variate, single};
+use super::{ARGUMENTS, Variate, double, single};
 use crate::Float;
-use crate::math::{Lane, Level, Side, abs, ln_normal, max, min, normal_quantile, recip_sqrt, sqrt};
+use crate::math::{Lane, Level, Side, abs, ln_normal, normal_quantile, sin_cos_pi_small};
 use crate::random::Key;
 use crate::random::bits::{BLOCK, Block, LANES};
 use crate::simd::{Ahead, Blank, Buffer, Filled, RUN};
@@ -82,7 +81,7 @@ fn by_block<A: Copy>(key: Key, group: usize, ahead: Ahead, out: Blank<'_, A>, ma
 
 /// The midpoint of one of 2^52 equal cells of (0, 1), chosen by the word's high bits.
 #[inline(always)]
-fn unit(word: u64) -> f64 {
+pub(super) fn unit(word: u64) -> f64 {
     f64::from_bits(1f64.to_bits() | word >> 12) - (1.0 - f64::EPSILON / 2.0)
 }
 
@@ -120,47 +119,6 @@ impl Noise for SignedTail {
     }
 }
 
-/// Four independent exponentials for one logarithm: a Gamma(4) variate, cut at three uniform points. They come from the
-/// first four of every `RUNS` runs of words.
-///
-/// The high 36 bits of each word fix the sum, and the other 112 the cuts. Bits that serve twice only fill in low digits.
-/// Here and below, several short passes are quicker than a long one, whose steps would wait for each other.
-fn exponentials<'t, T: Float, const RUNS: usize, const TILES: usize>(
-    words: &[u64],
-    ahead: Ahead<TILES>,
-    out: Blank<'t, T>,
-) -> Filled<'t, T> {
-    #[inline(always)]
-    fn cut(own: u64, shared: u64) -> f64 {
-        f64::from_bits(1f64.to_bits() | own << 36 >> 12 | shared >> 40) - 1.0
-    }
-    #[inline(always)]
-    fn piece<T: Float>(log: T, start: f64, end: f64) -> T {
-        // Half a cell more keeps the piece above 0.
-        log.mul_add(T::narrow(start - end), log * T::narrow(-f64::EPSILON / 2.0))
-    }
-    let mut room = Buffer::new();
-    let logs = room.blank(out.len() / 4).compute_groups(
-        (words, words),
-        Ahead::<0>::NOTHING,
-        #[inline(always)]
-        |words: [u64; RUNS], []| {
-            [ln_normal(Lane(T::narrow((unit(words[0]) * unit(words[1])) * (unit(words[2]) * unit(words[3]))))).0]
-        },
-    );
-    out.compute_groups(
-        (words, &logs),
-        ahead,
-        #[inline(always)]
-        |words: [u64; RUNS], [log]| {
-            let (x, y) = (cut(words[0], words[3].rotate_left(36)), cut(words[1], words[3].rotate_left(45)));
-            let (low, high, z) = (min(x, y), max(x, y), cut(words[2], words[3].rotate_left(54)));
-            let (first, second, third) = (min(low, z), max(low, min(high, z)), max(high, z));
-            [piece(log, 0.0, first), piece(log, first, second), piece(log, second, third), piece(log, third, 1.0)]
-        },
-    )
-}
-
 /// Exponential with rate 1: by inversion for a lone word, and in fours in a block of `f64`.
 pub(crate) struct Exponential;
 
@@ -174,22 +132,11 @@ impl Noise for Exponential {
 
     fn from_block<T: Float>(block: Block, first: usize, ahead: Ahead, out: Blank<'_, T>) -> Filled<'_, T> {
         if const { T::SINGLE } {
-            return single::exponentials(block, first, ahead, out);
+            single::exponentials(block, first, ahead, out)
+        } else {
+            double::exponentials(block, first, ahead, out)
         }
-        let (result, inputs) = ahead.split();
-        exponentials::<T, 4, _>(&block.words(first, result, Buffer::new().blank(out.len())), inputs, out)
     }
-}
-
-/// Two independent normals by Box and Muller's method. The word's two highest bits choose a quarter turn, and the next
-/// 52 an angle within it.
-#[inline(always)]
-fn normal_pair<T: Float, const DIVIDER: bool>(exponential: T, word: u64) -> [T; 2] {
-    let square = Lane(exponential + exponential);
-    // The divider cannot keep up with every square root, so Newton's method takes half of them.
-    let radius = if DIVIDER { sqrt(square) } else { square * recip_sqrt(square) };
-    let half_turns = f64::from_bits(0.5f64.to_bits() | word << 2 >> 12) - (0.75 - f64::EPSILON / 4.0);
-    polar(radius, Lane(T::narrow(half_turns)), [word >> 63 == 0, word >> 62 & 1 == 0])
 }
 
 /// Standard normal: by inversion for a lone word, and in a block of `f64` eight from six words.
@@ -205,25 +152,18 @@ impl Noise for Normal {
 
     fn from_block<T: Float>(block: Block, first: usize, ahead: Ahead, out: Blank<'_, T>) -> Filled<'_, T> {
         if const { T::SINGLE } {
-            return single::normals(block, first, ahead, out);
+            single::normals(block, first, ahead, out)
+        } else {
+            double::normals(block, first, ahead, out)
         }
-        let (result, inputs) = ahead.split();
-        let mut word_room = Buffer::new();
-        let mut room = Buffer::new();
-        let words = block.words(first / 4 * 3, result, word_room.blank(out.len() / 4 * 3));
-        let exponentials = exponentials::<T, 6, _>(&words, result.skip::<T>(words.len()), room.blank(out.len() / 2));
-        out.compute_groups(
-            (&words, &exponentials),
-            inputs,
-            #[inline(always)]
-            |[.., left, right]: [u64; 6], [first, second, third, fourth]| {
-                // Each angle has 32 bits of its own. Its neighbour's bits fill in its low digits.
-                let ([a, b], [c, d]) =
-                    (normal_pair::<T, true>(first, left), normal_pair::<T, false>(second, left.rotate_left(32)));
-                let ([e, f], [g, h]) =
-                    (normal_pair::<T, true>(third, right), normal_pair::<T, false>(fourth, right.rotate_left(32)));
-                [a, b, c, d, e, f, g, h]
-            },
-        )
     }
+}
+
+/// The point at `radius` and at an angle of up to a quarter of a half turn, which two flags reflect onto the whole circle.
+#[inline(always)]
+pub(super) fn polar<T: Float>(radius: Lane<T>, half_turns: Lane<T>, [forward, upright]: [bool; 2]) -> [T; 2] {
+    let (sin, cos) = sin_cos_pi_small(half_turns);
+    let (x, y) = if upright { (cos, sin) } else { (sin, cos) };
+    let radius = if forward { radius } else { -radius };
+    [(radius * x).0, (radius * y).0]
 }

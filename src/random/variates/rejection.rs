@@ -2,6 +2,7 @@
 
 use super::noise::{Noise, noise};
 use crate::Float;
+use crate::math::Lane;
 use crate::random::Key;
 use crate::random::bits::philox_each;
 use crate::simd::{Blank, Buffer, Buffers, Filled, TILE, positions};
@@ -110,4 +111,10 @@ pub(super) fn in_f64<'t, T: Float, const N: usize>(
         };
     }
     out.compute([&*sampler(wide, results.blank(len))], |[x]| T::narrow(x))
+}
+
+/// The count, or NaN to leave it [`undecided`].
+#[inline(always)]
+pub(super) fn accept_if(accepted: bool, count: Lane<f64>) -> f64 {
+    if accepted { count.0 } else { f64::NAN }
 }

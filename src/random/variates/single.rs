@@ -2,8 +2,9 @@
 //!
 //! A loop takes as many elements at a step as its widest type allows, so these loops hold nothing of 64 bits.
 
+use super::noise::polar;
 use crate::Float;
-use crate::math::{Lane, Real, Repr, ln_of_tail, sin_cos_pi_small, sqrt};
+use crate::math::{Lane, Real, Repr, ln_of_tail, sqrt};
 use crate::random::bits::Block;
 use crate::simd::{Ahead, Blank, Buffer, Filled};
 
@@ -53,15 +54,6 @@ pub(super) fn exponentials<T: Float>(block: Block, first: usize, ahead: Ahead, o
         #[inline(always)]
         |[a, b, c, d]| [exponential(a, b).0, exponential(b, c).0, exponential(c, d).0, exponential(d, a).0],
     )
-}
-
-/// The point at `radius` and at an angle of up to a quarter of a half turn, which two flags reflect onto the whole circle.
-#[inline(always)]
-pub(super) fn polar<T: Float>(radius: Lane<T>, half_turns: Lane<T>, [forward, upright]: [bool; 2]) -> [T; 2] {
-    let (sin, cos) = sin_cos_pi_small(half_turns);
-    let (x, y) = if upright { (cos, sin) } else { (sin, cos) };
-    let radius = if forward { radius } else { -radius };
-    [(radius * x).0, (radius * y).0]
 }
 
 /// By Box and Muller's method.

@@ -1,40 +1,24 @@
-//! Poisson and binomial variates. A small mean is inverted by sequential search. Above that the Poisson is inverted
-//! through its normal expansion (Giles, 2016), and the binomial uses Hörmann's transformed rejection (BTRS, 1993).
+//! Binomial variates: by sequential search at a small mean, and otherwise by Hörmann's transformed rejection (BTRS, 1993).
 
-use super::noise::{Normal, Uniform, noise};
-use super::rejection::{in_f64, redo, undecided, until_accepted};
+use super::noise::Uniform;
+use super::rejection::{accept_if, in_f64, redo, undecided, until_accepted};
 use super::search::search;
 use super::{ARGUMENTS, Variate};
 use crate::Float;
-use crate::math::special::gamma_tails;
 use crate::math::{
-    Lane, Level, Real, Side, abs, deviance, exp, floor, ln, ln_1p, ln_1p_shortfall, max, min, normal_tails, one_minus,
-    recip_sqrt, sqrt, stirling_remainder,
+    Lane, Real, abs, deviance, exp, floor, ln, ln_1p, ln_1p_shortfall, max, min, one_minus, sqrt, stirling_remainder,
 };
-use crate::numeric::discrete_quantile;
 use crate::random::Key;
 use crate::simd::{Blank, Buffer, Buffers, Filled, TILE, positions};
 
 type L = Lane<f64>;
 type Tiles<'t, const N: usize> = [&'t [f64]; N];
 
-/// The means below which a sequential search is the quicker method. Seeded draws depend on them.
-const POISSON_SEARCH: f64 = 10.0;
-const BINOMIAL_SEARCH: f64 = 40.0;
-
-/// Poisson with a given mean.
-pub(crate) struct Poisson;
+/// The mean below which a sequential search is the quicker method. Seeded draws depend on it.
+const SEARCH_LIMIT: f64 = 40.0;
 
 /// Binomial, given the number of trials and the probabilities of success and of failure.
 pub(crate) struct Binomial;
-
-impl Variate for Poisson {
-    const ARITY: usize = 1;
-
-    fn fill<'t, T: Float>(key: Key, [mean, ..]: [&[T]; ARGUMENTS], out: Blank<'t, T>) -> Filled<'t, T> {
-        in_f64([mean], out, |mean, out| poisson(key, mean, out))
-    }
-}
 
 impl Variate for Binomial {
     const ARITY: usize = 3;
@@ -87,57 +71,6 @@ fn binomial_proposal(n: f64, p: f64, noise: [f64; 2]) -> (Proposal, L) {
     (proposal, (inverse * 5.1 + 2.83) * stddev)
 }
 
-#[inline(always)]
-fn accept_if(accepted: bool, count: L) -> f64 {
-    if accepted { count.0 } else { f64::NAN }
-}
-
-/// The Poisson quantile at the level of the normal variate `z`, or NaN where the expansion is too close to call.
-#[inline(always)]
-fn poisson_near_normal(mean: f64, z: f64) -> f64 {
-    let (mean, z) = (min(Lane(mean), L::of(f64::MAX)), Lane(z));
-    let inverse = recip_sqrt(max(mean, L::of(1.0)));
-    let (stddev, whole, zz) = (mean * inverse, floor(mean), z * z);
-    let offset = (mean - whole) + stddev * z + zz * (1.0 / 6.0) + 1.0 / 3.0 - z * (zz + 2.0) * inverse * (1.0 / 72.0);
-    // Giles's bound on the expansion's error, which the tests check over the range where it is used.
-    let doubt = (zz * (zz + 2.0) + 4.0) * inverse * inverse * (1.0 / 160.0);
-    let steps = floor(offset - doubt);
-    accept_if((steps == floor(offset + doubt)) & (abs(z) < 5.0) & (z > stddev * -0.7), whole + steps)
-}
-
-#[inline]
-fn poisson_quantile(mean: f64, z: f64) -> f64 {
-    let (ln_mean, level) = (ln(mean), Level::new(normal_tails(abs(z)).sf, Side { upper: z > 0.0, log: false }));
-    let guess = mean + sqrt(mean) * z + (z * z - 1.0) / 6.0;
-    discrete_quantile(&|k| gamma_tails(k + 1.0, mean, ln_mean).swapped(), level, (0.0, f64::INFINITY), guess)
-}
-
-#[inline]
-fn poisson<'t>(key: Key, [mean]: Tiles<'_, 1>, out: Blank<'t, f64>) -> Filled<'t, f64> {
-    let (len, Buffers([normals, uniforms])) = (out.len(), &mut Buffers::new());
-    let z = noise::<Normal, f64>(key.stream(0), normals.blank(len));
-    let mut tile = out.compute_long(
-        [mean, &z],
-        #[inline(always)]
-        |[mean, z]| poisson_near_normal(mean, z),
-    );
-    let [small, doubtful] = &mut [[0; TILE]; 2];
-    let small = positions(
-        &mean[..len],
-        small,
-        #[inline(always)]
-        |mean| mean < POISSON_SEARCH,
-    );
-    if !small.is_empty() {
-        let u = &*noise::<Uniform, f64>(key.stream(1), uniforms.blank(len));
-        redo(&mut tile, small, [mean, u], search_poisson);
-    }
-    for i in undecided(&tile, doubtful).iter().map(|&place| usize::from(place)) {
-        tile[i] = poisson_quantile(min(mean[i], f64::MAX), z[i]);
-    }
-    tile
-}
-
 #[inline]
 fn try_binomial<'t>([n, p]: Tiles<'_, 2>, [u, v]: Tiles<'_, 2>, out: Blank<'t, f64>) -> Filled<'t, f64> {
     let (mut room, mut places) = (Buffer::new(), [0; TILE]);
@@ -146,7 +79,7 @@ fn try_binomial<'t>([n, p]: Tiles<'_, 2>, [u, v]: Tiles<'_, 2>, out: Blank<'t, f
         &means,
         &mut places,
         #[inline(always)]
-        |mean| mean >= BINOMIAL_SEARCH,
+        |mean| mean >= SEARCH_LIMIT,
     );
     if large.len() == out.len() {
         return try_large_binomial([n, p, u, v], out);
@@ -199,17 +132,6 @@ fn binomial_shape(k: L, n: L, p: L) -> (L, L) {
     (mend - remainders - deviance(k, mean) - of_failures, successes * (failures / n))
 }
 
-#[inline]
-fn search_poisson<'t>([mean, u]: Tiles<'_, 2>, out: Blank<'t, f64>) -> Filled<'t, f64> {
-    let mut room = Buffer::new();
-    let masses = room.blank(out.len()).compute_long(
-        [mean],
-        #[inline(always)]
-        |[mean]| exp(Lane(-mean)).0,
-    );
-    search([u, &masses], [mean], out, |[mean], _| mean)
-}
-
 /// A large mean gives 0.
 #[inline]
 fn search_binomial<'t>([n, p, u]: Tiles<'_, 3>, out: Blank<'t, f64>) -> Filled<'t, f64> {
@@ -219,25 +141,7 @@ fn search_binomial<'t>([n, p, u]: Tiles<'_, 3>, out: Blank<'t, f64>) -> Filled<'
         || 2,
         [n, p],
         #[inline(always)]
-        |[n, p]| [if n * p < BINOMIAL_SEARCH { exp(ln_1p(Lane(-p)) * n).0 } else { 0.0 }, p / (1.0 - p)],
+        |[n, p]| [if n * p < SEARCH_LIMIT { exp(ln_1p(Lane(-p)) * n).0 } else { 0.0 }, p / (1.0 - p)],
     );
     search([u, masses], [n, odds], out, |[n, odds], k| (n - k) * odds)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_poisson_expansion_is_right_wherever_it_decides() {
-        let mut decided = 0;
-        for mean in (0..120).map(|i| POISSON_SEARCH * 1.06_f64.powi(i)) {
-            for z in (-1500..1500).map(|i| f64::from(i) / 299.0) {
-                let count = poisson_near_normal(mean, z);
-                assert!(count.is_nan() || count == poisson_quantile(mean, z), "mean {mean}, z {z}");
-                decided += usize::from(!count.is_nan());
-            }
-        }
-        assert!(decided > 300_000);
-    }
 }
