@@ -11,13 +11,17 @@ use ndprob::prelude::*;
 fn main() -> ndprob::Result<()> {
     let (mut rng, key) = (ndprob::rng(1), Key::new(1));
     let normals = |shape: &[usize]| Normal::new(0.0, 1.0)?.sample_keyed(shape, key);
-    let (rows, row) = (normals(&[N / 64, 64])?, normals(&[1000])?);
-    let classes = Categorical::from_logits(&rows)?.sample(&[], &mut rng)?;
-    ours("categorical sample, rows of 64", N, || Categorical::from_logits(&rows)?.sample(&[], &mut rng));
+    let row = normals(&[1000])?;
     ours("categorical sample, one row of 1000", N, || Categorical::from_logits(&row)?.sample(&[N], &mut rng));
-    ours("categorical log_prob, rows of 64", N, || Categorical::from_logits(&rows)?.log_prob(&classes));
+    for width in [3, 64] {
+        let rows = normals(&[N / width, width])?;
+        let categorical = || Categorical::from_logits(&rows);
+        let classes = categorical()?.sample(&[], &mut rng)?;
+        ours(&format!("categorical sample, rows of {width}"), N, || categorical()?.sample(&[], &mut rng));
+        ours(&format!("categorical log_prob, rows of {width}"), N, || categorical()?.log_prob(&classes));
+    }
 
-    for dim in [16, 512] {
+    for dim in [3, 16, 512] {
         let (covariance, points) = (Array2::<f64>::eye(dim) * 0.5 + 0.5, normals(&[N / dim, dim])?);
         let normal = || MultivariateNormal::new(vec![0.0; dim], &covariance);
         ours(&format!("normal log_prob, dimension {dim}"), N, || normal()?.log_prob(&points));
@@ -27,10 +31,14 @@ fn main() -> ndprob::Result<()> {
     let points = normals(&[100_000, 3])?;
     ours("normal log_prob, 100000 matrices of 3", 300_000, || MultivariateNormal::new(0.0, &many)?.log_prob(&points));
 
-    let concentration: Vec<f64> = (1..=16).map(f64::from).collect();
-    let shares = Dirichlet::new(&concentration)?.sample(&[N / 16], &mut rng)?;
-    ours("dirichlet sample", N, || Dirichlet::new(&concentration)?.sample(&[N / 16], &mut rng));
-    ours("dirichlet log_prob", N, || Dirichlet::new(&concentration)?.log_prob(&shares));
-    ours("multinomial sample", N, || Multinomial::new(1000, &concentration)?.sample(&[N / 16], &mut rng));
+    for width in [3, 16] {
+        let (weights, shape): (Vec<f64>, _) = ((1..=width).map(|j| j as f64).collect(), [N / width]);
+        let (dirichlet, multinomial) = (|| Dirichlet::new(&weights), || Multinomial::new(1000, &weights));
+        let (shares, counts) = (dirichlet()?.sample(&shape, &mut rng)?, multinomial()?.sample(&shape, &mut rng)?);
+        ours(&format!("dirichlet sample, {width} shares"), N, || dirichlet()?.sample(&shape, &mut rng));
+        ours(&format!("dirichlet log_prob, {width} shares"), N, || dirichlet()?.log_prob(&shares));
+        ours(&format!("multinomial sample, {width} counts"), N, || multinomial()?.sample(&shape, &mut rng));
+        ours(&format!("multinomial log_prob, {width} counts"), N, || multinomial()?.log_prob(&counts));
+    }
     Ok(())
 }

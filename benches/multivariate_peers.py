@@ -36,17 +36,32 @@ def normal(dim: int) -> None:
     )
 
 
-def main() -> None:
-    rows, row, classes = RNG.normal(size=(N // 64, 64)), RNG.normal(size=1000), RNG.integers(64, size=N // 64)
+def categorical(width: int) -> None:
+    rows, classes = RNG.normal(size=(N // width, width)), RNG.integers(width, size=N // width)
     report(
-        "categorical sample, rows of 64",
+        f"categorical sample, rows of {width}",
         torch=lambda: td.Categorical(logits=T(rows)).sample(),
         jax=compiled(jax.random.categorical, jax.random.key(1), rows),
     )
+    report(f"categorical log_prob, rows of {width}", torch=lambda: td.Categorical(logits=T(rows)).log_prob(T(classes)))
+
+
+def shares_and_counts(width: int) -> None:
+    a, events = np.arange(1.0, width + 1), N // width
+    shares, counts = RNG.dirichlet(a, events), RNG.multinomial(1000, a / a.sum(), events).astype(float)
+    report(f"dirichlet sample, {width} shares", numpy=lambda: RNG.dirichlet(a, events))
+    report(f"dirichlet log_prob, {width} shares", torch=lambda: td.Dirichlet(T(a)).log_prob(T(shares)))
+    report(f"multinomial sample, {width} counts", numpy=lambda: RNG.multinomial(1000, a / a.sum(), events))
+    report(f"multinomial log_prob, {width} counts", torch=lambda: td.Multinomial(1000, T(a)).log_prob(T(counts)))
+
+
+def main() -> None:
+    row = RNG.normal(size=1000)
     report("categorical sample, one row of 1000", torch=lambda: td.Categorical(logits=T(row)).sample((N,)))
-    report("categorical log_prob, rows of 64", torch=lambda: td.Categorical(logits=T(rows)).log_prob(T(classes)))
-    normal(16)
-    normal(512)
+    for width in (3, 64):
+        categorical(width)
+    for dim in (3, 16, 512):
+        normal(dim)
     many, points = 0.5 + np.eye(3) * (0.5 + np.arange(100_000)[:, None, None] * 1e-5), RNG.normal(size=(100_000, 3))
     report(
         "normal log_prob, 100000 matrices of 3",
@@ -54,11 +69,8 @@ def main() -> None:
         torch=lambda: td.MultivariateNormal(T(np.zeros(3)), T(many), validate_args=False).log_prob(T(points)),
         jax=compiled(multivariate_normal.logpdf, points, np.zeros(3), many),
     )
-    a = np.arange(1.0, 17.0)
-    shares = RNG.dirichlet(a, N // 16)
-    report("dirichlet sample", numpy=lambda: RNG.dirichlet(a, N // 16))
-    report("dirichlet log_prob", torch=lambda: td.Dirichlet(T(a)).log_prob(T(shares)))
-    report("multinomial sample", numpy=lambda: RNG.multinomial(1000, a / a.sum(), N // 16))
+    for width in (3, 16):
+        shares_and_counts(width)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 mod common;
 
 use common::{N, ours, time};
-use ndprob::ndarray::{ArrayD, Axis, IxDyn};
+use ndprob::ndarray::{Array, ArrayD, ArrayView, Dimension, Ix2, Ix6, Zip, s};
 use ndprob::prelude::*;
 use ndprob::{Float, IntoOperand, Result};
 use statrs::distribution::Continuous;
@@ -13,9 +13,13 @@ fn values<T: Float>(shape: &[usize]) -> Result<ArrayD<T>> {
     Uniform::new(T::narrow(1.0), T::narrow(9.0))?.sample_keyed(shape, Key::new(1))
 }
 
-/// Times `call` often enough in a row that the clock's resolution does not show.
+/// Enough calls in a row that the clock's resolution does not show.
+fn repeats(elements: usize) -> usize {
+    (100_000 / elements).clamp(1, 1000)
+}
+
 fn repeated<R>(workload: &str, elements: usize, mut call: impl FnMut() -> Result<R>) {
-    let repeats = (100_000 / elements).clamp(1, 1000);
+    let repeats = repeats(elements);
     ours(workload, elements * repeats, || (0..repeats).try_for_each(|_| call().map(|result| drop(black_box(result)))));
 }
 
@@ -34,22 +38,38 @@ fn small_call() {
     });
 }
 
+/// Times a normal log-density, and the same formula in an ndarray `Zip` with the scale's logarithm taken beforehand.
+fn layout<D: Dimension>(name: &str, [loc, scale]: [ArrayD<f64>; 2], x: ArrayView<'_, f64, D>) -> Result<()> {
+    let (workload, d, logs) = (format!("log_prob, {name}"), Normal::new(&loc, &scale)?, scale.ln());
+    ours(&workload, x.len(), || d.log_prob(&x));
+    let [loc, scale, logs] = [&loc, &scale, &logs].map(|array| array.broadcast(x.raw_dim()).expect("it stretches"));
+    time(&workload, "ndarray", x.len(), || {
+        let zipped = Zip::from(&x).and(&loc).and(&scale).and(&logs);
+        zipped.map_collect(|x, loc, scale, log| -0.5 * ((x - loc) / scale).powi(2) - log - 0.918_938_533_204_672_7)
+    });
+    Ok(())
+}
+
+fn fixed<D: Dimension>(shape: &[usize]) -> Result<Array<f64, D>> {
+    Ok(values(shape)?.into_dimensionality().expect("the rank is right"))
+}
+
 fn layouts() -> Result<()> {
+    let (square, constants) = (fixed::<Ix2>(&[1024, 1024])?, [values(&[])?, values(&[])?]);
+    layout("contiguous", constants.clone(), square.view())?;
+    layout("reversed", constants.clone(), square.slice(s![.., ..;-1]))?;
+    layout("transposed", constants.clone(), square.t())?;
+    layout("three whole arrays", [values(&[1024, 1024])?, values(&[1024, 1024])?], square.view())?;
     for last in 1..=7 {
-        let x = values::<f64>(&[N / last, last])?;
-        let d = Normal::new(values::<f64>(&[N / last, 1])?, values::<f64>(&[last])?)?;
-        ours(&format!("log_prob, [n, 1] and [{last}] against [n, {last}]"), x.len(), || d.log_prob(&x));
+        let (parameters, x) = ([values(&[N / last, 1])?, values(&[last])?], fixed::<Ix2>(&[N / last, last])?);
+        layout(&format!("[n, 1] and [{last}] against [n, {last}]"), parameters, x.view())?;
     }
-    let (d, x) = (Normal::new(1.0, 2.0)?, values::<f64>(&[1024, 1024])?);
-    let mut reversed = x.view();
-    reversed.invert_axis(Axis(1));
-    for (name, view) in [("contiguous", x.view()), ("reversed", reversed), ("transposed", x.t())] {
-        ours(&format!("log_prob, {name}"), N, || d.log_prob(&view));
-    }
-    let x = values::<f64>(&[10; 6])?;
-    let d = Normal::new(values::<f64>(&[10, 1, 10, 1, 10, 1])?, values::<f64>(&[10, 1, 10, 1, 10])?)?;
-    ours("log_prob, rank 6, alternate axes stretched", x.len(), || d.log_prob(&x));
-    ours("log_prob, rank 6, also permuted", x.len(), || d.log_prob(x.view().permuted_axes(IxDyn(&[1, 0, 3, 2, 5, 4]))));
+    let (x, parameters) = (fixed::<Ix6>(&[10; 6])?, [values(&[10, 1, 10, 1, 10, 1])?, values(&[10, 1, 10, 1, 10])?]);
+    layout("rank 6, alternate axes stretched", parameters.clone(), x.view())?;
+    layout("rank 6, also permuted", parameters, x.view().permuted_axes([1, 0, 3, 2, 5, 4]))?;
+    let (d, mut out) = (Normal::new(1.0, 2.0)?, square.clone().reversed_axes());
+    ours("log_prob_into, transposed output", N, || d.log_prob_into(&square, &mut out));
+    time("log_prob_into, transposed output", "ndarray", N, || out.assign(&square));
     Ok(())
 }
 
@@ -61,6 +81,9 @@ fn sizes() -> Result<()> {
         if common::is_selected(&scoring) {
             let x = values::<f64>(&[size])?;
             repeated(&scoring, size, || d.log_prob(&x));
+            // A bare copy shows what the caches and the system's fresh pages cost at this size.
+            let repeats = repeats(size);
+            time(&scoring, "clone", size * repeats, || (0..repeats).for_each(|_| drop(black_box(x.clone()))));
         }
     }
     Ok(())

@@ -120,8 +120,8 @@ impl<'a, T: Float> Batch<'a, T> {
         kernel: impl Fn([&[f64]; N], &mut [f64], f64, [&mut [f64]; M]) -> f64 + Sync,
     ) -> Result<T> {
         let kernel = |rows: [&[f64]; N], room: &mut [f64], weight: f64, gradients: [&mut [f64]; M]| {
-            let term = kernel(rows, room, weight, gradients);
-            if !term.is_finite() && rows[N - 1].iter().any(|x| x.is_nan()) { f64::NAN } else { term }
+            let (value, term) = (rows[N - 1], kernel(rows, room, weight, gradients));
+            if !term.is_finite() && value.iter().any(|x| x.is_nan()) { f64::NAN } else { term }
         };
         match ask {
             Ask::Each(value, target) => {

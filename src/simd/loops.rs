@@ -234,6 +234,23 @@ impl<'t, A: Copy> Blank<'t, A> {
     }
 }
 
+/// Replaces each value by a long formula of it, interleaved as [`Blank::compute_flagged`] is.
+#[inline(always)]
+pub(crate) fn map_in_place(values: &mut [f64], element: impl Fn(f64) -> f64) {
+    black_box(dispatch(
+        values,
+        #[inline(always)]
+        |values| {
+            let mut any = false;
+            for value in values {
+                *value = element(*value);
+                any |= value.is_nan();
+            }
+            any
+        },
+    ));
+}
+
 /// Input tiles whose lengths are checked once, because a bounds check in a loop stops it from vectorising.
 #[derive(Clone, Copy)]
 pub(super) struct Columns<'t, B, const N: usize>([&'t [B]; N]);

@@ -12,7 +12,7 @@ mod sum;
 mod tile;
 
 pub(crate) use buffer::{Buffer, Buffers, LINE, line_start};
-pub(crate) use loops::RUN;
+pub(crate) use loops::{RUN, map_in_place};
 pub(crate) use prefetch::{Ahead, prefetch};
 pub(crate) use search::{all, all_finite, greatest, positions};
 pub(crate) use stream::{LEAD, dispatch_narrow, prefetch_beyond};

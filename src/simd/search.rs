@@ -61,6 +61,9 @@ pub fn positions<'p, A: Copy>(values: &[A], room: &'p mut [u16; TILE], test: imp
 pub(crate) fn greatest(row: &[f64]) -> f64 {
     let greater = |a: f64, b: f64| if b > a { b } else { a };
     let (chunks, rest) = row.as_chunks::<8>();
+    if chunks.is_empty() {
+        return rest.iter().copied().fold(f64::NEG_INFINITY, greater);
+    }
     let mut lanes = [f64::NEG_INFINITY; 8];
     for chunk in chunks {
         for lane in 0..8 {

@@ -121,11 +121,37 @@ fn jobs_that_use_threads_match_the_model() {
 }
 
 #[test]
-fn transposed_values_are_read_in_panels() -> ndprob::Result<()> {
-    let x = Uniform::new(0.0, 1.0)?.sample_keyed(&[2, 517, 77], Key::new(1))?.permuted_axes(vec![0, 2, 1]);
-    let d = Normal::new(0.0, 1.0)?;
-    assert_eq!(on_threads(3, || d.log_prob(&x))?, d.log_prob(x.as_standard_layout())?);
-    assert_eq!(d.log_prob_sum(&x)?, d.log_prob_sum(x.as_standard_layout())?);
+fn transposed_arrays_are_read_and_written_in_panels() -> ndprob::Result<()> {
+    let (d, key) = (Normal::new(0.0, 1.0)?, Key::new(1));
+    // The last two axes are swapped, which gives rows that are short, padded, and longer than a thread's share.
+    for (stored, flipped) in
+        [([2, 517, 77], false), ([1, 33, 2100], true), ([3, 255, 131], true), ([1, 20_011, 9], false)]
+    {
+        let mut x = Uniform::new(0.0, 1.0)?.sample_keyed(&stored, key)?.permuted_axes(vec![0, 2, 1]);
+        if flipped {
+            x.invert_axis(Axis(1));
+        }
+        let (plain, mut out) = (x.as_standard_layout(), x.clone());
+        assert_eq!(d.log_prob_sum(&x)?, d.log_prob_sum(&plain)?, "{stored:?}");
+        for threads in [1, 3] {
+            on_threads(threads, || d.log_prob_into(&x, &mut out))?;
+            assert!(out == d.log_prob(&plain)?, "{stored:?} on {threads} threads");
+            on_threads(threads, || d.sample_into_keyed(&mut out, key.skip(77)))?;
+            assert!(out == d.sample_keyed(x.shape(), key.skip(77))?, "{stored:?} on {threads} threads");
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn short_rows_of_every_length_are_gathered() -> ndprob::Result<()> {
+    for len in 1..=34 {
+        let wide = Uniform::new(1.0, 2.0)?.sample_keyed(&[5, 61, len + 1], Key::new(1))?;
+        let (x, column) = wide.view().split_at(Axis(2), len);
+        let written_out = column.broadcast(x.shape()).unwrap().as_standard_layout().into_owned();
+        let expected = Normal::new(written_out, 1.0)?.log_prob(x.as_standard_layout())?;
+        assert!(Normal::new(column, 1.0)?.log_prob(x)? == expected, "rows of {len}");
+    }
     Ok(())
 }
 

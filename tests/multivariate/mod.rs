@@ -8,3 +8,4 @@ mod families;
 mod gradients;
 mod normal;
 mod support;
+mod widths;

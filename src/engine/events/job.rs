@@ -1,7 +1,7 @@
 //! Running a kernel on every event of a shape.
 
-use super::rows::{Cursor, Lines};
-use super::{Rows, Table};
+use super::rows::Cursor;
+use super::{Block, Rows, Table};
 use crate::engine::{Scratch, Target, collect, reserve};
 use crate::error::error;
 use crate::linalg::LANES;
@@ -11,33 +11,6 @@ use crate::{Float, Result, broadcast_shapes};
 use smallvec::SmallVec;
 use std::ops::Range;
 use std::sync::Mutex;
-
-/// Neighbouring events of a job. Where blocks are cut depends on the threads, so results must not.
-pub(crate) struct Block<'b> {
-    /// The position of the first event in the job.
-    pub first: usize,
-    /// At most [`TILE`].
-    pub len: usize,
-    pub(super) inputs: &'b [Lines<'b>],
-}
-
-impl<'b> Block<'b> {
-    /// Each input's rows.
-    #[inline(always)]
-    pub(crate) fn lines<const N: usize>(&self) -> [Lines<'b>; N] {
-        std::array::from_fn(|input| self.inputs[input])
-    }
-
-    /// One event's row of each input.
-    #[inline(always)]
-    pub(crate) fn rows<const N: usize>(&self, event: usize) -> [&'b [f64]; N] {
-        let mut rows = [&[][..]; N];
-        for (row, input) in rows.iter_mut().zip(&self.inputs[..N]) {
-            *row = input.row(event);
-        }
-        rows
-    }
-}
 
 /// The part of a job that does not depend on how many inputs it has.
 pub(super) struct Plan<'j, T> {
@@ -75,10 +48,15 @@ impl<'j, T: Float> Plan<'j, T> {
         let mut cursors: Vec<_> = (self.inputs.iter().zip(&mut scratch))
             .map(|(rows, scratch)| Cursor::new(rows, self.shape, range.end, scratch))
             .collect();
-        let mut room = vec![0.0; self.room];
+        let (mut room, mut derived) = (vec![0.0; self.room], Vec::new());
         for first in range.clone().step_by(step) {
             let len = step.min(range.end - first);
-            let inputs: SmallVec<[_; 8]> = cursors.iter_mut().map(|cursor| cursor.read(first, len)).collect();
+            let mut inputs: SmallVec<[_; 8]> = cursors.iter_mut().map(|cursor| cursor.read(first, len)).collect();
+            if let Some(derive) = self.inputs.first().and_then(Rows::derivation) {
+                derived.resize(len * self.inputs[0].width(), 0.0);
+                derive(&Block { first, len, inputs: &inputs[1..] }, &mut derived);
+                inputs[0].data = &derived;
+            }
             body(&Block { first, len, inputs: &inputs }, &mut room);
         }
     }

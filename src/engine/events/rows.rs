@@ -1,5 +1,6 @@
 //! A kernel's inputs: operands, precomputed tables and random variates, each a batch of rows.
 
+use super::Block;
 use crate::engine::{Operand, Reader, Scratch, collect, map, to_owned};
 use crate::random::variates::{ARGUMENTS, Gamma, Noise, Variate};
 use crate::shape::{PerAxis, Shape, unravel};
@@ -13,7 +14,7 @@ pub(crate) struct Table(Operand<'static, f64>);
 
 impl Table {
     #[inline]
-    pub(super) fn new(rows: ArrayD<f64>) -> Self {
+    pub(crate) fn new(rows: ArrayD<f64>) -> Self {
         Self(Operand::owned(rows))
     }
 
@@ -43,10 +44,14 @@ impl Table {
 
 type Fill = for<'t> fn(Key, [&[f64]; ARGUMENTS], Blank<'t, f64>) -> Filled<'t, f64>;
 
+/// Writes the rows of a block, given the job's other inputs.
+pub(super) type Derive = fn(&Block<'_>, &mut [f64]);
+
 #[derive(Clone)]
 enum Data<'r, T> {
     Given(Operand<'r, T>),
     Wide(Operand<'r, f64>),
+    Derived(Derive),
     Nothing,
 }
 
@@ -75,6 +80,16 @@ impl<'r, T: Float> Rows<'r, T> {
         Ok(Self { batch, event: event.into(), data, variate: None })
     }
 
+    /// `width` numbers for each event, which `derive` computes for a whole block so that short rows fill its vectors.
+    /// It must be a job's first input.
+    pub(crate) fn derived(width: usize, derive: Derive) -> Self {
+        Self { batch: Shape::default(), event: [width].into(), data: Data::Derived(derive), variate: None }
+    }
+
+    pub(super) fn derivation(&self) -> Option<Derive> {
+        if let Data::Derived(derive) = self.data { Some(derive) } else { None }
+    }
+
     /// `width` independent variates for each event.
     pub(crate) fn noise<N: Noise>(key: Key, width: usize) -> Self {
         let variate = Some((N::fill::<f64> as Fill, key.widened(width)));
@@ -84,6 +99,10 @@ impl<'r, T: Float> Rows<'r, T> {
     /// Gamma variates with these concentrations, in the form that `GammaDraw` reads.
     pub(crate) fn gamma(self, key: Key) -> Self {
         Self { variate: Some((Gamma::fill::<f64>, key.widened(self.width()))), ..self }
+    }
+
+    pub(crate) fn batch(&self) -> &[usize] {
+        &self.batch
     }
 
     pub(crate) fn width(&self) -> usize {
@@ -98,7 +117,7 @@ impl<'r, T: Float> Rows<'r, T> {
     fn stored(&self) -> Option<&[f64]> {
         match &self.data {
             Data::Given(operand) if !T::SINGLE => operand.input().as_slice().map(bytemuck::cast_slice),
-            Data::Given(_) => None,
+            Data::Given(_) | Data::Derived(_) => None,
             Data::Wide(operand) => operand.input().as_slice(),
             Data::Nothing => Some(&[]),
         }
@@ -157,12 +176,29 @@ pub(super) fn locate(job: &[usize], batch: &[usize], width: usize, first: usize,
 /// One input's rows for a block of events.
 #[derive(Clone, Copy)]
 pub(crate) struct Lines<'b> {
-    data: &'b [f64],
+    pub(super) data: &'b [f64],
     starts: &'b [usize],
     width: usize,
 }
 
 impl<'b> Lines<'b> {
+    /// A block of one event.
+    #[inline]
+    pub(crate) fn single(row: &'b [f64]) -> Self {
+        Self { data: row, starts: &[0], width: row.len() }
+    }
+
+    /// The same without its first `count` events.
+    #[inline]
+    pub(crate) fn skip(self, count: usize) -> Self {
+        Self { starts: &self.starts[count..], ..self }
+    }
+
+    #[inline(always)]
+    pub(crate) fn width(self) -> usize {
+        self.width
+    }
+
     #[inline(always)]
     pub(crate) fn row(self, event: usize) -> &'b [f64] {
         &self.data[self.starts[event]..][..self.width]
@@ -200,7 +236,7 @@ impl<'c, T: Float> Cursor<'c, T> {
                 let tile = reader.read(start, chunk.len());
                 chunk.iter_mut().zip(tile).for_each(|(slot, value)| *slot = value.widen());
             }
-        } else {
+        } else if rows.derivation().is_none() {
             locate(job, &rows.batch, width, first, starts);
             if rows.variate.is_none() {
                 return Lines { data: stored, starts, width };

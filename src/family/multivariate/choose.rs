@@ -6,7 +6,7 @@
 use super::weights::{Weights, prefetch_after};
 use crate::distribution::events::Batch;
 use crate::engine::Target;
-use crate::engine::events::{Job, Rows};
+use crate::engine::events::{Job, Lines, Rows};
 use crate::random::variates::Uniform;
 use crate::simd::{TILE, dispatch};
 use crate::{Float, Key, Result};
@@ -16,6 +16,9 @@ const COLUMNS: usize = 8;
 /// Replaces each row of `len` weights by running sums down its columns.
 #[inline]
 fn running_sums(weights: &mut [f64], len: usize) {
+    if len <= COLUMNS {
+        return;
+    }
     dispatch(
         weights,
         #[inline(always)]
@@ -44,10 +47,16 @@ fn below(point: f64, limit: f64) -> f64 {
 /// The category for a uniform variate. Its weight is never 0.
 #[inline]
 fn pick(sums: &[f64], uniform: f64) -> usize {
+    let Some(totals) = sums.last_chunk::<COLUMNS>() else {
+        let total = sums.iter().sum();
+        let point = below(uniform * total, total);
+        return sums
+            .iter()
+            .fold((0.0, 0), |(sum, passed), weight| (sum + weight, passed + usize::from(sum + weight <= point)))
+            .1;
+    };
     // The last sums are the columns' totals, from some column round to the one before it.
-    let first = sums.len().saturating_sub(COLUMNS);
-    let padded = || std::array::from_fn(|i| sums.get(i).copied().unwrap_or(0.0));
-    let totals: [f64; COLUMNS] = sums.last_chunk().copied().unwrap_or_else(padded);
+    let first = sums.len() - COLUMNS;
     let mut before = [0.0; COLUMNS + 1];
     for i in 0..COLUMNS {
         before[i + 1] = before[i] + totals[i];
@@ -83,7 +92,7 @@ pub(super) fn choose<T: Float, U: Float>(
             let [weights, uniform] = block.lines();
             for (first, out) in (0..).step_by(group).zip(out.chunks_mut(group * width)) {
                 let sums = &mut room[..out.len() / width * count];
-                form.scale_rows(move |i| weights.row(first + i), count, sums);
+                form.scale_rows(weights.skip(first), sums);
                 running_sums(sums, count);
                 for ((i, sums), out) in (first..).zip(sums.chunks_exact(count)).zip(out.chunks_exact_mut(width)) {
                     prefetch_after(weights.row(i));
@@ -93,7 +102,7 @@ pub(super) fn choose<T: Float, U: Float>(
         });
     }
     let sums = batch.weight_table([1, 0], |form, weights, _, out| {
-        form.scale(weights, out);
+        form.scale_rows(Lines::single(weights), out);
         running_sums(out, weights.len());
     })?;
     let job = Job::new(shape, [sums.rows::<T>(), uniform], 20)?;

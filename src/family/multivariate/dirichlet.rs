@@ -9,14 +9,14 @@ use crate::distribution::draw_shape;
 use crate::distribution::events::{Ask, Batch, block_methods, common_methods};
 use crate::distribution::raw::Statistic::{self, *};
 use crate::distribution::raw::{Raw, Request};
-use crate::engine::events::{Job, Rows, add_each, tabulate};
+use crate::engine::events::{Block, Job, Rows, add_each, tabulate};
 use crate::engine::{IntoOperand, Operand, Target, collect};
 use crate::family::Domain;
 use crate::linalg::dot;
 use crate::math::special::{gamma_tails, ln_minus_digamma};
-use crate::math::{Dual, Lane, deviance, gamma_peak, ln, ln_ratio, weighted};
+use crate::math::{Dual, deviance, gamma_peak, ln, ln_ratio, nan_unless, weighted};
 use crate::random::variates::GammaDraw;
-use crate::simd::Blank;
+use crate::simd;
 use crate::transform::Constraint;
 use crate::{Distribution, Float, Key, Result};
 use ndarray::ArrayD;
@@ -75,17 +75,25 @@ impl<'a, T: Float> Dirichlet<'a, T> {
     fn density(&self, ask: Ask<'_, '_, '_, T>) -> Result<T> {
         // The total, the log-normaliser and, for gradients, each ln a − ψ(a) less that of the total.
         let width = 2 + if matches!(ask, Ask::Gradient(_)) { self.0.event[0] } else { 0 };
-        let table =
-            tabulate((self.0.name, "concentration"), [self.0.rows(0)?], [width, 0, self.cost()], |[a], _, out| {
-                (out[0], out[1]) = (a.iter().sum(), peak(a));
-                let of_total = ln_minus_digamma(out[0]);
-                out[2..].iter_mut().zip(a).for_each(|(slot, &a)| *slot = ln_minus_digamma(a) - of_total);
-                Ok(())
-            })?;
-        let inputs = [table.rows(), self.0.rows(0)?, self.0.value(&ask)?];
-        self.0.answer(ask, inputs, [self.0.event[0], self.cost()], |[table, a, x], room, weight, [by_a, by_x]| {
-            let log_prob =
-                if is_on_simplex::<T>(x) { table[1] + log_kernel(a, table[0], x, room) } else { f64::NEG_INFINITY };
+        let (count, sizes) = (self.0.event[0], [width, 0, self.cost()]);
+        let inputs = [Rows::derived(count.saturating_add(1), peaks), self.0.rows(0)?];
+        let table = tabulate((self.0.name, "concentration"), inputs, sizes, |[peaks, a], _, out| {
+            (out[0], out[1]) = (a.iter().sum(), simd::sum(&peaks[..count]) - peaks[count]);
+            if let [total, _, slopes @ ..] = out
+                && !slopes.is_empty()
+            {
+                let of_total = ln_minus_digamma(*total);
+                slopes.iter_mut().zip(a).for_each(|(slot, &a)| *slot = ln_minus_digamma(a) - of_total);
+            }
+            Ok(())
+        })?;
+        let inputs = [Rows::derived(count, kernel_terms), table.rows(), self.0.rows(0)?, self.0.value(&ask)?];
+        self.0.answer(ask, inputs, [0, self.cost()], |[terms, table, a, x], _, weight, [by_a, by_x]| {
+            let log_prob = match simd::sum(terms) {
+                _ if !is_on_simplex::<T>(x) => f64::NEG_INFINITY,
+                sum if sum.is_finite() => table[1] + sum,
+                _ => table[1] + log_kernel_near_edges(a, table[0], x),
+            };
             if log_prob.is_finite() {
                 add_each(by_a, |j| weight * (table[2 + j] + ln_ratio(x[j], a[j] / table[0])));
                 add_each(by_x, |j| weight * weighted(a[j] - 1.0, 1.0 / x[j]));
@@ -105,28 +113,29 @@ pub(super) fn concentrations<'a, T: Float>(family: &'static str, operand: Operan
     Ok(given.checked())
 }
 
-/// The log-density of the logarithms of the shares, at the mean.
+/// The `gamma_peak` of each concentration, and then of their sum. Their difference is the log-density of the logarithms
+/// of the shares, at the mean.
 #[inline]
-fn peak(a: &[f64]) -> f64 {
-    a.iter().map(|&a| gamma_peak(a)).sum::<f64>() - gamma_peak(a.iter().sum::<f64>())
-}
-
-#[inline]
-fn log_kernel(a: &[f64], total: f64, x: &[f64], room: &mut [f64]) -> f64 {
-    let terms = Blank::over(room).compute(
-        [a, x],
+fn peaks(block: &Block<'_>, out: &mut [f64]) {
+    block.across(
+        out,
+        |[a]| a.iter().map(|&a| [a]).chain([[a.iter().sum()]]),
         #[inline(always)]
-        move |[a, x]| {
-            if total * x < f64::MIN_POSITIVE { f64::NAN } else { -(deviance(Lane(a), Lane(total * x)) + ln(Lane(x))).0 }
-        },
+        |[a]| gamma_peak(a),
     );
-    match terms.iter().sum::<f64>() {
-        sum if sum.is_finite() => sum,
-        _ => log_kernel_near_edges(a, total, x),
-    }
 }
 
+/// Each share's term of the rest of the log-density, or NaN near an edge.
 #[inline]
+fn kernel_terms(block: &Block<'_>, out: &mut [f64]) {
+    block.across(
+        out,
+        |[table, a, x]| a.iter().zip(x).map(move |(&a, &x)| [a, x, table[0] * x]),
+        #[inline(always)]
+        |[a, x, mean]| nan_unless(mean >= f64::MIN_POSITIVE, -(deviance(a, mean) + ln(x))),
+    );
+}
+
 fn log_kernel_near_edges(a: &[f64], total: f64, x: &[f64]) -> f64 {
     let term = |(&a, &x): (&f64, &f64)| match total * x {
         mean if mean.is_normal() => -deviance(a, mean) - ln(x),
@@ -140,7 +149,8 @@ fn log_kernel_near_edges(a: &[f64], total: f64, x: &[f64]) -> f64 {
 fn entropy(a: &[f64]) -> f64 {
     let total: f64 = a.iter().sum();
     let terms: f64 = a.iter().map(|&a| (a - 1.0) * ln_minus_digamma(a) + ln_ratio(a, total)).sum();
-    terms - (total - a.len() as f64) * ln_minus_digamma(total) - peak(a)
+    let peak = a.iter().map(|&a| gamma_peak(a)).sum::<f64>() - gamma_peak(total);
+    terms - (total - a.len() as f64) * ln_minus_digamma(total) - peak
 }
 
 /// The slope of `(a − count) (ln a − ψ(a)) + count · ln a − gamma_peak(a)`, of which the entropy is made.

@@ -11,10 +11,10 @@ use crate::distribution::blocks::Blockwise;
 use crate::distribution::events::{Ask, Batch, block_methods, common_methods};
 use crate::distribution::raw::Raw;
 use crate::distribution::raw::Statistic::{self, *};
-use crate::engine::events::{Job, add_each};
+use crate::engine::events::{Block, Job, Rows, add_each};
 use crate::engine::{IntoOperand, Target};
 use crate::family::Domain;
-use crate::math::{count_peak, deviance_given, gamma_peak, ln};
+use crate::math::{Plain, count_peak, deviance_given, gamma_peak, is_normal, ln};
 use crate::transform::Constraint;
 use crate::{Distribution, Float, Key, Result};
 use ndarray::ArrayD;
@@ -49,32 +49,53 @@ impl<'a, T: Float> DirichletMultinomial<'a, T> {
     }
 
     fn density(&self, ask: Ask<'_, '_, '_, T>) -> Result<T> {
-        let inputs = [self.0.rows(0)?, self.0.rows(1)?, self.0.value(&ask)?];
-        self.0.answer(ask, inputs, [0, self.cost()], |[trials, a, x], _, weight, [_, by_a]| {
+        let count = self.0.event[0];
+        let terms = Rows::derived(count.saturating_add(1), terms);
+        let inputs = [terms, self.0.rows(0)?, self.0.rows(1)?, self.0.value(&ask)?];
+        self.0.answer(ask, inputs, [0, self.cost()], |[terms, trials, a, x], _, weight, [_, by_a]| {
             if !are_counts::<T>(x, trials[0]) {
                 return f64::NEG_INFINITY;
             }
             let of_total = if by_a.is_empty() { 0.0 } else { digamma_step(a.iter().sum(), trials[0]) };
             add_each(by_a, |j| weight * (digamma_step(a[j], x[j]) - of_total));
-            log_prob(trials[0], a, x)
+            let term = |(j, (&quick, column))| {
+                let term = if f64::is_finite(quick) { quick } else { column_term(column) };
+                if j == count { -term } else { term }
+            };
+            terms.iter().zip(columns([trials, a, x])).enumerate().map(term).sum()
         })
     }
 }
 
-/// The counts and the concentrations are the rows of a table, and this is its deviance from independence.
+/// The counts and the concentrations are the rows of a table. For each column and then for their sum, this gives the two
+/// cells, the two rows' sums, and how far the count is below what independence would give.
+#[inline(always)]
+fn columns([trials, a, x]: [&[f64]; 3]) -> impl Iterator<Item = [f64; 5]> {
+    let (trials, prior) = (trials[0], a.iter().sum::<f64>());
+    let shares = [trials, prior].map(|row| row / (prior + trials));
+    let column = move |(&a, &x): (&f64, &f64)| [x, a, trials, prior, a * shares[0] - x * shares[1]];
+    a.iter().zip(x).map(column).chain([[trials, prior, trials, prior, 0.0]])
+}
+
+/// The log-probability is the sum of this over the columns, less that of their sum.
+#[inline(always)]
+fn column_term<R: Plain>([x, a, trials, prior, gap]: [R; 5]) -> R {
+    #[inline(always)]
+    fn cell<R: Plain>(count: R, [row, column, total]: [R; 3], excess: R) -> R {
+        match row * (column / total) {
+            mean if is_normal(mean) | (count == 0.0) => deviance_given(count, mean, excess),
+            _ if R::LANE => R::of(f64::NAN),
+            _ => count * (ln(count) - ln(row) - ln(column) + ln(total)) + excess,
+        }
+    }
+    let (column, total) = (a + x, prior + trials);
+    let peaks = count_peak(x) + (gamma_peak(a) - gamma_peak(column));
+    peaks - cell(x, [trials, column, total], gap) - cell(a, [prior, column, total], -gap)
+}
+
 #[inline]
-fn log_prob(trials: f64, a: &[f64], x: &[f64]) -> f64 {
-    let prior: f64 = a.iter().sum();
-    let total = prior + trials;
-    let column = |(&a, &x): (&f64, &f64)| {
-        let cell = |count: f64, row: f64, excess: f64| match row * ((a + x) / total) {
-            mean if mean.is_normal() || count == 0.0 => deviance_given(count, mean, excess),
-            _ => count * (ln(count) - ln(row) - ln(a + x) + ln(total)) + excess,
-        };
-        let gap = a * (trials / total) - x * (prior / total);
-        count_peak(x) + (gamma_peak(a) - gamma_peak(a + x)) - cell(x, trials, gap) - cell(a, prior, -gap)
-    };
-    a.iter().zip(x).map(column).sum::<f64>() - count_peak(trials) + (gamma_peak(total) - gamma_peak(prior))
+fn terms(block: &Block<'_>, out: &mut [f64]) {
+    block.across(out, columns, column_term);
 }
 
 impl<T: Float> Distribution<T> for DirichletMultinomial<'_, T> {}

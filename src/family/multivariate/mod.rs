@@ -17,6 +17,7 @@ mod logistic_normal;
 mod low_rank;
 mod multinomial;
 mod normal;
+mod normalize;
 mod one_hot;
 mod ordered_logistic;
 mod relaxed;

@@ -8,14 +8,13 @@ use crate::distribution::blocks::Blockwise;
 use crate::distribution::events::{Ask, Batch, block_methods, common_methods};
 use crate::distribution::raw::Raw;
 use crate::distribution::raw::Statistic::{self, *};
-use crate::engine::events::{Block, Job, add_each};
+use crate::engine::events::{Block, Job, Rows, add_each};
 use crate::engine::{IntoOperand, Operand, Target};
 use crate::family::Domain;
-use crate::math::{count_peak, deviance, exp, ln};
+use crate::math::{count_peak, deviance, exp, is_normal, ln, nan_unless, poisson_log_prob, weighted};
 use crate::random::variates::{Binomial, Variate};
-use crate::simd::{Buffers, TILE};
-use crate::transform::Constraint;
-use crate::transform::Region;
+use crate::simd::{self, Buffers, TILE};
+use crate::transform::{Constraint, Region};
 use crate::{Distribution, Float, Key, Result};
 use ndarray::ArrayD;
 
@@ -51,9 +50,15 @@ impl<'a, T: Float> Multinomial<'a, T> {
     }
 
     fn density(&self, ask: Ask<'_, '_, '_, T>) -> Result<T> {
-        let inputs = [self.0.rows(0)?, self.0.probs()?.rows(), self.0.log_probs()?.rows(), self.0.value(&ask)?];
-        self.0.answer(ask, inputs, [0, 40 * self.0.event[0]], |[n, probs, logs, x], _, weight, [_, by_logs]| {
-            let log_prob = if are_counts::<T>(x, n[0]) { log_prob(n[0], probs, logs, x) } else { f64::NEG_INFINITY };
+        let (count, tables) = (self.0.event[0], [self.0.probs()?, self.0.log_probs()?]);
+        let (terms, [probs, logs]) = (Rows::derived(count.saturating_add(1), terms), tables.map(|table| table.rows()));
+        let inputs = [terms, self.0.rows(0)?, probs, logs, self.0.value(&ask)?];
+        self.0.answer(ask, inputs, [0, 20 * count], |[terms, n, probs, logs, x], _, weight, [_, by_logs]| {
+            let log_prob = match simd::sum(&terms[..count]) - terms[count] {
+                _ if !are_counts::<T>(x, n[0]) => f64::NEG_INFINITY,
+                sum if sum.is_finite() => sum,
+                _ => careful_log_prob(n[0], probs, logs, x),
+            };
             if log_prob.is_finite() {
                 // Taking off the means changes nothing after the normalisation, and keeps huge counts from cancelling.
                 add_each(by_logs, |j| weight * (x[j] - n[0] * probs[j]));
@@ -63,9 +68,20 @@ impl<'a, T: Float> Multinomial<'a, T> {
     }
 }
 
-/// Independent Poisson counts, given their sum, in the saddle-point form of Loader (2000).
+/// The counts are independent Poisson ones, given their sum. These are the log-probabilities of each, and then of the sum.
 #[inline]
-fn log_prob(trials: f64, probs: &[f64], logs: &[f64], x: &[f64]) -> f64 {
+fn terms(block: &Block<'_>, out: &mut [f64]) {
+    block.across(
+        out,
+        |[n, probs, _, x]| x.iter().zip(probs).map(move |(&x, &p)| [x, p, n[0]]).chain([[n[0], 1.0, n[0]]]),
+        #[inline(always)]
+        |[x, p, n]| nan_unless(is_normal(p) | (x == 0.0), poisson_log_prob(x, n * p)),
+    );
+}
+
+/// The log-probability from [`terms`] as scalar code, where a probability may have underflowed.
+#[inline]
+fn careful_log_prob(trials: f64, probs: &[f64], logs: &[f64], x: &[f64]) -> f64 {
     let gap = |j: usize| match probs[j].is_normal() || x[j] == 0.0 {
         true => deviance(x[j], trials * probs[j]),
         false => x[j] * (ln(x[j] / trials) - logs[j] - 1.0),
@@ -73,7 +89,7 @@ fn log_prob(trials: f64, probs: &[f64], logs: &[f64], x: &[f64]) -> f64 {
     (0..x.len()).map(|j| count_peak(x[j]) - gap(j)).sum::<f64>() - count_peak(trials)
 }
 
-/// The expectation of [`log_prob`]'s terms, each over its binomial margin.
+/// The expectation of the [`terms`], each over its binomial margin.
 #[inline]
 fn entropy(trials: f64, probs: &[f64]) -> f64 {
     let term = |k: f64, p: f64| count_peak(k) - deviance(k, trials * p);
@@ -88,7 +104,7 @@ fn entropy(trials: f64, probs: &[f64]) -> f64 {
         let counts = (0..(2.0 * reach / step) as usize + 2).map(|i| first + i as f64 * step).filter(|&k| k <= trials);
         let (sum, mass) = counts.fold((0.0, 0.0), |(sum, mass), k| {
             let chance = exp(term(k, p) + term(trials - k, 1.0 - p) - count_peak(trials));
-            (sum + crate::math::weighted(chance, term(k, p)), mass + chance)
+            (sum + weighted(chance, term(k, p)), mass + chance)
         });
         sum / mass
     };

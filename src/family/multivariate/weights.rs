@@ -2,13 +2,12 @@
 
 use super::given::Given;
 use crate::distribution::events::{Batch, Role};
-use crate::engine::events::{Rows, Table, add_each, pulled_back, tabulate};
-use crate::engine::{Operand, Sink};
+use crate::engine::events::{Block, Job, Lines, Rows, Table, add_each, pulled_back, tabulate};
+use crate::engine::{Operand, Sink, collect};
 use crate::family::Domain;
-use crate::math::{Lane, exp, ln, ln_1p};
+use crate::shape::Shape;
 use crate::simd::{self, TILE, dispatch, greatest};
 use crate::{Float, Result};
-use std::hint::black_box;
 
 /// How weights are given.
 #[derive(Clone, Copy, PartialEq)]
@@ -39,79 +38,6 @@ impl Weights {
         }
         Ok(given.with_role(Role::Derived(pull_back)).checked())
     }
-
-    /// For each `len` elements of `out`, weights in proportion to `row(i)`, with a finite sum.
-    #[inline(always)]
-    pub fn scale_rows<'r>(self, row: impl Fn(usize) -> &'r [f64], len: usize, out: &mut [f64]) {
-        dispatch(
-            out,
-            #[inline(always)]
-            |out| {
-                for (i, out) in out.chunks_exact_mut(len).enumerate() {
-                    let (row, peak) = (row(i), greatest(row(i)));
-                    // A power of two changes no digits.
-                    let (shift, factor) = match self {
-                        Self::Logits => (peak, 1.0),
-                        Self::Probs if peak > 1e200 => (0.0, 0.5f64.powi(128)),
-                        Self::Probs if peak < 1e-200 => (0.0, 2f64.powi(128)),
-                        Self::Probs => (0.0, 1.0),
-                    };
-                    for (slot, &weight) in out.iter_mut().zip(row) {
-                        *slot = (weight - shift) * factor;
-                    }
-                }
-            },
-        );
-        if self == Self::Logits {
-            exponentiate(out);
-        }
-    }
-
-    #[inline(never)]
-    pub fn scale(self, row: &[f64], out: &mut [f64]) {
-        self.scale_rows(|_| row, row.len(), out);
-    }
-
-    /// The probabilities.
-    #[inline]
-    pub fn normalize(self, row: &[f64], out: &mut [f64]) {
-        self.scale(row, out);
-        let total = simd::sum(out);
-        out.iter_mut().for_each(|weight| *weight /= total);
-    }
-
-    /// The log-probabilities. That of a nearly certain category keeps its digits.
-    #[inline]
-    pub fn log_normalize(self, row: &[f64], out: &mut [f64]) {
-        self.scale(row, out);
-        let peak = greatest(row);
-        let place = row.iter().position(|&weight| weight == peak).unwrap_or(0);
-        let largest = std::mem::take(&mut out[place]);
-        let excess = ln_1p(simd::sum(out) / largest);
-        if self == Self::Logits {
-            return out.iter_mut().zip(row).for_each(|(slot, logit)| *slot = logit - peak - excess);
-        }
-        for (slot, &weight) in out.iter_mut().zip(row) {
-            *slot = if (weight / peak).is_normal() { ln(weight / peak) } else { ln(weight) - ln(peak) } - excess;
-        }
-    }
-}
-
-#[inline]
-fn exponentiate(logs: &mut [f64]) {
-    black_box(dispatch(
-        logs,
-        #[inline(always)]
-        |logs| {
-            // Only a loop with a reduction has several vectors interleaved.
-            let mut any = false;
-            for log in logs {
-                *log = exp(Lane(*log)).0;
-                any |= log.is_nan();
-            }
-            any
-        },
-    ));
 }
 
 /// Hints that what follows a row in memory will soon be read.
@@ -158,11 +84,19 @@ impl<'a, T: Float> Batch<'a, T> {
     }
 
     pub(super) fn probs(&self) -> Result<Table> {
-        self.weight_table([1, 0], |form, weights, _, out| form.normalize(weights, out))
+        self.normalized(Weights::normalize_rows)
     }
 
     pub(crate) fn log_probs(&self) -> Result<Table> {
-        self.weight_table([1, 0], |form, weights, _, out| form.log_normalize(weights, out))
+        self.normalized(Weights::log_normalize_rows)
+    }
+
+    fn normalized(&self, normalize: fn(Weights, Lines<'_>, &mut [f64])) -> Result<Table> {
+        let (form, rows) = (Weights::of(self), self.weights()?);
+        let (shape, count) = (Shape::new(rows.batch()), rows.width());
+        let job = Job::new(&shape, [rows], count.saturating_mul(4).saturating_add(10))?;
+        let kernel = |block: &Block<'_>, _: &mut [f64], out: &mut [f64]| normalize(form, block.lines::<1>()[0], out);
+        collect(|target| job.fill_blocks(&[count], target, &kernel)).map(Table::new)
     }
 }
 
