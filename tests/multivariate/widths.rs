@@ -1,5 +1,6 @@
 //! Kernels whose vectors span events agree with the textbook formulas, at any number of categories.
 
+use ndprob::Distribution;
 use ndprob::ndarray::{ArrayD, ArrayView1, Axis};
 use ndprob::prelude::*;
 use statrs::function::gamma::ln_gamma;
