@@ -3,37 +3,36 @@
 use super::walk::{SHORT, Step, Walk};
 use crate::simd::prefetch;
 use std::mem::MaybeUninit;
-use std::ops::Range;
+use std::ops::{DerefMut, Range};
 
-/// The elements that a panel aims for, which stay in the second-level cache, and the most that it may have.
-const USUAL: usize = 1 << 14;
-const MOST: usize = 1 << 18;
+/// The elements that a panel aims for, which stay in the second-level cache.
+pub(super) const USUAL: usize = 1 << 14;
 
 /// The columns that move together, so that both their source and their destination stay in the cache.
 const STRIP: usize = 8;
 
-/// Whole rows of an array, in row-major order.
-pub(super) struct Panel<A> {
+/// Whole rows of an array, in row-major order. `S` is its room.
+pub(super) struct Panel<S> {
     along: Step,
     across: Step,
     /// The distance between rows in `values`.
     pitch: usize,
-    values: Vec<MaybeUninit<A>>,
+    values: S,
     pub positions: Range<usize>,
     /// The offset of the first position in the array.
     corner: isize,
 }
 
-impl<A: Copy> Panel<A> {
-    /// An empty panel, if the array is transposed and too large for the first-level cache.
+impl<A: Copy, S: DerefMut<Target = [MaybeUninit<A>]>> Panel<S> {
+    /// An empty panel in `room(len)`, with `len` at most `most`, if the array is transposed and large enough to gain.
     #[inline]
-    pub fn for_walk(walk: &Walk<'_>) -> Option<Self> {
+    pub fn for_walk(walk: &Walk<'_>, most: usize, room: impl FnOnce(usize) -> S) -> Option<Self> {
         let [along, across @ Step { len: 4.., stride: -1 | 1 }, ..] = walk.axes[..] else { return None };
-        let stride = along.stride.unsigned_abs();
-        let gains = (SHORT..=MOST / 4).contains(&along.len) && stride >= 8 && stride.saturating_mul(along.len) >= USUAL;
         // The padding keeps long rows off the same cache sets.
-        let pitch = along.len + if along.len >= 256 { STRIP } else { 0 };
-        gains.then(|| Self { along, across, pitch, values: Vec::new(), positions: 0..0, corner: 0 })
+        let (pitch, stride) = (along.len + if along.len >= 256 { STRIP } else { 0 }, along.stride.unsigned_abs());
+        let rows = (USUAL / pitch).clamp(16, 128).min(most / pitch).min(across.len);
+        let gains = along.len >= SHORT && rows >= 3 && stride >= 8 && stride.saturating_mul(along.len) >= USUAL;
+        gains.then(|| Self { along, across, pitch, values: room(rows * pitch), positions: 0..0, corner: 0 })
     }
 
     pub fn row_len(&self) -> usize {
@@ -42,12 +41,10 @@ impl<A: Copy> Panel<A> {
 
     /// Stands for the rows from number `first`, and for none from number `end`. Its values are then stale.
     pub fn place(&mut self, walk: &mut Walk<'_>, first: usize, end: usize) {
-        let len = self.along.len;
-        let rows = (USUAL / len).clamp(16, 128).min(MOST / len);
-        let rows = rows.min(self.across.len - first % self.across.len).min(end - first);
+        let (len, most) = (self.along.len, self.values.len() / self.pitch);
+        let rows = most.min(self.across.len - first % self.across.len).min(end - first);
         self.positions = first * len..(first + rows) * len;
         self.corner = walk.in_one_row(first * len, len).expect("the rows are long");
-        self.values.resize(self.values.len().max(rows * self.pitch), MaybeUninit::uninit());
     }
 
     /// The slots for `position` and those that follow it in memory, up to `most` in all.

@@ -42,8 +42,11 @@ enum Mode<A> {
     Stretched {
         held: Option<isize>,
     },
-    Transposed(Panel<A>),
+    Transposed(Panel<Box<[MaybeUninit<A>]>>),
 }
+
+/// The most elements that a reader keeps of a transposed array.
+const LARGEST_PANEL: usize = 1 << 18;
 
 /// The least length of an axis that can hold two tiles.
 const LONG: usize = 2 * TILE;
@@ -59,7 +62,8 @@ impl<'r, A: Copy> Reader<'r, A> {
                 Mode::Repeating { period, ready: 0 }
             }
             [Step { len: LONG.., stride: 0 }, ..] => Mode::Stretched { held: None },
-            _ => Panel::for_walk(&walk).filter(|_| input.converter.is_none()).map_or(Mode::Direct, Mode::Transposed),
+            _ if input.converter.is_some() => Mode::Direct,
+            _ => Panel::for_walk(&walk, LARGEST_PANEL, Box::new_uninit_slice).map_or(Mode::Direct, Mode::Transposed),
         };
         Self { input, walk, room: scratch.buffer.room(), end, mode }
     }

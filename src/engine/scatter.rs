@@ -1,20 +1,24 @@
 //! Copying tiles into a strided array.
 
-use super::panel::Panel;
+use super::panel::{Panel, USUAL};
 use super::walk::{Listing, Spacing, Table, Walk};
 use crate::simd::Blank;
+use std::mem::MaybeUninit;
 use std::ops::Range;
 
 /// Writes one range of an array that is not row-major.
 pub(super) struct Scatterer<'t, A> {
     walk: Walk<'t>,
-    panel: Option<Panel<A>>,
+    panel: Option<Panel<&'t mut [MaybeUninit<A>]>>,
 }
 
-impl<'t, A: Copy> Scatterer<'t, A> {
-    pub fn new(shape: &[usize], strides: &[isize], table: &'t mut Table) -> Self {
-        let walk = Walk::new(shape, strides, shape, table);
-        Self { panel: Panel::for_walk(&walk), walk }
+impl<A: Copy> Scatterer<'_, A> {
+    /// Runs `job` with a scatterer whose room is on the stack, since writing to the caller's array must not allocate.
+    #[inline(never)]
+    pub fn with(shape: &[usize], strides: &[isize], job: impl FnOnce(Scatterer<'_, A>)) {
+        let (mut table, room) = (Table::uninit(), &mut [const { MaybeUninit::uninit() }; USUAL]);
+        let walk = Walk::new(shape, strides, shape, &mut table);
+        job(Scatterer { panel: Panel::for_walk(&walk, USUAL, |len| &mut room[..len]), walk });
     }
 
     /// The offset of position `start`, if a tile of `len` can be written there in place.

@@ -3,7 +3,6 @@
 use super::alloc::{reserve, shaped};
 use super::scatter::Scatterer;
 use super::threads::for_ranges;
-use super::walk::Table;
 use super::{Input, for_tiles};
 use crate::error::ensure;
 use crate::random::variates::{Noise, noise};
@@ -75,11 +74,15 @@ impl<'a, A: Copy + Send + Sync> Target<'a, A> {
         // Without strides the array is row-major.
         let run = |origin: &Origin<A>, strides: Option<&[isize]>| {
             for_ranges(len, cost, granule, &|range| {
-                let mut table = Table::uninit();
-                let scatterer = strides.map(|strides| Scatterer::new(shape, strides, &mut table));
-                let mut writer = Writer { origin: origin.0, scatterer, left: range.clone() };
-                task(range, &mut writer);
-                assert!(writer.left.is_empty(), "a task left part of its range unwritten");
+                let write = |scatterer: Option<Scatterer<'_, A>>| {
+                    let mut writer = Writer { origin: origin.0, scatterer, left: range.clone() };
+                    task(range, &mut writer);
+                    assert!(writer.left.is_empty(), "a task left part of its range unwritten");
+                };
+                match strides {
+                    Some(strides) => Scatterer::with(shape, strides, |scatterer| write(Some(scatterer))),
+                    None => write(None),
+                }
             });
         };
         if let Some(given) = &mut self.given {

@@ -124,9 +124,13 @@ fn jobs_that_use_threads_match_the_model() {
 fn transposed_arrays_are_read_and_written_in_panels() -> ndprob::Result<()> {
     let (d, key) = (Normal::new(0.0, 1.0)?, Key::new(1));
     // The last two axes are swapped, which gives rows that are short, padded, and longer than a thread's share.
-    for (stored, flipped) in
-        [([2, 517, 77], false), ([1, 33, 2100], true), ([3, 255, 131], true), ([1, 20_011, 9], false)]
-    {
+    for (stored, flipped) in [
+        ([2, 517, 77], false),
+        ([1, 33, 2100], true),
+        ([3, 255, 131], true),
+        ([1, 20_011, 9], false),
+        ([1, 5003, 9], false),
+    ] {
         let mut x = Uniform::new(0.0, 1.0)?.sample_keyed(&stored, key)?.permuted_axes(vec![0, 2, 1]);
         if flipped {
             x.invert_axis(Axis(1));
