@@ -16,6 +16,7 @@ pub(crate) mod events;
 mod fresh;
 mod gather;
 mod input;
+mod layout;
 mod operand;
 mod panel;
 mod read;

@@ -3,11 +3,11 @@
 //! The job is cut into parts of a fixed length, whose sums merge in a fixed binary tree.
 
 use super::alloc::{filled, filled_vec};
+use super::layout::{Layout, add_each};
 use super::threads::{TASK_COST, is_parallel};
-use super::walk::{Listing, Spacing, Table, Walk, row_major};
 use super::{Fresh, Input, for_tiles};
 use crate::shape::{check_stretch, checked_size};
-use crate::simd::{self, Blank, Buffer, Filled, TILE, dispatch};
+use crate::simd::{self, Blank, Buffer, Filled, TILE};
 use crate::{Float, Result};
 use ndarray::ArrayD;
 use smallvec::SmallVec;
@@ -51,30 +51,6 @@ impl<'a, T> Destination<'a, T> {
 }
 
 type PerSink<A> = SmallVec<[A; 7]>;
-
-/// Each `span` positions of the job fall on their own `kept` adjacent elements of the sink.
-#[derive(Clone, Copy)]
-struct Layout<'a> {
-    shape: &'a [usize],
-    span: usize,
-    kept: usize,
-}
-
-impl<'a> Layout<'a> {
-    fn new(shape: &'a [usize], job: &[usize]) -> Self {
-        let own = |axis: usize| (axis + shape.len()).checked_sub(job.len()).map_or(1, |axis| shape[axis]);
-        let first_summed = (0..job.len()).find(|&axis| own(axis) != job[axis]).unwrap_or(job.len());
-        Self { shape, span: job[first_summed..].iter().product(), kept: (first_summed..job.len()).map(own).product() }
-    }
-
-    fn is_scalar(&self) -> bool {
-        self.shape.iter().all(|&len| len == 1)
-    }
-
-    fn window(&self, range: &Range<usize>) -> Range<usize> {
-        range.start / self.span * self.kept..range.end.div_ceil(self.span) * self.kept
-    }
-}
 
 /// One part's share of a sink.
 enum Share<'a, T> {
@@ -182,45 +158,11 @@ impl<T: Float> Adder<'_, '_, T> {
                 Blank::new(cells).compute([terms], |[term]| T::zero() + term);
             }
             Share::Owned(data) if layout.span == 1 => add_each(&mut data[start - self.range.start..], terms),
-            Share::Owned(data) => add_strided(data, layout.window(&self.range).start, layout.shape, job, start, terms),
+            Share::Owned(data) => layout.add(data, layout.window(&self.range).start, job, start, terms),
             Share::Private(partial) if layout.is_scalar() => partial.sums[0] += simd::sum(terms),
-            Share::Private(partial) => add_strided(&mut partial.sums, partial.first, layout.shape, job, start, terms),
+            Share::Private(partial) => layout.add(&mut partial.sums, partial.first, job, start, terms),
         }
     }
-}
-
-fn add_each<S: Float, T: Float>(sums: &mut [S], terms: &[T]) {
-    dispatch(
-        sums,
-        #[inline(always)]
-        |sums| {
-            for (sum, term) in sums.iter_mut().zip(terms) {
-                *sum += S::narrow(term.widen());
-            }
-        },
-    );
-}
-
-fn add_strided<S: Float, T: Float>(
-    sums: &mut [S],
-    first: usize,
-    shape: &[usize],
-    job: &[usize],
-    start: usize,
-    terms: &[T],
-) {
-    let mut table = Table::uninit();
-    Walk::new(shape, &row_major(shape), job, &mut table).runs(start, terms.len(), |part, offset, spacing| {
-        let (sums, terms) = (&mut sums[offset as usize - first..], &terms[part]);
-        match spacing {
-            Spacing::Even(0) => sums[0] += S::narrow(simd::sum(terms)),
-            // A row-major sink's innermost kept axis has stride 1.
-            Spacing::Even(_) => add_each(sums, terms),
-            Spacing::Listed(Listing { steps, .. }) => {
-                steps.iter().zip(terms).for_each(|(&step, term)| sums[step as usize] += S::narrow(term.widen()));
-            }
-        }
-    });
 }
 
 type Task<'t, T> = dyn Fn(Range<usize>, &mut Adder<'_, '_, T>) + Sync + 't;

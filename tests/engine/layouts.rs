@@ -160,6 +160,22 @@ fn short_rows_of_every_length_are_gathered() -> ndprob::Result<()> {
 }
 
 #[test]
+fn sums_along_and_across_short_rows_match_the_model() -> ndprob::Result<()> {
+    let d = Normal::new(0.0, 1.0)?;
+    for len in (2..=9).chain([31, 32, 33, 130]) {
+        let x = d.sample_keyed(&[3, 20_000 / len + 1, len], Key::new(1))?;
+        let terms = d.log_prob(&x)?;
+        for axes in [&[Axis(2)][..], &[Axis(1)], &[Axis(0), Axis(1)], &[Axis(0), Axis(2)]] {
+            let found = on_threads(1, || d.log_prob_sum_axes(&x, axes))?;
+            let expected = axes.iter().rev().fold(terms.clone(), |terms, &axis| terms.sum_axis(axis));
+            assert!(close(&found, &expected), "rows of {len}, along {axes:?}");
+            assert!(on_threads(3, || d.log_prob_sum_axes(&x, axes))? == found, "rows of {len}, along {axes:?}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn a_column_stretches_along_long_rows() -> ndprob::Result<()> {
     let column = Uniform::new(1.0, 2.0)?.sample_keyed(&[40, 1], Key::new(1))?;
     for len in [1024, 1100, 2500] {
