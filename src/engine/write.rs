@@ -98,7 +98,12 @@ impl<'a, A: Copy + Send + Sync> Target<'a, A> {
     }
 
     /// [`fill`](Self::fill) with a kernel that reads no input, and gets the position of its tile.
-    pub(crate) fn fill_by_position(&mut self, shape: &[usize], cost: usize, kernel: &Generator<'_, A>) -> Result<()> {
+    pub(crate) fn fill_by_position(
+        &mut self,
+        shape: &[usize],
+        cost: usize,
+        kernel: &PositionKernel<'_, A>,
+    ) -> Result<()> {
         self.fill(shape, cost, TILE, &|range, writer| {
             for start in range.clone().step_by(TILE) {
                 writer.write(TILE.min(range.end - start), |out| kernel(start, out));
@@ -107,7 +112,7 @@ impl<'a, A: Copy + Send + Sync> Target<'a, A> {
     }
 }
 
-type Generator<'k, A> = dyn for<'t> Fn(usize, Blank<'t, A>) -> Filled<'t, A> + Sync + 'k;
+type PositionKernel<'k, A> = dyn for<'t> Fn(usize, Blank<'t, A>) -> Filled<'t, A> + Sync + 'k;
 
 /// Writes one range of a target, in order.
 pub(crate) struct Writer<'w, A> {

@@ -44,16 +44,23 @@ fn below(point: f64, limit: f64) -> f64 {
     f64::from_bits(point.to_bits().min(limit.to_bits() - 1))
 }
 
+/// [`pick`] where each column has one weight at most.
+#[inline]
+fn pick_among_few(weights: &[f64], uniform: f64) -> usize {
+    let total = weights.iter().sum();
+    let (point, mut sum, mut passed) = (below(uniform * total, total), 0.0, 0);
+    for weight in weights {
+        sum += weight;
+        passed += usize::from(sum <= point);
+    }
+    passed
+}
+
 /// The category for a uniform variate. Its weight is never 0.
 #[inline]
 fn pick(sums: &[f64], uniform: f64) -> usize {
     let Some(totals) = sums.last_chunk::<COLUMNS>() else {
-        let total = sums.iter().sum();
-        let point = below(uniform * total, total);
-        return sums
-            .iter()
-            .fold((0.0, 0), |(sum, passed), weight| (sum + weight, passed + usize::from(sum + weight <= point)))
-            .1;
+        return pick_among_few(sums, uniform);
     };
     // The last sums are the columns' totals, from some column round to the one before it.
     let first = sums.len() - COLUMNS;

@@ -5,7 +5,7 @@ use crate::engine::events::Lines;
 use crate::math::{Lane, exp, ln, ln_1p};
 use crate::simd::{self, Buffer, dispatch, greatest, map_in_place, short_sum};
 
-/// Calls `body(number, row, results)` for each row, in a kernel. The shortest lengths are constants, so their loops unroll.
+/// Calls `body(number, row, results)` for each row. Rows that fill a vector run in a kernel, and the shortest unroll.
 #[inline(always)]
 fn for_rows(rows: Lines<'_>, out: &mut [f64], mut body: impl FnMut(usize, &[f64], &mut [f64])) {
     #[inline(always)]
@@ -23,6 +23,15 @@ fn for_rows(rows: Lines<'_>, out: &mut [f64], mut body: impl FnMut(usize, &[f64]
             #[inline(always)]
             |out| each(rows, len, out, &mut body),
         ),
+    }
+}
+
+/// Redoes the logarithms of those weights whose ratio to the greatest has underflowed, or nearly.
+#[inline]
+fn mend_underflows(weights: &[f64], log_ratios: &mut [f64]) {
+    let mut ln_peak = None;
+    for (log, &weight) in log_ratios.iter_mut().zip(weights).filter(|(log, weight)| **log < -700.0 && **weight > 0.0) {
+        *log = ln(weight) - *ln_peak.get_or_insert_with(|| ln(greatest(weights)));
     }
 }
 
@@ -114,16 +123,7 @@ impl Weights {
                 #[inline(always)]
                 |ratio| ln(Lane(ratio)).0,
             );
-            // These ratios have underflowed, or nearly.
-            for (i, logs) in
-                out.chunks_exact_mut(rows.width()).enumerate().filter(|(_, logs)| logs.iter().any(|&log| log < -700.0))
-            {
-                let (row, ln_peak) = (rows.row(i), ln(greatest(rows.row(i))));
-                logs.iter_mut()
-                    .zip(row)
-                    .filter(|(log, _)| **log < -700.0)
-                    .for_each(|(log, &weight)| *log = ln(weight) - ln_peak);
-            }
+            out.chunks_exact_mut(rows.width()).enumerate().for_each(|(i, logs)| mend_underflows(rows.row(i), logs));
         }
         for_rows(
             rows,

@@ -46,29 +46,24 @@ struct Proposal {
     count: L,
     /// Whether it is accepted without evaluating the density.
     squeezed: bool,
-    /// The point's height under the hat, less a factor that each method supplies.
+    /// The point's height under the hat, in units of the probability at the mode.
     height: L,
 }
 
 #[inline(always)]
-fn propose(centre: L, [a, b]: [L; 2], squeeze: L, [u, v]: [f64; 2]) -> Proposal {
-    let (u, v) = (Lane(u) - 0.5, Lane(v));
-    let edge = -abs(u) + 0.5;
-    let slope = a / edge;
-    // The whole part is added last, so that the fraction survives at a huge mean.
-    let whole = floor(centre);
-    let count = whole + floor((slope * 2.0 + b) * u + (centre - whole));
-    Proposal { count, squeezed: (edge >= 0.07) & (v <= squeeze), height: v * edge / (b * edge + slope) }
-}
-
-#[inline(always)]
-fn binomial_proposal(n: f64, p: f64, noise: [f64; 2]) -> (Proposal, L) {
-    let (mean, p) = (Lane(n * p), Lane(p));
+fn propose(n: f64, p: f64, [u, v]: [f64; 2]) -> Proposal {
+    let (mean, p, u, v) = (Lane(n * p), Lane(p), Lane(u) - 0.5, Lane(v));
     let stddev = sqrt(mean * one_minus(p));
     let b = stddev * 2.53 + 1.15;
-    let inverse = L::of(1.0) / b;
-    let proposal = propose(mean + 0.5, [b * 0.0248 + p * 0.01 - 0.0873, b], inverse * -4.2 + 0.92, noise);
-    (proposal, (inverse * 5.1 + 2.83) * stddev)
+    let (inverse, edge, centre) = (L::of(1.0) / b, -abs(u) + 0.5, mean + 0.5);
+    let slope = (b * 0.0248 + p * 0.01 - 0.0873) / edge;
+    // The whole part is added last, so that the fraction survives at a huge mean.
+    let whole = floor(centre);
+    Proposal {
+        count: whole + floor((slope * 2.0 + b) * u + (centre - whole)),
+        squeezed: (edge >= 0.07) & (v <= inverse * -4.2 + 0.92),
+        height: v * edge / (b * edge + slope) * ((inverse * 5.1 + 2.83) * stddev),
+    }
 }
 
 #[inline]
@@ -95,7 +90,7 @@ fn try_large_binomial<'t>([n, p, u, v]: Tiles<'_, 4>, out: Blank<'t, f64>) -> Fi
         [n, p, u, v],
         #[inline(always)]
         |[n, p, u, v]| {
-            let (proposal, _) = binomial_proposal(n, p, [u, v]);
+            let proposal = propose(n, p, [u, v]);
             accept_if(proposal.squeezed & (proposal.count >= 0.0) & (proposal.count <= n), proposal.count)
         },
     );
@@ -106,11 +101,11 @@ fn try_large_binomial<'t>([n, p, u, v]: Tiles<'_, 4>, out: Blank<'t, f64>) -> Fi
             inputs,
             #[inline(always)]
             |[n, p, u, v]| {
-                let (Proposal { count, height, .. }, factor) = binomial_proposal(n, p, [u, v]);
+                let Proposal { count, height, .. } = propose(n, p, [u, v]);
                 let (n, p) = (Lane(n), Lane(p));
                 let ((log_here, root_here), (log_mode, root_mode)) =
                     (binomial_shape(count, n, p), binomial_shape(floor((n + 1.0) * p), n, p));
-                let under = ln(height * factor * sqrt(root_here / root_mode)) <= log_here - log_mode;
+                let under = ln(height * sqrt(root_here / root_mode)) <= log_here - log_mode;
                 accept_if((count >= 0.0) & (count <= n) & under, count)
             },
         )
