@@ -1,14 +1,13 @@
 //! The stream of 64-bit words behind a key.
 //!
 //! Words come in blocks of 512. Philox4x32-10 (Salmon et al., 2011) turns the key and the block's number into the
-//! states of eight xoshiro256++ generators (Blackman and Vigna, 2021), and word i of the block is the next output of
+//! states of eight xoshiro256++ generators, and word i of the block is the next output of
 //! generator i mod 8. Any block is thus reached in constant time, and a vector register runs all eight generators.
 
-use crate::simd::{Ahead, Blank, Filled, TILE, dispatch};
+use crate::simd::{Ahead, Blank, Filled, GENERATORS, TILE, Xoshiros, dispatch, next_words};
 
 /// The words in a block. Seeded draws depend on this number.
 pub(super) const BLOCK: usize = 512;
-pub(super) const LANES: usize = 8;
 const _: () = assert!(BLOCK == TILE);
 
 /// Philox4x32-10, with the low half of each 64-bit word first.
@@ -59,18 +58,18 @@ impl Block {
         out.generate(
             ahead,
             #[inline(always)]
-            move || {
+            move |running| {
                 let mut state = self.seeds();
-                for _ in 0..first / LANES {
-                    next_words(&mut state);
+                for _ in 0..first / GENERATORS {
+                    next_words(&mut state, running);
                 }
                 state
             },
             #[inline(always)]
-            move |state| {
-                let words = next_words(state);
-                let mut values = [convert(words[0]); LANES];
-                for lane in 1..LANES {
+            move |state, running| {
+                let words = next_words(state, running);
+                let mut values = [convert(words[0]); GENERATORS];
+                for lane in 1..GENERATORS {
                     values[lane] = convert(words[lane]);
                 }
                 values
@@ -84,28 +83,15 @@ impl Block {
     }
 
     #[inline(always)]
-    fn seeds(self) -> State {
-        let mut seeds = [[0; 2 * LANES]; 2];
+    fn seeds(self) -> Xoshiros {
+        let mut seeds = [[0; 2 * GENERATORS]; 2];
         let [lows, highs] = &mut seeds;
         for ((low_half, high_half), counter) in lows.iter_mut().zip(highs).zip(0..) {
             [*low_half, *high_half] = philox(self.key[0], [self.number * 16 + counter, self.key[1]]);
         }
-        let [first, third, second, fourth]: State = bytemuck::cast(seeds);
+        let [first, third, second, fourth]: Xoshiros = bytemuck::cast(seeds);
         [first, second, third, fourth]
     }
-}
-
-type State = [[u64; LANES]; 4];
-
-#[inline(always)]
-fn next_words([a, b, c, d]: &mut State) -> [u64; LANES] {
-    let mut words = [0; LANES];
-    for lane in 0..LANES {
-        words[lane] = a[lane].wrapping_add(d[lane]).rotate_left(23).wrapping_add(a[lane]);
-        let (shifted, ca, db) = (b[lane] << 17, c[lane] ^ a[lane], d[lane] ^ b[lane]);
-        (a[lane], b[lane], c[lane], d[lane]) = (a[lane] ^ db, b[lane] ^ ca, ca ^ shifted, db.rotate_left(45));
-    }
-    words
 }
 
 #[cfg(test)]
@@ -126,10 +112,13 @@ mod tests {
     fn each_lane_is_xoshiro_seeded_by_philox() {
         let mut room = crate::simd::Buffer::new();
         let words = Block { key: [3, 4], number: 5 }.words(0, Ahead::NOTHING, room.blank(BLOCK));
-        for lane in 0..LANES {
+        for lane in 0..GENERATORS {
             let seed = [80, 88].map(|first| philox(3, [first + lane as u64, 4]).map(u64::to_le_bytes));
             let mut expected = Xoshiro256PlusPlus::from_seed(bytemuck::cast(seed));
-            assert!(words.iter().skip(lane).step_by(LANES).all(|&word| word == expected.next_u64()), "lane {lane}");
+            assert!(
+                words.iter().skip(lane).step_by(GENERATORS).all(|&word| word == expected.next_u64()),
+                "lane {lane}"
+            );
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The vector loops that fill a tile.
 
 use super::sum::{CHAINS, Folded, fold};
-use super::{Ahead, Blank, Filled, LEAD, dispatch, prefetch_beyond};
+use super::{Ahead, Blank, Filled, LEAD, Running, dispatch, dispatch_knowing, prefetch_beyond};
 use crate::Float;
 use std::hint::black_box;
 use std::mem::MaybeUninit;
@@ -211,18 +211,18 @@ impl<'t, A: Copy> Blank<'t, A> {
     pub(crate) fn generate<S, const N: usize, const TILES: usize>(
         self,
         ahead: Ahead<TILES>,
-        start: impl FnOnce() -> S,
-        step: impl Fn(&mut S) -> [A; N],
+        start: impl FnOnce(Running) -> S,
+        step: impl Fn(&mut S, Running) -> [A; N],
     ) -> Filled<'t, A> {
         assert!(self.len().is_multiple_of(N));
-        dispatch(
+        dispatch_knowing(
             self.0.as_chunks_mut().0,
             #[inline(always)]
-            move |out: &mut [[MaybeUninit<A>; N]]| {
-                let (mut state, ahead) = (start(), ahead.or(NonNull::from(&*out).cast()));
+            move |out: &mut [[MaybeUninit<A>; N]], running| {
+                let (mut state, ahead) = (start(running), ahead.or(NonNull::from(&*out).cast()));
                 for (number, slots) in out.iter_mut().enumerate() {
                     ahead.fetch::<A>(number * N, N);
-                    let values = step(&mut state);
+                    let values = step(&mut state, running);
                     for k in 0..N {
                         slots[k].write(values[k]);
                     }

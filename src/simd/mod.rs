@@ -10,6 +10,7 @@ mod search;
 mod stream;
 mod sum;
 mod tile;
+mod xoshiro;
 
 pub(crate) use buffer::{Buffer, Buffers, LINE, line_start};
 pub(crate) use loops::{RUN, map_in_place};
@@ -18,6 +19,7 @@ pub(crate) use search::{all, all_finite, greatest, positions};
 pub(crate) use stream::{LEAD, dispatch_narrow, prefetch_beyond};
 pub(crate) use sum::{CHAINS, short_sum, sum};
 pub(crate) use tile::{Blank, Filled, TILE};
+pub(crate) use xoshiro::{GENERATORS, Xoshiros, next_words};
 
 use std::sync::OnceLock;
 
@@ -60,8 +62,12 @@ fn detect() -> InstructionSet {
 
 #[cfg(not(all(target_arch = "x86_64", vector_kernels)))]
 fn detect() -> InstructionSet {
-    if cfg!(all(target_arch = "aarch64", vector_kernels)) { InstructionSet::Neon } else { InstructionSet::Baseline }
+    UNDETECTED
 }
+
+/// What the build's target has without asking the processor.
+const UNDETECTED: InstructionSet =
+    if cfg!(all(target_arch = "aarch64", vector_kernels)) { InstructionSet::Neon } else { InstructionSet::Baseline };
 
 /// Runs `kernel(out)` compiled for the chosen instruction set.
 ///
@@ -69,18 +75,40 @@ fn detect() -> InstructionSet {
 /// baseline. `out` is an argument, not a capture, so that the compiler knows that nothing else points into it.
 #[inline(always)]
 pub(crate) fn dispatch<O: ?Sized, R>(out: &mut O, kernel: impl FnOnce(&mut O) -> R) -> R {
+    dispatch_knowing(
+        out,
+        #[inline(always)]
+        move |out, _| kernel(out),
+    )
+}
+
+/// The instruction set of one copy of a kernel. It is a constant there, and proof that the processor has that set.
+#[derive(Clone, Copy)]
+pub(crate) struct Running(InstructionSet);
+
+impl Running {
+    /// Whether there are only 16 registers of 256 bits, and no masks or rotations.
+    #[inline(always)]
+    pub(crate) fn is_avx2(self) -> bool {
+        matches!(self.0, InstructionSet::Avx2)
+    }
+}
+
+/// [`dispatch`] for a kernel whose best form depends on the instruction set.
+#[inline(always)]
+pub(crate) fn dispatch_knowing<O: ?Sized, R>(out: &mut O, kernel: impl FnOnce(&mut O, Running) -> R) -> R {
     #[cfg(all(target_arch = "x86_64", vector_kernels))]
     {
         // `#[inline]` compiles each copy beside its caller, and not all of them in one unit on one core.
         #[inline]
         #[target_feature(enable = "avx2,fma,avx512f,avx512dq,avx512vl,avx512bw")]
-        fn avx512<O: ?Sized, R>(out: &mut O, kernel: impl FnOnce(&mut O) -> R) -> R {
-            kernel(out)
+        fn avx512<O: ?Sized, R>(out: &mut O, kernel: impl FnOnce(&mut O, Running) -> R) -> R {
+            kernel(out, Running(InstructionSet::Avx512))
         }
         #[inline]
         #[target_feature(enable = "avx2,fma")]
-        fn avx2<O: ?Sized, R>(out: &mut O, kernel: impl FnOnce(&mut O) -> R) -> R {
-            kernel(out)
+        fn avx2<O: ?Sized, R>(out: &mut O, kernel: impl FnOnce(&mut O, Running) -> R) -> R {
+            kernel(out, Running(InstructionSet::Avx2))
         }
         match instruction_set() {
             // SAFETY: `detect` found every feature that the function enables.
@@ -91,8 +119,8 @@ pub(crate) fn dispatch<O: ?Sized, R>(out: &mut O, kernel: impl FnOnce(&mut O) ->
         }
     }
     #[inline]
-    fn baseline<O: ?Sized, R>(out: &mut O, kernel: impl FnOnce(&mut O) -> R) -> R {
-        kernel(out)
+    fn baseline<O: ?Sized, R>(out: &mut O, kernel: impl FnOnce(&mut O, Running) -> R) -> R {
+        kernel(out, Running(UNDETECTED))
     }
     baseline(out, kernel)
 }

@@ -4,13 +4,13 @@ use super::{ARGUMENTS, Variate, double, single};
 use crate::Float;
 use crate::math::{Lane, Level, Side, abs, ln_normal, normal_quantile, sin_cos_pi_small};
 use crate::random::Key;
-use crate::random::bits::{BLOCK, Block, LANES};
-use crate::simd::{Ahead, Blank, Buffer, Filled, RUN};
+use crate::random::bits::{BLOCK, Block};
+use crate::simd::{Ahead, Blank, Buffer, Filled, GENERATORS, RUN};
 
 /// A variate that is a function of random words.
 pub trait Noise {
     /// How many variates of a block are made together.
-    const GROUP: usize = LANES;
+    const GROUP: usize = GENERATORS;
 
     /// The variate from one word.
     fn from_word<T: Float>(word: u64) -> T;
@@ -52,7 +52,7 @@ pub(crate) fn noise<N: Noise, T: Float>(key: Key, out: Blank<'_, T>) -> Filled<'
 
 /// Fills `out`, of any length, with the key's words.
 pub(crate) fn words(key: Key, out: Blank<'_, u64>) -> Filled<'_, u64> {
-    by_block(key, LANES, Ahead::new(out.as_ptr(), [&[]; 2]), out, |block, first, ahead, out| {
+    by_block(key, GENERATORS, Ahead::new(out.as_ptr(), [&[]; 2]), out, |block, first, ahead, out| {
         block.words(first, ahead.split().0, out)
     })
 }
