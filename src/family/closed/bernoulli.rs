@@ -42,6 +42,11 @@ impl<R: Real> Family<R> for BernoulliAt<R> {
     }
 
     #[inline(always)]
+    fn contains(self, k: R) -> bool {
+        (k == 0.0) | (k == 1.0)
+    }
+
+    #[inline(always)]
     fn log_kernel(self, k: R) -> R {
         match self.logits {
             Some(logits) => -softplus(if k == 0.0 { logits } else { -logits }),

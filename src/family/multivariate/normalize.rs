@@ -2,7 +2,7 @@
 
 use super::weights::Weights;
 use crate::engine::events::Lines;
-use crate::math::{Lane, exp, ln, ln_1p};
+use crate::math::{Lane, exp_of_negative, ln, ln_1p};
 use crate::simd::{self, Buffer, dispatch, greatest, map_in_place, short_sum};
 
 /// Calls `body(number, row, results)` for each row. Rows that fill a vector run in a kernel, and the shortest unroll.
@@ -61,7 +61,7 @@ impl Weights {
             map_in_place(
                 out,
                 #[inline(always)]
-                |log| exp(Lane(log)).0,
+                |log| exp_of_negative(Lane(log)).0,
             );
         }
     }

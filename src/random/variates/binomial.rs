@@ -6,7 +6,8 @@ use super::search::search;
 use super::{ARGUMENTS, Variate};
 use crate::Float;
 use crate::math::{
-    Lane, Real, abs, deviance, exp, floor, ln, ln_1p, ln_1p_shortfall, max, min, one_minus, sqrt, stirling_remainder,
+    Lane, Real, abs, deviance, exp_of_negative, floor, ln, ln_1p, ln_1p_shortfall, max, min, one_minus, sqrt,
+    stirling_remainder,
 };
 use crate::random::Key;
 use crate::simd::{Blank, Buffer, Buffers, Filled, TILE, positions};
@@ -136,7 +137,7 @@ fn search_binomial<'t>([n, p, u]: Tiles<'_, 3>, out: Blank<'t, f64>) -> Filled<'
         || 2,
         [n, p],
         #[inline(always)]
-        |[n, p]| [if n * p < SEARCH_LIMIT { exp(ln_1p(Lane(-p)) * n).0 } else { 0.0 }, p / (1.0 - p)],
+        |[n, p]| [if n * p < SEARCH_LIMIT { exp_of_negative(ln_1p(Lane(-p)) * n).0 } else { 0.0 }, p / (1.0 - p)],
     );
     search([u, masses], [n, odds], out, |[n, odds], k| (n - k) * odds)
 }

@@ -6,7 +6,7 @@ use super::search::search;
 use super::{ARGUMENTS, Variate};
 use crate::Float;
 use crate::math::special::gamma_tails;
-use crate::math::{Lane, Level, Real, Side, abs, exp, floor, ln, max, min, normal_tails, recip_sqrt, sqrt};
+use crate::math::{Lane, Level, Real, Side, abs, exp_of_negative, floor, ln, max, min, normal_tails, recip_sqrt, sqrt};
 use crate::numeric::discrete_quantile;
 use crate::random::Key;
 use crate::simd::{Blank, Buffer, Buffers, Filled, TILE, positions};
@@ -77,7 +77,7 @@ fn search_poisson<'t>([mean, u]: [&[f64]; 2], out: Blank<'t, f64>) -> Filled<'t,
     let masses = room.blank(out.len()).compute_long(
         [mean],
         #[inline(always)]
-        |[mean]| exp(Lane(-mean)).0,
+        |[mean]| exp_of_negative(Lane(-mean)).0,
     );
     search([u, &masses], [mean], out, |[mean], _| mean)
 }
