@@ -1,7 +1,8 @@
 //! Room on the stack for tiles.
 
+use super::flags::Flags;
 use super::loops::Columns;
-use super::{Ahead, Blank, TILE, dispatch};
+use super::{Ahead, Blank, TILE, dispatch_knowing};
 use crate::Float;
 use std::hint::black_box;
 use std::mem::MaybeUninit;
@@ -74,12 +75,12 @@ impl<A: Float, const M: usize> Buffers<A, M> {
     ) -> [&mut [A]; M] {
         assert!(len <= TILE);
         let columns = Columns::new(inputs, len);
-        black_box(dispatch(
+        black_box(dispatch_knowing(
             &mut self.0,
             #[inline(always)]
-            move |out| {
+            move |out, running| {
                 let step = if TILES == 0 { TILE } else { 32 };
-                let (mut first, mut flagged) = (0, false);
+                let (mut first, mut flags) = (0, Flags::of::<A>(running));
                 while first < len.min(TILE) {
                     ahead.fetch::<A>(first, step);
                     for i in first..len.min(TILE).min(first + step) {
@@ -88,11 +89,11 @@ impl<A: Float, const M: usize> Buffers<A, M> {
                         for k in 0..used().min(M) {
                             out[k].0[i].write(results[k]);
                         }
-                        flagged |= results[0].is_nan();
+                        flags.note(results[0].is_nan());
                     }
                     first += step;
                 }
-                flagged
+                flags.any()
             },
         ));
         let mut lengths = (0..M).map(|k| if k < used() { len } else { 0 });

@@ -1,5 +1,6 @@
 //! The vector loops that fill a tile.
 
+use super::flags::Flags;
 use super::sum::{CHAINS, Folded, fold};
 use super::{Ahead, Blank, Filled, LEAD, Running, dispatch, dispatch_knowing, prefetch_beyond};
 use crate::Float;
@@ -75,16 +76,16 @@ impl<'t, A: Copy> Blank<'t, A> {
         suspect: impl Fn(A) -> bool,
     ) -> (Filled<'t, A>, bool) {
         let columns = Columns::new(inputs, self.len());
-        let flagged = dispatch(
+        let flagged = dispatch_knowing(
             &mut *self.0,
             #[inline(always)]
-            move |out| {
-                let mut sound = true;
+            move |out, running| {
+                let mut flags = Flags::of::<A>(running);
                 for (i, slot) in out.iter_mut().enumerate() {
                     // SAFETY: `i` is below the length that `columns` was built for.
-                    sound &= !suspect(*slot.write(element(unsafe { columns.row(i) })));
+                    flags.note(suspect(*slot.write(element(unsafe { columns.row(i) }))));
                 }
-                !sound
+                flags.any()
             },
         );
         // SAFETY: the loop wrote every element.
@@ -237,16 +238,16 @@ impl<'t, A: Copy> Blank<'t, A> {
 /// Replaces each value by a long formula of it, interleaved as [`Blank::compute_flagged`] is.
 #[inline(always)]
 pub(crate) fn map_in_place(values: &mut [f64], element: impl Fn(f64) -> f64) {
-    black_box(dispatch(
+    black_box(dispatch_knowing(
         values,
         #[inline(always)]
-        |values| {
-            let mut any = false;
+        |values, running| {
+            let mut flags = Flags::of::<f64>(running);
             for value in values {
                 *value = element(*value);
-                any |= value.is_nan();
+                flags.note(value.is_nan());
             }
-            any
+            flags.any()
         },
     ));
 }

@@ -4,6 +4,7 @@
 //! defines exactly, so every level gives the same bits.
 
 mod buffer;
+mod flags;
 mod loops;
 mod prefetch;
 mod search;

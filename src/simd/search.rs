@@ -1,20 +1,21 @@
 //! Finding the elements of a tile that pass a test, or the greatest.
 
-use super::{TILE, dispatch};
+use super::flags::Flags;
+use super::{TILE, dispatch, dispatch_knowing};
 use crate::Float;
 
 /// Whether every element passes `test`, as a vector kernel. Mark the closure `#[inline(always)]`.
 #[inline(always)]
 pub fn all<A: Copy>(values: &[A], test: impl Fn(A) -> bool) -> bool {
-    dispatch(
+    dispatch_knowing(
         &mut (),
         #[inline(always)]
-        move |()| {
-            let mut failed = false;
+        move |(), running| {
+            let mut failures = Flags::of::<A>(running);
             for &value in values {
-                failed |= !test(value);
+                failures.note(!test(value));
             }
-            !failed
+            !failures.any()
         },
     )
 }
