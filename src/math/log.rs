@@ -203,7 +203,8 @@ pub fn ln_add_exp<R: Real>(a: R, b: R) -> R {
     if abs(high) == f64::INFINITY { high + super::max(low, R::of(0.0)) } else { high + ln_1p(exp(low - high)) }
 }
 
-/// `ln(1 + a / b)` for numbers that are not negative, even if the ratio overflows. For scalar code.
+/// `ln(1 + a / b)` for numbers that are not negative, even if the ratio overflows.
+#[inline(always)]
 pub(crate) fn ln_1p_ratio<R: Real>(a: R, b: R) -> R {
-    if super::is_finite(a / b) { ln_1p(a / b) } else { ln(a) - ln(b) }
+    inline_in_lanes!(R, if super::is_finite(a / b) { ln_1p(a / b) } else { ln(a) - ln(b) })
 }

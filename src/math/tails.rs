@@ -204,7 +204,9 @@ impl<R: Real> Level<R> {
     #[inline(always)]
     pub fn log_hazard(self) -> R {
         let far = self.side.log & !self.side.upper & (self.given < -46.0);
-        if far { self.given } else { ln(-self.log_sf()) }
+        // With this inside the branch, the compiler judges scalar code quicker than AVX2.
+        let near = ln(-self.log_sf());
+        if far { self.given } else { near }
     }
 
     /// `ln(cdf / sf)`.

@@ -81,11 +81,10 @@ impl<R: Real> Family<R> for ContinuousBernoulliAt<R> {
     #[inline(always)]
     fn quantile(self, level: Level<R>) -> R {
         let linear = level.cdf() * exp_m1_over(self.slope);
-        if (abs(linear * self.slope) < 0.5) & (self.slope < 40.0) {
-            linear * ln_1p_over(linear * self.slope)
-        } else {
-            ln_add_exp(level.log_sf(), level.log_cdf() + self.slope) / self.slope
-        }
+        // With these inside the branches, the compiler judges scalar code quicker than AVX2.
+        let near = linear * ln_1p_over(linear * self.slope);
+        let far = ln_add_exp(level.log_sf(), level.log_cdf() + self.slope) / self.slope;
+        if (abs(linear * self.slope) < 0.5) & (self.slope < 40.0) { near } else { far }
     }
 
     fn entropy(self) -> R {
