@@ -57,13 +57,13 @@ pub fn floor<R: Real>(x: R) -> R {
 /// The lesser of two numbers, or NaN if `x` is NaN.
 #[inline(always)]
 pub fn min<R: Real>(x: R, limit: R) -> R {
-    if limit < x { limit } else { x }
+    limit.when(limit < x, x)
 }
 
 /// The greater of two numbers, or NaN if `x` is NaN.
 #[inline(always)]
 pub fn max<R: Real>(x: R, limit: R) -> R {
-    if limit > x { limit } else { x }
+    limit.when(limit > x, x)
 }
 
 /// `x` moved into `low..=high`. NaN stays NaN.

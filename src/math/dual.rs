@@ -92,6 +92,18 @@ impl<P: Plain, const N: usize> Repr for Dual<P, N> {
         Self { value: self.value.times_plus(factor.value, addend.value), ..self * factor + addend }
     }
 
+    #[inline(always)]
+    fn when(mut self, holds: bool, other: Self) -> Self {
+        if const { !P::LANE } {
+            return if holds { self } else { other };
+        }
+        // A branch would make `active` vary from one element to the next, and every later step would test it.
+        for i in 0..N {
+            self.slopes[i] = self.slopes[i].when(holds, other.slopes[i]);
+        }
+        Self { value: self.value.when(holds, other.value), slopes: self.slopes, active: self.active | other.active }
+    }
+
     fn steepest(self) -> f64 {
         self.slopes.iter().fold(0.0, |most, slope| most.max(slope.get().abs()))
     }

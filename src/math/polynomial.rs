@@ -50,6 +50,19 @@ impl<const A: usize, const B: usize, const C: usize, const D: usize> Rational<A,
 /// The polynomial with at least two `coefficients`, from the constant term up.
 #[inline(always)]
 pub(crate) fn polynomial<R: Real, const N: usize>(x: R, coefficients: &[f64; N]) -> R {
+    if const { R::DUAL && R::LANE } {
+        // Two plain polynomials are less work than one of dual numbers, whose loop may be too long to unroll.
+        let mut derivative = [0.0; N];
+        for power in 1..N {
+            derivative[power - 1] = coefficients[power] * power as f64;
+        }
+        return x.chain(evaluate(x.plain(), coefficients), evaluate(x.plain(), &derivative));
+    }
+    evaluate(x, coefficients)
+}
+
+#[inline(always)]
+fn evaluate<R: Real, const N: usize>(x: R, coefficients: &[f64; N]) -> R {
     // Horner's rule on interleaved sets of terms, since several short chains overlap in the pipeline.
     let square = x * x;
     if const { N < 12 } {

@@ -62,6 +62,12 @@ pub trait Repr: Copy {
     /// `self * factor + addend`.
     fn times_plus(self, factor: Self, addend: Self) -> Self;
 
+    /// `if holds { self } else { other }`, in a form that vectorises when derivatives are carried.
+    #[inline(always)]
+    fn when(self, holds: bool, other: Self) -> Self {
+        if holds { self } else { other }
+    }
+
     /// The greatest magnitude among the derivatives, for tests of convergence.
     fn steepest(self) -> f64 {
         0.0

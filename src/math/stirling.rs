@@ -25,7 +25,7 @@ pub(crate) fn gamma_peak<R: Real>(a: R) -> R {
         if R::LANE || a < 1.0 {
             // Below 1, step up once: Γ(a) = Γ(a + 1) / a.
             let step = (a + 0.5) * (log - ln_1p(a)) + 1.0;
-            let (shifted, step) = if a < 1.0 { (a + 1.0, step) } else { (a, R::of(0.0)) };
+            let (shifted, step) = ((a + 1.0).when(a < 1.0, a), step.when(a < 1.0, R::of(0.0)));
             log * 0.5 - LN_SQRT_2PI - stirling_remainder(shifted) + step
         } else {
             log * 0.5 - LN_SQRT_2PI - stirling_remainder(a)
@@ -39,7 +39,7 @@ pub(crate) fn count_peak<R: Real>(k: R) -> R {
     inline_in_lanes!(R, {
         let positive = max(k, R::of(1.0));
         let peak = ln_or_redo(positive) * -0.5 - LN_SQRT_2PI - stirling_remainder(positive);
-        if k == 0.0 { R::of(0.0) } else { peak }
+        R::of(0.0).when(k == 0.0, peak)
     })
 }
 
