@@ -120,10 +120,13 @@ fn gradients() -> Result<()> {
     against_sum! {
         "normal", &x, |loc| Normal::new(loc, 2.0);
         "student-t", &x, |loc| StudentT::new(4.0, loc, 2.0);
+        "student-t by df", &x, |df| StudentT::new(df, 0.0, 2.0);
         "exponential", &x, |rate| Exponential::new(rate);
         "gamma", &x, |concentration| Gamma::new(concentration, 2.0);
         "beta", &shares, |first| Beta::new(first, 2.0);
         "poisson", &counts, |rate| Poisson::new(rate);
+        "negative binomial", &counts, |mean| NegativeBinomial::from_mean(mean, 3.0);
+        "beta-binomial", &counts, |first| BetaBinomial::new(10.0, first, 2.0);
         "bernoulli", &coins, |logits| Bernoulli::from_logits(logits);
     }
     Ok(())
