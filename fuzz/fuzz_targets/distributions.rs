@@ -7,8 +7,11 @@ use ndprob::prelude::*;
 use ndprob::{Gradient, Result};
 use ndprob_fuzz::{Choices, Strided, assert_agree};
 
+/// Larger jobs are valid, and only slow.
+const LARGEST_JOB: usize = 50_000;
+
 fn family<'a>(c: &mut Choices, [p, q, r]: [ArrayViewD<'a, f64>; 3]) -> Result<DynDistribution<'a>> {
-    Ok(match c.below(17) {
+    Ok(match c.below(20) {
         0 => Normal::new(p, q)?.into_dyn(),
         1 => Gamma::new(p, q)?.into_dyn(),
         2 => DiscreteUniform::new(p, q)?.into_dyn(),
@@ -20,17 +23,25 @@ fn family<'a>(c: &mut Choices, [p, q, r]: [ArrayViewD<'a, f64>; 3]) -> Result<Dy
         8 => Dirichlet::new(p)?.into_dyn(),
         9 => Multinomial::from_logits(p, q)?.into_dyn(),
         10 => MultivariateNormal::new(p, q)?.into_dyn(),
-        11 => LowRankMultivariateNormal::new(p, q, r)?.into_dyn(),
+        // It factorises a matrix for each pairing of these two when it is built.
+        11 if size(&[q.shape(), r.shape()]) <= 20 * LARGEST_JOB => LowRankMultivariateNormal::new(p, q, r)?.into_dyn(),
         12 => Wishart::from_cholesky(p, q)?.into_dyn(),
         13 => StudentT::new(p, q, r)?.into_dyn(),
         14 => Beta::new(p, q)?.into_dyn(),
         15 => GeneralizedExtremeValue::new(p, q, r)?.into_dyn(),
+        16 => NegativeBinomial::from_mean(p, q)?.into_dyn(),
+        17 => BetaBinomial::new(p, q, r)?.into_dyn(),
+        18 => DirichletMultinomial::new(p, q)?.into_dyn(),
         _ => LKJCholesky::new(c.among(&[2, 3, 0, 1, 1 << 40, usize::MAX]), p)?.into_dyn(),
     })
 }
 
 fn build<'a>(c: &mut Choices, [p, q, r, s]: &'a [Strided<f64>; 4]) -> Result<DynDistribution<'a>> {
     let base = family(c, [p.view(), q.view(), r.view()])?;
+    // A truncation evaluates the tails of its whole batch when it is built.
+    if size(&[base.batch_shape()]) > LARGEST_JOB {
+        return Ok(base);
+    }
     match c.below(12) {
         1 => Ok(Independent::new(base, c.count())?.into_dyn()),
         2 => Ok(Truncated::new(base, r.view(), s.view())?.into_dyn()),
@@ -55,9 +66,8 @@ fn flattened(gradient: &Gradient) -> ArrayD<f64> {
 
 fn ask(c: &mut Choices, d: &DynDistribution, x: &Strided<f64>) -> Result<ArrayD<f64>> {
     let (key, shape) = (Key::new(1).skip(c.count() as u64), c.shape());
-    // The larger jobs are valid, and only slow.
     if size(&[d.batch_shape(), d.event_shape(), d.event_shape()]).saturating_mul(size(&[&shape]).max(x.view().len()))
-        > 50_000
+        > LARGEST_JOB
     {
         return Ok(ArrayD::default(vec![]));
     }
