@@ -1,8 +1,8 @@
 //! The stream of 64-bit words behind a key.
 //!
 //! Words come in blocks of 512. Philox4x32-10 (Salmon et al., 2011) turns the key and the block's number into the
-//! states of eight xoshiro256++ generators, and word i of the block is the next output of
-//! generator i mod 8. Any block is thus reached in constant time, and a vector register runs all eight generators.
+//! states of eight xoshiro256++ generators, and word i of the block is the next output of generator i mod 8. Any block
+//! is thus reached in constant time, and the eight generators run together on vectors.
 
 use crate::simd::{Ahead, Blank, Filled, GENERATORS, TILE, Xoshiros, dispatch, next_words};
 

@@ -85,3 +85,27 @@ fn in_groups<const GROUP: usize, const N: usize>(
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// With P(k) = 2^−(k + 1), the level 1 − 1.5 · 2^−(k + 1) has the count k.
+    fn halving<const GROUP: usize>() {
+        let mut levels: Vec<f64> = (0..40).map(|k| 1.0 - 1.5 * 0.5f64.powi(k + 1)).collect();
+        let mut masses = vec![0.5; levels.len()];
+        // One element has no mass at all, and the mass of another runs out below its level.
+        levels.extend([0.9, 0.9]);
+        masses.extend([0.0, 0.25]);
+        let mut counts = vec![0.0; levels.len()];
+        in_groups::<GROUP, 0>([&levels, &masses], [], &mut counts, |[], k| (k + 1.0) / 2.0);
+        assert!(counts[..40].iter().copied().eq((0..40).map(f64::from)), "{counts:?}");
+        assert!(counts[40] == 0.0 && counts[41].is_nan(), "{counts:?}");
+    }
+
+    #[test]
+    fn both_sizes_of_group_invert_a_geometric_distribution() {
+        halving::<16>();
+        halving::<32>();
+    }
+}
