@@ -1,6 +1,6 @@
 //! Triangular solves and products for many vectors at once, one in each vector lane.
 
-use crate::simd::{InstructionSet, dispatch, instruction_set, line_start, prefetch};
+use crate::simd::{dispatch, dispatch_knowing, line_start, prefetch};
 use std::hint::black_box;
 
 /// The vectors in a panel.
@@ -89,26 +89,25 @@ pub(crate) fn multiply_panel(factor: &[f64], panel: &mut [Coordinate]) {
 /// Each coordinate takes its terms from left to right, so the shape of the tiles changes no bits.
 #[inline]
 pub(crate) fn solve_panels(factor: &[f64], [dim, pitch]: [usize; 2], panels: &mut [Coordinate]) {
-    // A band of this many lanes fills three quarters of the registers.
-    match instruction_set() {
-        InstructionSet::Avx512 => solve_in_tiles::<LANES>(factor, [dim, pitch], panels),
-        _ => solve_in_tiles::<8>(factor, [dim, pitch], panels),
-    }
-}
-
-fn solve_in_tiles<const WIDTH: usize>(factor: &[f64], [dim, pitch]: [usize; 2], panels: &mut [Coordinate]) {
-    dispatch(
+    dispatch_knowing(
         panels,
+        // A band of this many lanes fills three quarters of the registers.
         #[inline(always)]
-        |panels| {
-            for first in 0..dim % BAND {
-                solve_band::<1, WIDTH>(&factor[first * pitch..], [dim, pitch], first, panels);
-            }
-            for first in (dim % BAND..dim).step_by(BAND) {
-                solve_band::<BAND, WIDTH>(&factor[first * pitch..], [dim, pitch], first, panels);
-            }
+        |panels, running| match running.is_avx512() {
+            true => solve_in_tiles::<LANES>(factor, [dim, pitch], panels),
+            false => solve_in_tiles::<8>(factor, [dim, pitch], panels),
         },
     );
+}
+
+#[inline(always)]
+fn solve_in_tiles<const WIDTH: usize>(factor: &[f64], [dim, pitch]: [usize; 2], panels: &mut [Coordinate]) {
+    for first in 0..dim % BAND {
+        solve_band::<1, WIDTH>(&factor[first * pitch..], [dim, pitch], first, panels);
+    }
+    for first in (dim % BAND..dim).step_by(BAND) {
+        solve_band::<BAND, WIDTH>(&factor[first * pitch..], [dim, pitch], first, panels);
+    }
 }
 
 /// Solves `ROWS` coordinates from `first` on. The panels take turns, so that the band is fetched from memory once.

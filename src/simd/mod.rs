@@ -63,12 +63,8 @@ fn detect() -> InstructionSet {
 
 #[cfg(not(all(target_arch = "x86_64", vector_kernels)))]
 fn detect() -> InstructionSet {
-    UNDETECTED
+    if cfg!(all(target_arch = "aarch64", vector_kernels)) { InstructionSet::Neon } else { InstructionSet::Baseline }
 }
-
-/// What the build's target has without asking the processor.
-const UNDETECTED: InstructionSet =
-    if cfg!(all(target_arch = "aarch64", vector_kernels)) { InstructionSet::Neon } else { InstructionSet::Baseline };
 
 /// Runs `kernel(out)` compiled for the chosen instruction set.
 ///
@@ -92,6 +88,12 @@ impl Running {
     #[inline(always)]
     pub(crate) fn is_avx2(self) -> bool {
         matches!(self.0, InstructionSet::Avx2)
+    }
+
+    /// Whether there are 32 registers of 512 bits.
+    #[inline(always)]
+    pub(crate) fn is_avx512(self) -> bool {
+        matches!(self.0, InstructionSet::Avx512)
     }
 }
 
@@ -121,7 +123,7 @@ pub(crate) fn dispatch_knowing<O: ?Sized, R>(out: &mut O, kernel: impl FnOnce(&m
     }
     #[inline]
     fn baseline<O: ?Sized, R>(out: &mut O, kernel: impl FnOnce(&mut O, Running) -> R) -> R {
-        kernel(out, Running(UNDETECTED))
+        kernel(out, Running(InstructionSet::Baseline))
     }
     baseline(out, kernel)
 }

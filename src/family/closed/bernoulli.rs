@@ -41,6 +41,7 @@ impl<R: Real> Family<R> for BernoulliAt<R> {
         (R::of(0.0), R::of(1.0))
     }
 
+    // Two comparisons, where the default takes four and a rounding.
     #[inline(always)]
     fn contains(self, k: R) -> bool {
         (k == 0.0) | (k == 1.0)
