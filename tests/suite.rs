@@ -21,3 +21,15 @@ fn assert_fails<V: std::fmt::Debug>(result: Result<V>, kind: ErrorKind, words: &
     let error = result.expect_err(words);
     assert!(error.kind() == kind && error.to_string().contains(words), "wanted {kind:?} with {words:?}, got {error:?}");
 }
+
+/// Runs one ignored test of this program in a process of its own, after the shell command `setup`.
+#[cfg(unix)]
+fn assert_passes_in_child(setup: &str, test: &str) {
+    let output = std::process::Command::new("sh")
+        .args(["-c", &format!("{setup}; exec \"$0\" --ignored --test-threads=1 {test}")])
+        .arg(std::env::current_exe().unwrap())
+        .output()
+        .unwrap();
+    let report = String::from_utf8_lossy(&output.stdout);
+    assert!(report.contains("ok. 1 passed"), "{report}{}", String::from_utf8_lossy(&output.stderr));
+}

@@ -36,6 +36,6 @@ pub(crate) use fresh::{Fresh, with_fresh};
 pub(crate) use input::{Input, strided_view};
 pub(crate) use read::{Reader, Scratch, for_tiles};
 pub(crate) use reduce::{Adder, Destination, Sink, accumulate, accumulate_into, sum_into, sum_to};
-pub(crate) use threads::{for_ranges, is_parallel, try_chunks};
+pub(crate) use threads::{alone, for_ranges, is_parallel, join, thread_count, try_chunks};
 pub(crate) use walk::row_major;
 pub(crate) use write::{Target, Writer, collect, map, map_tiles, noise_array, to_owned};

@@ -47,7 +47,7 @@ impl<T: Float> Estimates<T> {
             let slots = arrays.iter_mut().flat_map(|array| row(array, count, element));
             slots.zip(numbers).for_each(|(slot, &number)| *slot = T::narrow(number));
         }
-        row(&mut self.log_likelihood, count, element)[0] = T::narrow(solution.log_likelihood);
+        row(&mut self.log_likelihood, count, element)[0] = T::narrow(solution.reported_log_likelihood());
         row(&mut self.status, count, element)[0] = solution.status;
     }
 }

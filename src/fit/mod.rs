@@ -1,13 +1,16 @@
 //! Maximum-likelihood fits along a data axis, batched over the others.
 
 mod batch;
+mod likelihood;
 mod multivariate;
-mod newton;
 mod problem;
+mod search;
 mod univariate;
 
 use crate::distribution::unknown_name;
 use crate::engine::{IntoOperand, Operand};
+use crate::error::error;
+use crate::shape::unravel;
 use crate::{Float, Result};
 use ndarray::{ArrayD, Axis};
 
@@ -107,10 +110,19 @@ pub struct Fitted<D, T: Float = f64> {
 }
 
 impl<D, T: Float> Fitted<D, T> {
-    /// The fitted distribution. It is an error if an element with [no maximum](FitStatus::NoMaximum) has estimates that
-    /// are not valid parameters.
+    /// The fitted distribution. It is an error if an element with [no maximum](FitStatus::NoMaximum) has an unbounded
+    /// likelihood, or estimates that are not valid parameters.
     pub fn distribution(&self) -> Result<D> {
-        (self.build)(&self.estimates.values)
+        let built = (self.build)(&self.estimates.values)?;
+        let mut elements = self.status().iter().zip(self.log_likelihood());
+        match elements.position(|(&status, &log)| status == FitStatus::NoMaximum && log == T::neg_infinity()) {
+            Some(at) => Err(error!(
+                InvalidParameter,
+                "the likelihood at batch index {:?} is unbounded, so no distribution fits that data",
+                unravel(at, self.status().shape())
+            )),
+            None => Ok(built),
+        }
     }
 
     /// A parameter's estimates.
@@ -127,6 +139,8 @@ impl<D, T: Float> Fitted<D, T> {
     }
 
     /// The weighted log-likelihood at the estimates.
+    ///
+    /// Where the likelihood is unbounded there is no fit to compare with others, and this is −∞.
     pub fn log_likelihood(&self) -> &ArrayD<T> {
         &self.estimates.log_likelihood
     }

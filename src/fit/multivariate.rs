@@ -3,13 +3,13 @@
 //! The solvers are `#[inline]` so that only a program that uses one compiles its family.
 
 use super::batch::{Fittable, Model};
-use super::problem::{Outcome, Problem, Refusal, Solution};
+use super::problem::{Outcome, Problem, Refusal, Solution, log_gap};
 use super::{Fit, FitOptions, FitStatus};
 use crate::engine::{Operand, filled_vec, for_tiles};
 use crate::error::{ensure, error};
 use crate::linalg::{add_scaled, cholesky, dot};
-use crate::math::special::{digamma, trigamma};
-use crate::math::{abs, ln, sqrt, square};
+use crate::math::special::{ln_minus_digamma, trigamma};
+use crate::math::{Dual, abs, ln_ratio, sqrt, square};
 use crate::shape::Shape;
 use crate::transform::simplex_tolerance;
 use crate::{Categorical, Dirichlet, Distribution, Float, MultivariateNormal, Result};
@@ -121,24 +121,37 @@ impl<T: Float> Fittable<T> for Dirichlet<'static, T> {
 }
 
 /// Newton's method, whose Hessian is a diagonal plus a constant and so inverts in linear time (Minka, 2000).
+/// `a − 1 / ψ′(a)`, without cancellation.
+#[inline]
+fn trigamma_shortfall(a: f64) -> f64 {
+    let excess = -a * ln_minus_digamma(Dual::<f64, 1>::variable(a, 0)).slopes[0];
+    a * excess / (1.0 + excess)
+}
+
 #[inline]
 fn dirichlet(problem: &Problem) -> Outcome {
     let means = problem.means_of(|x, _| x)?;
-    let (mean_logs, variances) = (problem.means_of(|x, _| ln(x))?, problem.means_of(|x, j| square(x - means[j]))?);
+    // How far each mean logarithm is below the logarithm of the mean. Tight data would lose it in a difference.
+    let gaps = problem.means_of(|x, j| log_gap(x, means[j]))?;
+    let variances = problem.means_of(|x, j| square(x - means[j]))?;
     let total = ((1.0 - dot(&means, &means)) / variances.iter().sum::<f64>() - 1.0).max(1e-3);
     let guess = || means.iter().map(|mean| (mean * total).max(1e-3)).collect();
     let mut a: Vec<f64> = problem.fixed[0].clone().or(problem.starts[0].clone()).unwrap_or_else(guess);
     let (mut errors, mut converged) = (vec![0.0; a.len()], problem.fixed[0].is_some());
-    if !converged && (total > 1e28 || total.is_nan() || mean_logs.contains(&f64::NEG_INFINITY)) {
+    if !converged && (total > 1e28 || total.is_nan() || !gaps.iter().all(|gap| gap.is_finite())) {
         return Ok(Solution::without_maximum(a, f64::INFINITY));
     }
     Dirichlet::new(&a)?;
     for _ in 0..if converged { 0 } else { 500 } {
         let sum: f64 = a.iter().sum();
         let inverse: Vec<f64> = a.iter().map(|&a| 1.0 / trigamma(a)).collect();
-        let slopes: Vec<f64> =
-            a.iter().zip(&mean_logs).map(|(&a, mean_log)| digamma(sum) - digamma(a) + mean_log).collect();
-        let coupling = 1.0 / (1.0 / trigamma(sum) - inverse.iter().sum::<f64>());
+        // The shares sum to 1 only to rounding, which a huge total would magnify.
+        let drift: f64 = a.iter().zip(&means).map(|(a, mean)| mean - a / sum).sum();
+        let slope = |j: usize| {
+            (ln_ratio(means[j], a[j] / sum) - drift) + (ln_minus_digamma(a[j]) - ln_minus_digamma(sum) - gaps[j])
+        };
+        let slopes: Vec<f64> = (0..a.len()).map(slope).collect();
+        let coupling = 1.0 / (a.iter().map(|&a| trigamma_shortfall(a)).sum::<f64>() - trigamma_shortfall(sum));
         let shared = dot(&slopes, &inverse) * coupling;
         let step: Vec<f64> = slopes.iter().zip(&inverse).map(|(slope, inverse)| (slope + shared) * inverse).collect();
         let share = a

@@ -1,9 +1,10 @@
 //! One batch element's data and its solution, in `f64`.
 
 use super::FitStatus;
-use crate::math::{abs, sqrt, square};
+use crate::math::{abs, ln, ln_1p_shortfall, sqrt, square};
 
 /// The observations of positive weight, and what the caller has set.
+#[derive(Clone)]
 pub struct Problem {
     /// One event after another.
     pub values: Vec<f64>,
@@ -18,6 +19,7 @@ pub struct Problem {
 pub struct Solution {
     pub values: Vec<f64>,
     pub errors: Vec<f64>,
+    /// It is +∞ if the likelihood is unbounded.
     pub log_likelihood: f64,
     pub status: FitStatus,
 }
@@ -25,6 +27,12 @@ pub struct Solution {
 impl Solution {
     pub fn without_maximum(values: Vec<f64>, log_likelihood: f64) -> Self {
         Self { errors: vec![f64::NAN; values.len()], values, log_likelihood, status: FitStatus::NoMaximum }
+    }
+
+    /// The log-likelihood, or −∞ if the estimates fit nothing. Such a fit then loses every comparison.
+    pub fn reported_log_likelihood(&self) -> f64 {
+        let is_fit = self.log_likelihood < f64::INFINITY && self.values.iter().all(|value| !value.is_nan());
+        if is_fit { self.log_likelihood } else { f64::NEG_INFINITY }
     }
 }
 
@@ -76,14 +84,18 @@ impl Problem {
         self.values.iter().fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), &x| (low.min(x), high.max(x)))
     }
 
-    /// The weighted quartiles. Where a level falls between two observations, it is their midpoint.
-    #[inline]
+    /// The weighted quartiles.
     pub fn quartiles(&self) -> [f64; 3] {
+        self.quantiles([0.25, 0.5, 0.75])
+    }
+
+    /// The weighted quantiles. Where a level falls between two observations, it is their midpoint.
+    pub fn quantiles<const N: usize>(&self, levels: [f64; N]) -> [f64; N] {
         let mut sorted: Vec<_> = self.values.iter().copied().zip(self.weights.iter().copied()).collect();
         sorted.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));
         let mut below = 0.0;
         sorted.iter_mut().for_each(|(_, weight)| (*weight, below) = (below + *weight, below + *weight));
-        [0.25, 0.5, 0.75].map(|level| {
+        levels.map(|level| {
             let at = |index: usize| sorted[index.min(sorted.len() - 1)].0;
             at(sorted.partition_point(|pair| pair.1 < level * below))
                 .midpoint(at(sorted.partition_point(|pair| pair.1 <= level * below)))
@@ -96,4 +108,9 @@ impl Problem {
         let [lower, median, upper] = self.quartiles();
         (median, if upper > lower { 0.5 * upper - 0.5 * lower } else { self.spread_of(|x| x - median) })
     }
+}
+
+/// A term whose average over data with this mean is `ln(mean) − mean(ln x)`. It does not cancel on tight data.
+pub fn log_gap(x: f64, mean: f64) -> f64 {
+    if x > 0.5 * mean { ln_1p_shortfall((x - mean) / mean) } else { x / mean - 1.0 - ln(x) + ln(mean) }
 }

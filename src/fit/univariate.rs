@@ -1,13 +1,13 @@
 //! For each univariate family, its closed-form estimates or where its search starts.
 
 use super::batch::{Fittable, Model};
-use super::newton::Kind::{Loc, Plain, Positive, Probability, Whole};
-use super::newton::{Likelihood, Score};
-use super::problem::{Outcome, Solution};
+use super::likelihood::Kind::{Loc, Plain, Positive, Probability, Whole};
+use super::likelihood::{Likelihood, Score};
+use super::problem::{Outcome, Solution, log_gap};
 use super::{Fit, FitOptions, FitStatus};
 use crate::distribution::raw::{Raw, Request};
 use crate::engine::{IntoOperand, Operand, Sink};
-use crate::math::{EULER_GAMMA, abs, exp, ln, ln_1p_shortfall, sin_cos_pi, sqrt, square};
+use crate::math::{EULER_GAMMA, abs, exp, ln, ln_ratio, sin_cos_pi, sqrt, square};
 use crate::prelude::*;
 use crate::shape::Shape;
 use crate::{Float, Result};
@@ -135,7 +135,7 @@ fn cauchy(l: &Likelihood<'_>) -> Outcome {
 }
 
 /// The Gumbel distribution with the same mean and variance as `f` of the data.
-fn gumbel_moments(l: &Likelihood<'_>, f: fn(f64) -> f64) -> (f64, f64) {
+fn gumbel_moments(l: &Likelihood<'_>, f: impl Fn(f64) -> f64 + Copy) -> (f64, f64) {
     let mean = l.problem.centre_of(f);
     let scale = l.problem.spread_of(|x| f(x) - mean) * sqrt(6.0) / PI;
     (mean - EULER_GAMMA * scale, scale)
@@ -160,9 +160,7 @@ fn below_one_if(on_edge: bool, guess: f64) -> f64 {
 fn gamma(l: &Likelihood<'_>) -> Outcome {
     // Minka's approximation (2002), from ln(mean) − mean(ln x).
     let mean = l.problem.mean();
-    let gap = l.problem.mean_of(|x| {
-        if x > 0.5 * mean { ln_1p_shortfall((x - mean) / mean) } else { x / mean - 1.0 - ln(x) + ln(mean) }
-    });
+    let gap = l.problem.mean_of(|x| log_gap(x, mean));
     let guess = usable(l, (3.0 - gap + sqrt(square(gap - 3.0) + 24.0 * gap)) / (12.0 * gap));
     let concentration = l.problem.fixed_or(0, below_one_if(l.problem.range().0 == 0.0, guess));
     l.search(&[concentration, concentration / mean], &[])
@@ -180,17 +178,19 @@ fn weibull(l: &Likelihood<'_>) -> Outcome {
     if l.problem.range().0 == 0.0 {
         return l.search(&[l.problem.mean(), 0.5], &[]);
     }
-    let (loc, spread) = gumbel_moments(l, |x| -ln(x));
-    let scale = l.problem.fixed_or(0, exp(-loc));
+    // Ratios to the largest observation keep the digits of data that is far from 0.
+    let top = l.problem.range().1;
+    let (loc, spread) = gumbel_moments(l, |x| ln_ratio(top, x));
+    let scale = l.problem.fixed_or(0, top * exp(-loc));
     // The largest observation must not overflow the hazard.
-    let limit = 30.0 / abs(ln(l.problem.range().1) - ln(scale));
+    let limit = 30.0 / abs(ln_ratio(top, scale));
     l.search(&[scale, usable(l, 1.0 / spread).min(if spread > 0.0 { limit } else { f64::INFINITY })], &[])
 }
 
 #[inline]
 fn pareto(l: &Likelihood<'_>) -> Outcome {
     let scale = l.problem.fixed_or(0, l.problem.range().0);
-    let alpha = 1.0 / l.problem.mean_of(|x| abs(crate::math::ln_ratio(x, scale)));
+    let alpha = 1.0 / l.problem.mean_of(|x| abs(ln_ratio(x, scale)));
     l.exact(&[scale, alpha], &[f64::NAN, alpha])
 }
 
@@ -200,17 +200,32 @@ fn or_limit(l: &Likelihood<'_>, found: Solution, limit: impl FnOnce(f64) -> Outc
         return Ok(found);
     }
     let limit = limit(1e16)?;
-    let is_better = limit.log_likelihood >= found.log_likelihood - 1e-13 * abs(found.log_likelihood);
+    let is_better = found.log_likelihood < f64::INFINITY
+        && limit.log_likelihood >= found.log_likelihood - 1e-13 * abs(found.log_likelihood);
     Ok(if is_better { Solution::without_maximum(limit.values, limit.log_likelihood) } else { found })
 }
 
 #[inline]
 fn student_t(l: &Likelihood<'_>) -> Outcome {
     let (loc, scale) = placement(l, 1);
-    or_limit(l, l.search(&[3.0, loc, scale], &[])?, |df| {
+    let mut best = or_limit(l, l.search(&[3.0, loc, scale], &[])?, |df| {
         let loc = l.problem.fixed_or(1, l.problem.mean());
         l.exact(&[df, loc, l.problem.spread_of(|x| x - loc)], &[f64::NAN; 3])
-    })
+    })?;
+    if l.problem.starts.iter().any(Option::is_some) {
+        return Ok(best);
+    }
+    // Where the data has groups, a very heavy tail around one of them can be a higher peak.
+    let deciles = l.problem.quantiles::<11>(std::array::from_fn(|i| i as f64 / 10.0));
+    for group in deciles.windows(3).filter(|group| group[0] < group[2]) {
+        let start = [0.3, group[1], (group[2] - group[0]) / 2.0];
+        let is_promising = start[2] < scale / 8.0 && l.height(&start)? > best.log_likelihood - l.problem.total_weight;
+        let found = if is_promising { l.search(&start, &[]).ok() } else { None };
+        let is_better =
+            |found: &Solution| found.status == FitStatus::Converged && found.log_likelihood > best.log_likelihood;
+        best = found.filter(is_better).unwrap_or(best);
+    }
+    Ok(best)
 }
 
 /// The best of searches from several shapes, unless the caller gave one.
@@ -220,12 +235,12 @@ fn over_shapes(l: &Likelihood<'_>, search: impl Fn(f64) -> Outcome) -> Outcome {
     let bounded = |xi: f64| {
         let found = search(xi)?;
         let is_unbounded = found.status != FitStatus::Converged && found.values[2] < -0.99;
-        Ok(if is_unbounded { Solution::without_maximum(found.values, found.log_likelihood) } else { found })
+        Ok(if is_unbounded { Solution::without_maximum(found.values, f64::INFINITY) } else { found })
     };
     if l.problem.fixed[2].is_some() || l.problem.starts[2].is_some() {
         return bounded(0.0);
     }
-    let rank = |found: &Solution| (found.status == FitStatus::Converged, found.log_likelihood);
+    let rank = |found: &Solution| (found.status == FitStatus::Converged, found.reported_log_likelihood());
     [0.7, -0.3].into_iter().fold(bounded(0.0), |best, xi| match (best, bounded(xi)) {
         (Ok(best), Ok(other)) => Ok(if rank(&other) > rank(&best) { other } else { best }),
         (Ok(found), Err(_)) | (Err(_), Ok(found)) => Ok(found),

@@ -2,6 +2,7 @@
 
 use super::estimate::{Estimate, Plan};
 use super::sketch::FRACTION;
+use crate::engine::{alone, join};
 use crate::error::ensure;
 use crate::{Float, Key, Result};
 use ndarray::{Array, ArrayD, Dimension};
@@ -12,7 +13,9 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 ///
 /// The simulation is a function of a range of rows and a key, and returns an array with those rows on its first axis.
 /// Every block gets the same key, so draw with [`sample_rows`](crate::Distribution::sample_rows), and take a
-/// [`child`](Key::child) for each independent quantity.
+/// [`child`](Key::child) for each independent quantity. If the parameters themselves have a row for each of the block's
+/// rows, draw with `sample_keyed(&[], key.skip(n))`, where n is `rows.start` times the draws in one row. Without the skip
+/// every block would repeat the same draws.
 ///
 /// ```
 /// use ndprob::monte_carlo::Estimator;
@@ -59,7 +62,7 @@ impl Estimator {
     }
 
     /// Stops early once every standard error is below `share` of its mean, or meets
-    /// [`target_error`](Self::target_error).
+    /// [`target_error`](Self::target_error). An output that has not varied does not hold the others up.
     pub fn target_relative_error(self, share: f64) -> Self {
         Self { relative_error: Some(share), ..self }
     }
@@ -158,9 +161,9 @@ impl Estimator {
         let allowed =
             |mean: f64| self.absolute_error.unwrap_or(0.0).max(self.relative_error.unwrap_or(0.0) * mean.abs());
         let errors = estimate.standard_error();
-        // A rare event that has not yet happened has an error of 0.
+        // A rare event that has not yet happened has an error of 0, so some output must have varied.
         errors.iter().any(|&error| error > 0.0)
-            && errors.iter().zip(&estimate.mean()).all(|(&error, &mean)| error < allowed(mean))
+            && errors.iter().zip(&estimate.mean()).all(|(&error, &mean)| error == 0.0 || error < allowed(mean))
     }
 }
 
@@ -183,7 +186,9 @@ impl Job<'_> {
             return self.block(blocks.start).inspect_err(|_| _ = self.failed.fetch_min(blocks.start, Relaxed));
         }
         let middle = blocks.start + blocks.len() / 2;
-        let (left, right) = rayon::join(|| self.blocks(blocks.start..middle), || self.blocks(middle..blocks.end));
+        let half =
+            |blocks: Range<usize>| if blocks.len() == 1 { alone(|| self.blocks(blocks)) } else { self.blocks(blocks) };
+        let (left, right) = join(true, || half(blocks.start..middle), || half(middle..blocks.end));
         left?.joined(right?)
     }
 

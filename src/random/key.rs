@@ -9,8 +9,8 @@ use std::convert::Infallible;
 
 /// Names an endless table of random numbers, of which any part can be read on any machine.
 ///
-/// A draw depends only on the key, the element's row-major index and the parameters. The same key gives the same
-/// underlying numbers to every distribution, so use a [`child`](Self::child) for each quantity that must be independent.
+/// A draw depends only on the key, the element's row-major index and the parameters. Draws from one key depend on
+/// each other, whatever their families, so use a [`child`](Self::child) for each quantity that must be independent.
 ///
 /// ```
 /// use ndprob::prelude::*;

@@ -128,9 +128,12 @@ impl Shape {
     }
 
     /// The shape after NumPy's `repeat`. `counts` has one count for all, or one for each position on the axis.
-    /// With no axis the array is flattened first.
+    /// With no axis the array is flattened first, and a scalar counts as having shape `[1]`.
     pub fn repeated(&self, counts: &[usize], axis: Option<Axis>) -> Result<Shape> {
         let Some(axis) = axis else { return Shape::from([self.size()?]).repeated(counts, Some(Axis(0))) };
+        if self.is_scalar() {
+            return Shape::from([1]).repeated(counts, Some(axis));
+        }
         let length = self.len_of(axis)?;
         let total = match counts {
             [count] => length.checked_mul(*count),

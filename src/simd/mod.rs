@@ -41,7 +41,7 @@ pub enum InstructionSet {
 /// The instruction set that kernels use in this process.
 ///
 /// It is the widest that the processor has. The environment variable `NDPROB_SIMD`, set to `avx2` or `baseline` before
-/// the first call, puts a ceiling on it. A build with an `opt-level` below 2 has the baseline only.
+/// the first call, puts a ceiling on it. A build with an `opt-level` other than 2 or 3 has the baseline only.
 #[inline]
 pub fn instruction_set() -> InstructionSet {
     static CHOSEN: OnceLock<InstructionSet> = OnceLock::new();

@@ -255,8 +255,7 @@ impl<A: Element, S: Copy + Send + Sync> Tree<'_, A, S> {
         }
         let middle = rows.start + rows.len().div_ceil(2 * run) * run;
         let (low, high) = (|| self.over(rows.start..middle), || self.over(middle..rows.end));
-        let (mut lanes, more) =
-            if is_parallel(rows.len() * self.block.width, 1) { rayon::join(low, high) } else { (low(), high()) };
+        let (mut lanes, more) = crate::engine::join(is_parallel(rows.len() * self.block.width, 1), low, high);
         (self.add_lanes)(&mut lanes, &more);
         lanes
     }

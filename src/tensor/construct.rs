@@ -7,9 +7,9 @@ use super::{ArrayLike, Element, Number, Views, storage};
 use crate::error::{ensure, error};
 use crate::shape::checked_size;
 use crate::{Float, Result, Shape, math};
-use ndarray::{Array1, ArrayD, ArrayRef2};
+use ndarray::{Array1, ArrayBase, ArrayD, ArrayRef, ArrayRef2, Data, Dimension};
 
-/// An element, or a `Vec`, slice or `[_; N]` of `Nested` values. It is sealed.
+/// An element or an ndarray array, or a `Vec`, slice or `[_; N]` of `Nested` values. It is sealed.
 pub trait Nested: Sealed {
     /// The type at the bottom.
     type Element: Element;
@@ -59,6 +59,38 @@ lists! {
     [const N: usize] &[I; N], N;
 }
 
+macro_rules! arrays {
+    ($([$($parameter:tt)*] $array:ty;)+) => {$(
+        impl<A: Element, D: Dimension, $($parameter)*> Nested for $array {
+            type Element = A;
+
+            fn measure(first: Option<&Self>, shape: &mut Vec<usize>) {
+                match first {
+                    Some(array) => shape.extend(array.shape()),
+                    None => shape.extend(std::iter::repeat_n(0, D::NDIM.unwrap_or(0))),
+                }
+            }
+
+            fn walk(&self, shape: &[usize], path: &mut Vec<usize>, visit: &mut impl FnMut(A)) -> Result<()> {
+                let (found, wanted) = (self.shape(), &shape[path.len()..]);
+                ensure!(
+                    found == wanted,
+                    Shape,
+                    "the input is ragged: the array at {path:?} has shape {found:?}, but the first has {wanted:?}"
+                );
+                self.iter().copied().for_each(visit);
+                Ok(())
+            }
+        }
+    )+};
+}
+
+arrays! {
+    [S: Data<Elem = A>] ArrayBase<S, D, A>;
+    [S: Data<Elem = A>] &ArrayBase<S, D, A>;
+    [] &ArrayRef<A, D>;
+}
+
 fn walk_list<I: Nested>(
     list: &[I],
     shape: &[usize],
@@ -79,12 +111,14 @@ fn walk_list<I: Nested>(
     Ok(())
 }
 
-/// An array from nested `Vec`s, slices and `[_; N]`s. Ragged input is an error that says where.
+/// An array from nested `Vec`s, slices and `[_; N]`s, whose leaves are elements or arrays. Ragged input is an error that
+/// says where.
 ///
 /// ```
 /// use ndprob::tensor::from_nested;
 ///
 /// assert_eq!(from_nested(vec![[1, 2, 3], [4, 5, 6]])?.shape(), [2, 3]);
+/// assert_eq!(from_nested([[ndprob::ndarray::array![1, 2, 3]]])?.shape(), [1, 1, 3]);
 /// assert!(from_nested([vec![1.0], vec![2.0, 3.0]]).is_err());
 /// # Ok::<(), ndprob::Error>(())
 /// ```
@@ -137,10 +171,65 @@ pub fn arange<A: Number>(start: A, stop: A, step: A) -> Result<Array1<A>> {
 
 /// `exp(−(i − c)² / (2 stddev²))` for `i` in `0..length`, where `c` is the centre `(length − 1) / 2`.
 pub fn gaussian_window<T: Float>(length: usize, stddev: T) -> Result<Array1<T>> {
+    gaussian_window_with(length, stddev, WindowOptions::new())
+}
+
+/// The place and the height of a [`gaussian_window_with`].
+#[derive(Clone, Copy, Debug, Default)]
+#[must_use]
+pub struct WindowOptions {
+    mean: Option<f64>,
+    amplitude: Option<f64>,
+    normalized: bool,
+}
+
+impl WindowOptions {
+    /// A peak of height 1 at the centre.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Puts the peak at this position, where the first element is at 0. It may lie outside the window.
+    pub fn mean(self, mean: f64) -> Self {
+        Self { mean: Some(mean), ..self }
+    }
+
+    /// Sets the height of the peak, or the sum of a [`normalized`](Self::normalized) window.
+    pub fn amplitude(self, amplitude: f64) -> Self {
+        Self { amplitude: Some(amplitude), ..self }
+    }
+
+    /// Scales the elements so that they sum to the amplitude, as a smoothing kernel's must.
+    pub fn normalized(self) -> Self {
+        Self { normalized: true, ..self }
+    }
+}
+
+/// [`gaussian_window`] with a mean, an amplitude or a fixed sum.
+///
+/// ```
+/// use ndprob::tensor::{WindowOptions, gaussian_window_with};
+///
+/// let kernel = gaussian_window_with(5, 1.0_f64, WindowOptions::new().mean(1.0).normalized())?;
+/// assert!((kernel.sum() - 1.0).abs() < 1e-15 && kernel[0] == kernel[2]);
+/// # Ok::<(), ndprob::Error>(())
+/// ```
+pub fn gaussian_window_with<T: Float>(length: usize, stddev: T, options: WindowOptions) -> Result<Array1<T>> {
+    let (last, amplitude) = (length as f64 - 1.0, options.amplitude.unwrap_or(1.0));
+    let mean = options.mean.unwrap_or(last / 2.0);
     ensure!(stddev > T::zero(), InvalidValue, "a window's stddev is {stddev}, but must be positive");
-    let centre = (length as f64 - 1.0) / 2.0;
+    ensure!(mean.is_finite(), InvalidValue, "a window's mean is {mean}, but must be finite");
+    ensure!(amplitude.is_finite(), InvalidValue, "a window's amplitude is {amplitude}, but must be finite");
+    // Heights are taken relative to this place, so that a narrow or distant peak does not leave a sum of 0 to divide by.
+    let anchor = if options.normalized { mean.round().min(last).max(0.0) } else { mean };
+    let height = |i: usize| {
+        let (step, reach) = (i as f64 - anchor, (i as f64 - mean) + (anchor - mean));
+        let is_level = step == 0.0 || reach == 0.0;
+        if is_level { 1.0 } else { math::exp(-0.5 * (step / stddev.widen()) * (reach / stddev.widen())) }
+    };
     let mut values = storage::reserve(length)?;
-    values.extend((0..length).map(|i| T::narrow(math::exp(-0.5 * math::square((i as f64 - centre) / stddev.widen())))));
+    let total = if options.normalized { (0..length).map(height).sum() } else { 1.0 };
+    values.extend((0..length).map(|i| T::narrow(amplitude * (height(i) / total))));
     Ok(values.into())
 }
 

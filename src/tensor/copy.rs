@@ -63,7 +63,11 @@ pub fn tile<A: Element>(array: impl ArrayLike<A>, counts: &[usize]) -> Result<Ar
 /// # Ok::<(), ndprob::Error>(())
 /// ```
 pub fn repeat<A: Element>(array: impl ArrayLike<A>, counts: &[usize], axis: Option<Axis>) -> Result<ArrayD<A>> {
-    let array = array.as_dyn_view();
+    let mut array = array.as_dyn_view();
+    if array.ndim() == 0 && axis.is_some() {
+        // As in NumPy, a scalar has one axis to repeat along.
+        array.insert_axis_inplace(Axis(0));
+    }
     let shape = Shape::new(array.shape()).repeated(counts, axis)?;
     if let &[count] = counts {
         let mut pairs: Vec<_> = array.shape().iter().map(|&length| (length, length)).collect();

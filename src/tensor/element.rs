@@ -182,7 +182,9 @@ impl<T: Float> Arithmetic for T {
         fn minus(self, other: Self) -> Self = self - other;
         fn times(self, other: Self) -> Self = self * other;
         fn over(self, other: Self) -> Self = self / other;
-        fn raised(self, exponent: Self) -> Self = if exponent == T::narrow(2.0) { self * self } else { self.powf(exponent) };
+        // The standard library's `powf` is the system's, whose last bit differs between machines.
+        fn raised(self, exponent: Self) -> Self =
+            if exponent == T::narrow(2.0) { self * self } else { T::narrow(libm::pow(self.widen(), exponent.widen())) };
         fn negated(self) -> Self = -self;
         fn magnitude(self) -> Self = self.abs();
         fn to_total(self) -> f64 = self.widen();

@@ -1,7 +1,7 @@
 //! Reading and writing the elements that indices or a mask pick out.
 
 use super::sealed::Sealed;
-use super::{ArrayLike, Element, Number, Views, gather, storage};
+use super::{ArrayLike, Element, Indices, Number, Views, gather, storage};
 use crate::error::{ensure, error};
 use crate::shape::{axis_length, with_length};
 use crate::{Result, Shape, broadcast_shapes};
@@ -38,10 +38,15 @@ pub trait Indexing<A: Element, D>: Sealed {
         A: Number;
 
     /// The slices at `indices` along `axis`.
-    fn index_select(&self, axis: Axis, indices: &[usize]) -> Result<Array<A, D>>;
+    fn index_select<M>(&self, axis: Axis, indices: &(impl Indices<M> + ?Sized)) -> Result<Array<A, D>>;
 
     /// Adds slice `j` of `values` to slice `indices[j]` along `axis`. `values` broadcasts.
-    fn index_add(&mut self, axis: Axis, indices: &[usize], values: impl ArrayLike<A>) -> Result<()>
+    fn index_add<M>(
+        &mut self,
+        axis: Axis,
+        indices: &(impl Indices<M> + ?Sized),
+        values: impl ArrayLike<A>,
+    ) -> Result<()>
     where
         A: Number;
 
@@ -68,15 +73,20 @@ impl<A: Element, D: Dimension> Indexing<A, D> for ArrayRef<A, D> {
         scatter(self.view_mut().into_dyn(), axis, indices.as_dyn_view(), values.as_dyn_view(), A::plus)
     }
 
-    fn index_select(&self, axis: Axis, indices: &[usize]) -> Result<Array<A, D>> {
-        gather::slices(self.view().into_dyn(), axis, indices).map(storage::ranked)
+    fn index_select<M>(&self, axis: Axis, indices: &(impl Indices<M> + ?Sized)) -> Result<Array<A, D>> {
+        gather::slices(self.view().into_dyn(), axis, &indices.listed()?).map(storage::ranked)
     }
 
-    fn index_add(&mut self, axis: Axis, indices: &[usize], values: impl ArrayLike<A>) -> Result<()>
+    fn index_add<M>(
+        &mut self,
+        axis: Axis,
+        indices: &(impl Indices<M> + ?Sized),
+        values: impl ArrayLike<A>,
+    ) -> Result<()>
     where
         A: Number,
     {
-        add_slices(self.view_mut().into_dyn(), axis, indices, values.as_dyn_view())
+        add_slices(self.view_mut().into_dyn(), axis, &indices.listed()?, values.as_dyn_view())
     }
 
     fn masked_select(&self, mask: impl ArrayLike<bool>) -> Result<Array1<A>> {

@@ -1,7 +1,7 @@
 //! Parallel maps over operands that may differ in type.
 
 use super::{ArrayLike, Element, storage};
-use crate::engine::{Input, Reader, Scratch, is_parallel, try_chunks};
+use crate::engine::{Input, Reader, Scratch, alone, is_parallel, join, try_chunks};
 use crate::shape::{check_stretch, checked_size};
 use crate::simd::{LEAD, TILE, dispatch_narrow, prefetch_beyond};
 use crate::{Result, Shape, broadcast_shapes};
@@ -139,18 +139,13 @@ pub(super) fn update_runs<A: Element>(
         let middle = target.shape()[axis] / 2;
         let (low, high) = target.split_at(Axis(axis), middle);
         let second = first + low.len();
-        let (low, high) = (|| update_runs(low, first, update), || update_runs(high, second, update));
-        if parallel {
-            rayon::join(low, high)
-        } else {
-            (low(), high())
-        };
+        join(parallel, || update_runs(low, first, update), || update_runs(high, second, update));
     } else if let Some(run) = target.as_slice_mut() {
-        update(first, run);
+        alone(|| update(first, run));
     } else {
         let mut copy = ArrayD::default(target.raw_dim());
         copy.assign(&target);
-        update(first, copy.as_slice_mut().expect("a new array is row-major"));
+        alone(|| update(first, copy.as_slice_mut().expect("a new array is row-major")));
         target.assign(&copy);
     }
 }

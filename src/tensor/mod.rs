@@ -14,6 +14,7 @@ mod copy;
 mod element;
 mod gather;
 mod indexing;
+mod indices;
 mod map;
 #[cfg(feature = "npy")]
 mod npy;
@@ -22,6 +23,8 @@ mod product;
 mod random;
 mod reduce;
 mod reduction;
+#[cfg(feature = "npy")]
+mod replacement;
 mod statistics;
 mod storage;
 mod unary;
@@ -34,11 +37,14 @@ pub use binary::{
 };
 pub use cast::Cast;
 pub use close::{Mismatch, Tolerance, allclose, mismatch};
-pub use construct::{Nested, arange, from_coordinates, from_nested, full, gaussian_window};
+pub use construct::{
+    Nested, WindowOptions, arange, from_coordinates, from_nested, full, gaussian_window, gaussian_window_with,
+};
 pub use convolve::{ConvolutionMode, convolve2d, correlate2d};
 pub use copy::{concatenate, contiguous, repeat, reshape, resize, stack, tile};
 pub use element::{Element, Number};
 pub use indexing::Indexing;
+pub use indices::Indices;
 pub use map::{map1, map2, map3, map4};
 #[cfg(feature = "npy")]
 pub use ndarray_npy::WritableElement;

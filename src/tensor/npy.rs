@@ -5,12 +5,14 @@
 
 use super::Element;
 use super::element::Value;
+use super::replacement::Replacement;
 use crate::error::{ensure, error};
 use crate::shape::{checked_size, unravel};
 use crate::{Error, Result};
-use ndarray::{ArrayD, ArrayRef, Dimension, IxDyn, ShapeBuilder};
+use ndarray::{ArrayD, ArrayRef, ArrayView, Dimension, IxDyn, ShapeBuilder};
 use ndarray_npy::npy::header::Header;
 use ndarray_npy::{WritableElement, WriteNpyExt};
+use std::collections::HashSet;
 use std::fmt::{self, Display};
 use std::fs::File;
 use std::io::{BufReader, BufWriter, Read, Write};
@@ -19,6 +21,8 @@ use zip::{CompressionMethod, ZipArchive, write::SimpleFileOptions};
 
 /// NumPy's own limit on the bytes of a header.
 const MAX_HEADER: u64 = 10_000;
+/// The most bytes in an array's name. A zip file holds the length of an entry's whole header in 16 bits.
+const MAX_NAME: usize = u16::MAX as usize - ".npy".len() - 46 - 28;
 /// How many elements are read at a time.
 const PIECE: usize = 8192;
 
@@ -36,14 +40,29 @@ pub fn read_npy<A: Element>(mut reader: impl Read) -> Result<ArrayD<A>> {
 }
 
 /// Saves a .npy file. The elements may be bool, floats or integers of a fixed width.
+///
+/// If it fails, any file that was at `path` is left as it was.
 pub fn save_npy<A: WritableElement, D: Dimension>(path: impl AsRef<Path>, array: &ArrayRef<A, D>) -> Result<()> {
     let path = path.as_ref();
-    ndarray_npy::write_npy(path, array).map_err(|cause| file_error(cause).within(path.display()))
+    let saved = Replacement::start(path).map_err(file_error).and_then(|(file, replacement)| {
+        write_npy(&file, array)?;
+        replacement.commit(file).map_err(file_error)
+    });
+    saved.map_err(|error| error.within(path.display()))
 }
 
 /// [`save_npy`] to a stream.
 pub fn write_npy<A: WritableElement, D: Dimension>(writer: impl Write, array: &ArrayRef<A, D>) -> Result<()> {
-    array.write_npy(BufWriter::new(writer)).map_err(file_error)
+    writable(array).write_npy(BufWriter::new(writer)).map_err(file_error)
+}
+
+/// ndarray-npy panics on an empty array whose strides are left over from a larger one, so those get plain strides.
+fn writable<A, D: Dimension>(array: &ArrayRef<A, D>) -> ArrayView<'_, A, D> {
+    if array.is_empty() {
+        ArrayView::from_shape(array.raw_dim(), &[]).expect("it has no elements")
+    } else {
+        array.view()
+    }
 }
 
 /// An open .npz file, compressed or not.
@@ -84,8 +103,12 @@ impl NpzReader {
 }
 
 /// A .npz file being written. Call [`finish`](Self::finish) to learn whether all of it was.
+///
+/// Any file that was at the path stays as it was until the new one is whole.
 pub struct NpzWriter {
-    archive: ndarray_npy::NpzWriter<BufWriter<File>>,
+    /// Absent once a write has failed, since the archive is then damaged.
+    open: Option<(ndarray_npy::NpzWriter<BufWriter<File>>, Replacement)>,
+    names: HashSet<String>,
     path: PathBuf,
 }
 
@@ -101,22 +124,50 @@ impl NpzWriter {
     }
 
     fn with_method(path: &Path, method: CompressionMethod) -> Result<Self> {
-        let file = File::create(path).map_err(|cause| file_error(cause).within(path.display()))?;
+        let (file, replacement) = Replacement::start(path).map_err(|cause| file_error(cause).within(path.display()))?;
         let options = SimpleFileOptions::default().compression_method(method).large_file(true);
-        Ok(Self { archive: ndarray_npy::NpzWriter::new_with_options(BufWriter::new(file), options), path: path.into() })
+        let archive = ndarray_npy::NpzWriter::new_with_options(BufWriter::new(file), options);
+        Ok(Self { open: Some((archive, replacement)), names: HashSet::new(), path: path.into() })
     }
 
-    /// Adds an array under a name that the file does not have yet.
+    /// Adds an array under a name that the file does not have yet. A name that is refused leaves the file usable.
     pub fn add<A: WritableElement, D: Dimension>(&mut self, name: &str, array: &ArrayRef<A, D>) -> Result<()> {
-        // A zip file keeps a name's length, with its extension, in 16 bits.
-        ensure!(name.len() + 4 <= u16::MAX.into(), InvalidValue, "a name of {} bytes is too long", name.len());
-        self.archive.add_array(name, array).map_err(|cause| error!(File, "{}: {name}: {cause}", self.path.display()))
+        let (path, len) = (self.path.display(), name.len());
+        ensure!(len <= MAX_NAME, InvalidValue, "{path}: a name of {len} bytes is too long; the limit is {MAX_NAME}");
+        ensure!(
+            !name.contains('\0'),
+            InvalidValue,
+            "{path}: the name {name:?} has a NUL, where NumPy would cut it off"
+        );
+        ensure!(self.names.insert(name.into()), File, "{path}: {name}: the file has an array of that name already");
+        let (archive, _) = self.open.as_mut().ok_or_else(|| abandoned().within(&path))?;
+        let added = archive.add_array(name, &writable(array));
+        added.map_err(|cause| error!(File, "{path}: {name}: {cause}")).inspect_err(|_| self.open = None)
     }
 
-    /// Writes the list of arrays and closes the file.
-    pub fn finish(self) -> Result<()> {
-        self.archive.finish().map(drop).map_err(|cause| file_error(cause).within(self.path.display()))
+    /// Writes the list of arrays and closes the file. It fails if any write has.
+    pub fn finish(mut self) -> Result<()> {
+        self.close().map_err(|error| error.within(self.path.display()))
     }
+
+    fn close(&mut self) -> Result<()> {
+        let (archive, replacement) = self.open.take().ok_or_else(abandoned)?;
+        let file = archive.finish().map_err(file_error)?.into_inner().map_err(file_error)?;
+        replacement.commit(file).map_err(file_error)
+    }
+}
+
+/// Finishes the file, and ignores any failure.
+impl Drop for NpzWriter {
+    fn drop(&mut self) {
+        if self.open.is_some() && !std::thread::panicking() {
+            _ = self.close();
+        }
+    }
+}
+
+fn abandoned() -> Error {
+    error!(File, "an earlier write failed, so the file was not saved")
 }
 
 impl fmt::Debug for NpzWriter {
@@ -148,9 +199,12 @@ fn read_header(reader: &mut dyn Read) -> Result<Header> {
     let (start, length) = (bytes.len(), join_bytes(bytes[8..].iter().rev()));
     ensure!(length <= MAX_HEADER, File, "the header claims {length} bytes, but the limit is {MAX_HEADER}");
     read_more(reader, length as usize, &mut bytes, "its header")?;
-    // A plain array has one dictionary and one tuple. The parser's time and stack grow quickly with deeper nesting.
-    let brackets = bytes[start..].iter().filter(|byte| b"{[(".contains(byte)).count();
-    ensure!(brackets <= 2, File, "the header describes a structured array, which is not supported");
+    // A plain array has one dictionary and one tuple, and a date's type has its unit in brackets. The parser's time and
+    // stack grow quickly with deeper nesting.
+    let opens = |before: &[u8]| b"{[(".contains(&before[2]) && !matches!(before, b"M8[" | b"m8[");
+    let brackets = bytes[start - 2..].windows(3).filter(|before| opens(before)).count();
+    let units = bytes[start..].windows(3).filter(|before| matches!(*before, b"M8[" | b"m8[")).count();
+    ensure!(brackets <= 2 && units <= 1, File, "the header describes a structured array, which is not supported");
     Header::from_reader(&mut &bytes[..]).map_err(file_error)
 }
 
@@ -168,10 +222,11 @@ struct Encoding {
 
 impl Encoding {
     fn of(header: &Header) -> Result<Self> {
-        let unsupported = || error!(File, "elements of type {} are not supported", header.type_descriptor);
-        let text = header.type_descriptor.as_string().map_or(&[][..], String::as_bytes);
-        let &[order @ (b'<' | b'>' | b'|' | b'='), kind, width] = text else { return Err(unsupported()) };
-        let interpret: fn(u64) -> Value = match &[kind, width] {
+        let descriptor = &header.type_descriptor;
+        let text = descriptor.as_string().map_or("", String::as_str);
+        let (order, code) = text.split_at(usize::from(text.starts_with(['<', '>', '|', '='])));
+        let code = kind_and_width(code).as_bytes();
+        let interpret: fn(u64) -> Value = match code {
             b"b1" => |bits| Value::Whole((bits != 0).into()),
             b"u1" | b"u2" | b"u4" | b"u8" => |bits| Value::Whole(bits.into()),
             b"i1" => |bits| Value::Whole((bits as i8).into()),
@@ -181,15 +236,37 @@ impl Encoding {
             b"f2" => |bits| Value::Real(half_precision(bits)),
             b"f4" => |bits| Value::Real(f32::from_bits(bits as u32).into()),
             b"f8" => |bits| Value::Real(f64::from_bits(bits)),
-            _ => return Err(unsupported()),
+            [b'M', ..] => return Err(error!(File, "elements of type {descriptor}, datetime64, are not supported")),
+            [b'm', ..] => return Err(error!(File, "elements of type {descriptor}, timedelta64, are not supported")),
+            _ => return Err(error!(File, "elements of type {descriptor} are not supported")),
         };
-        let big_endian = order == b'>' || (order != b'<' && cfg!(target_endian = "big"));
-        Ok(Self { big_endian, width: usize::from(width - b'0'), interpret })
+        let big_endian = order == ">" || (order != "<" && cfg!(target_endian = "big"));
+        Ok(Self { big_endian, width: usize::from(code[1] - b'0'), interpret })
     }
 
     #[inline]
     fn decode(&self, bytes: &[u8]) -> Value {
         (self.interpret)(if self.big_endian { join_bytes(bytes.iter()) } else { join_bytes(bytes.iter().rev()) })
+    }
+}
+
+/// The usual spelling of a type that NumPy also knows by a letter or a name. C's `long` is left out, since its width
+/// depends on the machine that wrote the file.
+fn kind_and_width(code: &str) -> &str {
+    match code {
+        "?" | "bool" => "b1",
+        "b" | "int8" => "i1",
+        "h" | "int16" => "i2",
+        "i" | "int32" => "i4",
+        "q" | "int64" => "i8",
+        "B" | "uint8" => "u1",
+        "H" | "uint16" => "u2",
+        "I" | "uint32" => "u4",
+        "Q" | "uint64" => "u8",
+        "e" | "float16" => "f2",
+        "f" | "float32" => "f4",
+        "d" | "float64" => "f8",
+        other => other,
     }
 }
 

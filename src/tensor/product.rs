@@ -171,7 +171,7 @@ fn accumulate<A: Number>(factors: [A; 2], [a, b]: [ArrayViewD<'_, A>; 2], mut c:
         let (a0, a1) = if axis.0 == rank + 1 { (a.view(), a.view()) } else { a.view().split_at(axis, middle) };
         let (b0, b1) = if axis.0 == rank { (b.view(), b.view()) } else { b.view().split_at(axis, middle) };
         let (c0, c1) = c.split_at(axis, middle);
-        rayon::join(|| accumulate(factors, [a0, b0], c0), || accumulate(factors, [a1, b1], c1));
+        crate::engine::join(true, || accumulate(factors, [a0, b0], c0), || accumulate(factors, [a1, b1], c1));
     } else if rank == 0 {
         multiply(factors, [ranked::<_, Ix2>(a.view()), ranked(b.view())], ranked(c));
     } else if rank == 1 {

@@ -5,6 +5,7 @@ mod broadcasting;
 mod errors;
 mod layouts;
 mod streams;
+mod threads;
 
 use proptest::test_runner::{Config, RngSeed};
 

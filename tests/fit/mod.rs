@@ -1,5 +1,7 @@
 //! Maximum-likelihood fits.
 
+mod hard_data;
+
 use crate::{assert_fails, on_threads};
 use ndprob::ndarray::{Array1, Array2, ArrayD, Axis, array};
 use ndprob::prelude::*;

@@ -184,3 +184,43 @@ fn damaged_words_never_panic() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn words_and_key_bits_saved_by_the_first_release_still_open() -> Result<()> {
+    let words = include_str!("estimate_v1.words").split_whitespace().map(|word| u64::from_str_radix(word, 16).unwrap());
+    let saved = Estimate::from_words(&words.collect::<Vec<_>>())?;
+    let (d, estimator) = (Normal::new([0.0, 3.0], 1.0)?, Estimator::new(Key::new(2026).skip(5)).block_rows(100));
+    let run = |rows| {
+        estimator.quantiles(0.25).run_rows(rows, |rows, key| d.sample_rows(rows, key), |_| ControlFlow::Continue(()))
+    };
+    assert_eq!(saved.merge(&run(700..1000)?)?, run(0..1000)?);
+
+    let key = Key::from_bits(0xfe9c9a17424b7cd4641b0bcce4eeab03);
+    assert_eq!(key, Key::new(2026).child(3));
+    assert_eq!(Normal::new(0.0, 1.0)?.sample_keyed(&[], key)?.item()?, 0.10484825170706895);
+    Ok(())
+}
+
+#[test]
+fn a_simulation_may_hold_a_lock_across_a_large_call() {
+    let (sender, receiver) = std::sync::mpsc::channel();
+    std::thread::spawn(move || {
+        let calls = std::sync::Mutex::new(0);
+        let simulate = |rows: Range<usize>, key| {
+            let mut calls = calls.lock().unwrap();
+            *calls += 1;
+            Normal::new(0.0, 1.0)?.expand(&[20_000])?.sample_rows(rows, key)?.mean_over(ndprob::ndarray::Axis(1))
+        };
+        let run = || Estimator::new(Key::new(1)).block_rows(10).run(2000, simulate);
+        sender.send(crate::on_threads(4, run).map(|estimate| estimate.count()))
+    });
+    assert_eq!(receiver.recv_timeout(std::time::Duration::from_secs(120)).expect("a deadlock").unwrap(), 2000);
+}
+
+#[test]
+fn an_output_that_is_always_zero_does_not_stop_a_relative_target_being_met() -> Result<()> {
+    let d = Bernoulli::new([0.0, 0.5])?;
+    let estimator = Estimator::new(Key::new(1)).block_rows(100).target_relative_error(0.02);
+    assert!(estimator.run(1_000_000, |rows, key| d.sample_rows(rows, key))?.count() < 5000);
+    Ok(())
+}

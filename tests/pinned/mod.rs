@@ -44,7 +44,8 @@ fn seeded_draws_keep_their_values() -> Result<()> {
         ("bernoulli", digest(&tensor::bernoulli(&[600], 0.3, &mut rng())?)?, 52844.0),
         ("permutation", digest(&tensor::permutation(600, &mut rng())?)?, 21494335281.0),
     ];
-    let moved: Vec<_> = pins.iter().filter(|(_, found, pinned)| (found - pinned).abs() > 1e-11 * found).collect();
+    let holds = |found: f64, pinned: f64| (found - pinned).abs() <= 1e-11 * pinned;
+    let moved: Vec<_> = pins.iter().filter(|(_, found, pinned)| !holds(*found, *pinned)).collect();
     assert!(moved.is_empty(), "{moved:?}");
     Ok(())
 }

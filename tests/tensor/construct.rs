@@ -160,3 +160,40 @@ fn every_permutation_is_equally_likely() -> Result<()> {
     assert_eq!(tensor::permutation(0, rng)?.len(), 0);
     Ok(())
 }
+
+#[test]
+fn nested_lists_may_end_in_arrays() -> Result<()> {
+    let (a, b) = (array![[1, 2], [3, 4]], array![[5, 6], [7, 8]]);
+    assert_eq!(
+        tensor::from_nested(vec![[a.view()], [b.t()]])?,
+        array![[[[1, 2], [3, 4]]], [[[5, 7], [6, 8]]]].into_dyn()
+    );
+    assert_eq!(tensor::from_nested([&a, &b])?.shape(), [2, 2, 2]);
+    assert_fails(
+        tensor::from_nested([a.into_dyn(), array![1, 2].into_dyn()]),
+        ErrorKind::Shape,
+        "at [1] has shape [2]",
+    );
+    Ok(())
+}
+
+#[test]
+fn a_scalar_repeats_along_its_one_axis() -> Result<()> {
+    assert_eq!(tensor::repeat(7, &[3], Some(Axis(0)))?, array![7, 7, 7].into_dyn());
+    assert_eq!(ndprob::Shape::default().repeated(&[3], Some(Axis(0)))?, [3]);
+    assert_fails(tensor::repeat(7, &[3], Some(Axis(1))), ErrorKind::Index, "axis 1");
+    Ok(())
+}
+
+#[test]
+fn a_gaussian_window_takes_a_mean_an_amplitude_and_a_sum() -> Result<()> {
+    let options = tensor::WindowOptions::new().mean(0.25).amplitude(3.0);
+    let expected = array![-0.25_f64, 0.75, 1.75].mapv(|offset| 3.0 * (-offset * offset / 8.0).exp()).into_dyn();
+    let window = |stddev, options| tensor::gaussian_window_with(3, stddev, options).map(|window| window.into_dyn());
+    assert_near(&window(2.0, options)?, &expected, 1e-15, "a peak of 3");
+    assert_near(&window(2.0, options.normalized())?, &(&expected * 3.0 / expected.sum()), 1e-15, "a sum of 3");
+    assert_eq!(window(1e-200, options.mean(1e9).normalized())?, array![0.0, 0.0, 3.0].into_dyn());
+    assert_eq!(window(1e-200, options.mean(0.5).normalized())?, array![1.5, 1.5, 0.0].into_dyn());
+    assert_fails(window(1.0, options.mean(f64::NAN)), ErrorKind::InvalidValue, "mean");
+    Ok(())
+}

@@ -63,10 +63,98 @@ fn saved_arrays_load_again() -> Result<()> {
     Ok(())
 }
 
-fn with_shape(shape: &str) -> Result<ArrayD<f64>> {
-    let header = format!("{{'descr': '<f8', 'fortran_order': False, 'shape': {shape}, }}\n");
+fn with_header(descr: &str, shape: &str, data: &[u8]) -> Result<ArrayD<f64>> {
+    let header = format!("{{'descr': '{descr}', 'fortran_order': False, 'shape': {shape}, }}\n");
     let length = (header.len() as u16).to_le_bytes();
-    tensor::read_npy(&[&b"\x93NUMPY\x01\x00"[..], &length, header.as_bytes(), &[0; 16]].concat()[..])
+    tensor::read_npy(&[&b"\x93NUMPY\x01\x00"[..], &length, header.as_bytes(), data].concat()[..])
+}
+
+fn with_shape(shape: &str) -> Result<ArrayD<f64>> {
+    with_header("<f8", shape, &[0; 16])
+}
+
+#[test]
+fn types_load_under_any_of_numpys_spellings() -> Result<()> {
+    let spellings: [(&str, &[u8], f64); 7] = [
+        ("u1", &[200], 200.0),
+        ("b", &[200], -56.0),
+        ("|?", &[1], 1.0),
+        ("<d", &2.5_f64.to_le_bytes(), 2.5),
+        (">f", &2.5_f32.to_be_bytes(), 2.5),
+        (">H", &[1, 2], 258.0),
+        ("int32", &(-7_i32).to_ne_bytes(), -7.0),
+    ];
+    for (descr, data, expected) in spellings {
+        assert_eq!(with_header(descr, "()", data)?.item()?, expected, "{descr}");
+    }
+    assert_fails(with_header("<M8[ns]", "(1,)", &[0; 8]), ErrorKind::File, "'<M8[ns]', datetime64");
+    assert_fails(with_header("<m8[s]", "(1,)", &[0; 8]), ErrorKind::File, "timedelta64");
+    assert_fails(with_header("<l", "(1,)", &[0; 8]), ErrorKind::File, "'<l'");
+    Ok(())
+}
+
+#[test]
+fn an_empty_slice_of_an_array_saves() -> Result<()> {
+    let (file, whole) = (tempfile::NamedTempFile::new().unwrap(), Array::<f64, _>::ones((3, 4)));
+    for empty in [whole.slice(s![..0, ..]), whole.slice(s![.., ..0]), whole.slice(s![..0, ..;-2])] {
+        tensor::save_npy(file.path(), &empty)?;
+        assert_eq!(tensor::load_npy::<f64>(file.path())?.shape(), empty.shape());
+        // Dropping a writer finishes it.
+        NpzWriter::create(file.path())?.add("x", &empty)?;
+        assert_eq!(NpzReader::open(file.path())?.load::<f64>("x")?.shape(), empty.shape());
+    }
+    Ok(())
+}
+
+#[test]
+fn a_name_that_cannot_be_read_back_is_refused_and_the_others_survive() -> Result<()> {
+    let (file, x, longest) = (tempfile::NamedTempFile::new().unwrap(), array![1.0], "n".repeat(65_457));
+    let mut writer = NpzWriter::create(file.path())?;
+    assert_fails(writer.add(&format!("{longest}n"), &x), ErrorKind::InvalidValue, "65458 bytes");
+    assert_fails(writer.add("a\0b", &x), ErrorKind::InvalidValue, "NUL");
+    writer.add(&longest, &x)?;
+    writer.add("a", &x)?;
+    writer.finish()?;
+    let mut reader = NpzReader::open(file.path())?;
+    assert_eq!((reader.names(), reader.load::<f64>(&longest)?), (vec![longest.clone(), "a".into()], x.into_dyn()));
+    Ok(())
+}
+
+#[test]
+#[cfg(unix)]
+fn a_full_disk_is_an_error_and_leaves_the_old_file() {
+    crate::assert_passes_in_child("trap '' XFSZ; ulimit -f 16", "saves_with_little_room");
+}
+
+#[test]
+#[ignore = "runs in a process whose files cannot pass 16 KB"]
+fn saves_with_little_room() -> Result<()> {
+    let (folder, small, large) = (tempfile::tempdir().unwrap(), digits(&[3], 1), digits(&[10_000], 2));
+    let path = folder.path().join("x");
+    tensor::save_npy(&path, &small)?;
+    assert_fails(tensor::save_npy(&path, &large), ErrorKind::File, "too large");
+    let mut writer = NpzWriter::create(&path)?;
+    assert_fails(writer.add("large", &large), ErrorKind::File, "too large");
+    assert_fails(writer.add("small", &small), ErrorKind::File, "earlier write failed");
+    assert_fails(writer.finish(), ErrorKind::File, "earlier write failed");
+    assert_eq!(tensor::load_npy::<f64>(&path)?, small);
+    assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+    Ok(())
+}
+
+#[test]
+#[cfg(unix)]
+fn saving_over_a_file_keeps_its_links_and_permissions() -> Result<()> {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    let folder = tempfile::tempdir().unwrap();
+    let (file, link) = (folder.path().join("file"), folder.path().join("link"));
+    tensor::save_npy(&file, &array![1])?;
+    std::fs::set_permissions(&file, PermissionsExt::from_mode(0o640)).unwrap();
+    symlink(&file, &link).unwrap();
+    tensor::save_npy(&link, &array![2])?;
+    assert_eq!(tensor::load_npy::<i32>(&file)?.item()?, 2);
+    assert!(link.is_symlink() && file.metadata().unwrap().permissions().mode() & 0o777 == 0o640);
+    Ok(())
 }
 
 #[test]

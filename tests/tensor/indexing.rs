@@ -92,3 +92,20 @@ fn bad_indices_are_named_before_anything_is_written() {
     assert_fails(x.masked_fill([true, false], 0), ErrorKind::Shape, "[2]");
     assert_eq!(x, array![[1, 2, 3], [4, 5, 6]]);
 }
+
+#[test]
+fn indices_may_be_an_array_or_anything_that_derefs_to_a_list() -> Result<()> {
+    let (x, expected) = (array![10, 20, 30], array![30, 10]);
+    let resampled = ndprob::monte_carlo::Weights::from_log([f64::NEG_INFINITY, 0.0, f64::NEG_INFINITY])?.resample(
+        ndprob::monte_carlo::Resampling::Systematic,
+        2,
+        ndprob::Key::new(1),
+    )?;
+    assert_eq!(x.index_select(Axis(0), &resampled)?, array![20, 20]);
+    assert_eq!(x.index_select(Axis(0), &array![0, 1, 2].slice(s![..;-2]))?, expected);
+    assert_eq!(x.index_select(Axis(0), &std::rc::Rc::new(vec![2, 0]))?, expected);
+    assert_eq!(x.index_select(Axis(0), &ndprob::Shape::from([2, 0]))?, expected);
+    assert_eq!(x.index_select(Axis(0), &[])?.len(), 0);
+    assert_fails(x.index_select(Axis(0), &array![[0]]), ErrorKind::Shape, "one axis");
+    Ok(())
+}

@@ -76,7 +76,7 @@ impl Plan {
                 *wide = filled_vec(len, 0.0)?;
             }
         }
-        let (threads, mut total) = (rayon::current_num_threads(), 0.0);
+        let (threads, mut total) = (crate::engine::thread_count(), 0.0);
         let wave = if threads == 1 { 1 } else { 4 * threads };
         for first in (0..self.count()).step_by(wave) {
             let run = |number| self.shares(number, &slots, method);

@@ -2,7 +2,7 @@
 //!
 //! The data are from section 8.4.1.3 of the NIST/SEMATECH e-Handbook of Statistical Methods.
 
-use argmin::core::{CostFunction, Error, Executor, Gradient, State};
+use argmin::core::{CostFunction, Error, Executor, Gradient, State, TerminationReason};
 use argmin::solver::{linesearch::MoreThuenteLineSearch, quasinewton::LBFGS};
 use ndprob::prelude::*;
 
@@ -47,6 +47,10 @@ fn main() -> Result<(), Error> {
     let solver = LBFGS::new(MoreThuenteLineSearch::new(), 5).with_tolerance_grad(1e-6)?;
     let result =
         Executor::new(LifeTest, solver).configure(|state| state.param(vec![END.ln(), 0.0]).max_iters(100)).run()?;
+    // A search that fails still returns a point, which may be where it started.
+    if result.state.get_termination_reason() != Some(&TerminationReason::SolverConverged) {
+        return Err(Error::msg(format!("the search did not converge: {}", result.state.get_termination_status())));
+    }
     let logs = result.state.get_best_param().ok_or(Error::msg("the search found no point"))?;
 
     let (scale, shape, log_likelihood) = (logs[0].exp(), logs[1].exp(), -result.state.get_best_cost());
