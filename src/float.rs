@@ -87,3 +87,8 @@ macro_rules! impl_float {
 
 impl_float!(f32, u32, i32);
 impl_float!(f64, u64, i64);
+
+/// The gap between 1 and the next float, in `f32` or in `f64`.
+pub(crate) fn epsilon(is_single: bool) -> f64 {
+    if is_single { f32::EPSILON.into() } else { f64::EPSILON }
+}

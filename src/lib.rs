@@ -3,20 +3,28 @@
 #![cfg_attr(not(all(feature = "compose", feature = "fit", feature = "monte-carlo")), allow(dead_code, unused_imports))]
 
 mod broadcast;
+mod column;
 #[cfg(feature = "compose")]
 mod compose;
+mod constraint;
 mod distribution;
+#[cfg(feature = "compose")]
+mod divergence;
 mod engine;
 mod error;
 mod family;
 #[cfg(feature = "fit")]
 mod fit;
 mod float;
+mod kernel;
+#[allow(missing_docs, reason = "public only for the macros")]
+mod law;
 mod linalg;
 pub mod math;
 #[cfg(feature = "monte-carlo")]
 pub mod monte_carlo;
 mod numeric;
+mod plan;
 mod random;
 mod shape;
 mod simd;
@@ -24,46 +32,55 @@ pub mod tensor;
 pub mod transform;
 
 pub use broadcast::{Broadcast, atleast_1d, broadcast_all, broadcast_arrays, broadcast_to, expand_n, sum_to_shape};
-#[cfg(feature = "compose")]
-pub use compose::*;
-pub use distribution::{Distribution, DynDistribution, Gradient, Lifted, Reparameterized, ScalarSampler, lift};
+pub use distribution::{
+    Distribution, DynDistribution, Gradient, Lifted, Output, Reparameterized, ScalarSampler, ScoredDraws, Single, lift,
+};
 pub use engine::{IntoOperand, Operand};
 pub use error::{Error, ErrorKind, Result};
-pub use family::{closed::*, iterative::*, multivariate::*};
+pub use family::all::*;
 #[cfg(feature = "fit")]
 pub use fit::{Fit, FitOptions, FitStatus, Fitted};
 pub use float::Float;
 pub use random::{Generator, Key, rng};
 pub use shape::{Shape, broadcast_shapes};
 pub use simd::{InstructionSet, instruction_set};
+#[cfg(feature = "compose")]
+pub use {compose::*, divergence::calls::*};
 pub use {ndarray, rand, rayon};
 
 /// The common types and functions by name, and the traits' methods.
 ///
 /// It can be glob-imported beside the preludes of ndarray and rand.
 pub mod prelude {
-    #[cfg(feature = "compose")]
-    pub use crate::compose::*;
-    pub use crate::family::{closed::*, iterative::*, multivariate::*};
+    pub use crate::family::all::*;
     pub use crate::tensor::prelude::*;
     pub use crate::transform::{Constraint, Transform, biject_to};
     pub use crate::{Distribution as _, DynDistribution, Key, broadcast_all, broadcast_shapes};
     #[cfg(feature = "fit")]
     pub use crate::{Fit as _, FitOptions, FitStatus};
+    #[cfg(feature = "compose")]
+    pub use crate::{compose::*, divergence::calls::*};
 }
 
-/// What a family of your own implements. See [`family!`].
+/// What a family, a transform or a divergence of your own is written with. See [`family!`] and [`event_family!`].
 pub mod custom {
-    pub use crate::family::{Domain, Family, Moments, Source, Summary};
+    pub use crate::column::{Column, EventFormula};
+    pub use crate::constraint::Domain;
+    #[cfg(feature = "compose")]
+    pub use crate::divergence::{KlFormula, Parameters, register_kl};
+    pub use crate::kernel::{Declaration, Derived, EventFamily, Family, Moments, Source, Summary, Support};
+    pub use crate::law::{Noise, Statistic};
+    pub use crate::transform::curve::Curve;
 }
 
-/// For the expansion of [`family!`] only. It may change in any release.
+/// For the expansion of the macros only. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::distribution::Rebatch;
+    pub use crate::column::formula::{Formula, Kernel};
+    pub use crate::distribution::{Batch, Core, Raw};
     pub use crate::engine::as_scalar;
-    pub use crate::family::elementwise::{Batch, Elementwise, Form, MAX_PARAMETERS, Pick, Spec};
-    pub use crate::math::{dual::Dual, real::Plain};
+    pub use crate::kernel::{Declared, EventForm, Field, Form, Inputs, MAX_PARAMETERS, Spec, Univariate, Visitor};
+    pub use crate::simd::Masks;
 }
 
 /// Runs the Rust blocks of each page in `docs/` as doctests.

@@ -1,9 +1,12 @@
 //! The tests of the public API. They are one program, so that each family's kernels are compiled once.
 
 mod compose;
+mod custom;
 mod engine;
 mod families;
 mod fit;
+mod instruction_sets;
+mod laws;
 mod memory;
 mod monte_carlo;
 mod multivariate;

@@ -67,7 +67,11 @@ impl CpuLogpFunc for Model {
         log_posterior(position, gradient).map_err(ModelError)
     }
 
-    fn expand_vector<G: rand::Rng + ?Sized>(&mut self, _: &mut G, position: &[f64]) -> Result<Vec<f64>, CpuMathError> {
+    fn expand_vector<G: ndprob::rand::Rng + ?Sized>(
+        &mut self,
+        _: &mut G,
+        position: &[f64],
+    ) -> Result<Vec<f64>, CpuMathError> {
         Ok(position.to_vec())
     }
 }

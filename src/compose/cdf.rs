@@ -1,121 +1,87 @@
 //! A distribution's cdf as a transform.
 
-use super::base::{Kind, chain, ends, expanded, score};
-use super::tails::{implicit_draw_grad, log_tails, quantile, weights_on_smaller};
-use crate::distribution::raw::{Parameter, Raw, Request};
-use crate::distribution::{Rebatch, tail};
-use crate::engine::{Operand, Sink, filled};
+use crate::column::Column;
+use crate::constraint::Region;
+use crate::distribution::Batch;
 use crate::error::ensure;
-use crate::math::{Side, exp};
+use crate::law::{Kind, SharedLaw, Work, keep_between};
+use crate::math::{Side, indicator, nan_unless};
+use crate::plan::{Effort, Slot};
 use crate::shape::Shape;
-use crate::transform::arrays::{Sinks, times, zip};
-use crate::transform::{Constraint, Step, Transform, Way};
-use crate::{Distribution, DynDistribution, Float, Result, broadcast_shapes};
-use ndarray::ArrayD;
+use crate::transform::step::{Map, Mapped, Request, Rounding, SharedMap, Step, Way, unbounded};
+use crate::transform::{Skeleton, Transform};
+use crate::{Distribution, Float, Result, broadcast_shapes, formula};
+use std::sync::Arc;
 
 impl<'a, T: Float> Transform<'a, T> {
     /// The cdf of a continuous univariate distribution, onto (0, 1). Its parameters are the distribution's.
     pub fn cdf(distribution: impl Distribution<T> + 'a) -> Result<Self> {
-        let d = distribution.into_dyn();
-        let fits = d.raw_event().is_empty() && Kind::of(&d)? == Kind::Continuous;
-        ensure!(fits, Unsupported, "Cdf: {} is not a continuous distribution of one number", d.raw_name());
-        Ok(Self::of(Cdf(d)))
+        let Batch { name, shape, event, slots, law, .. } = distribution.into_raw();
+        let fits = event.is_empty() && law.traits().kind == Kind::Continuous;
+        ensure!(fits, Unsupported, "Cdf: {name} is not a continuous distribution of one number");
+        Ok(Self {
+            skeleton: Skeleton::new(format!("Cdf({})", law.outline()), Cdf { law, batch: shape }),
+            slots: slots.as_slice().into(),
+        })
     }
 }
 
-struct Cdf<'a, T: Float>(DynDistribution<'a, T>);
+struct Cdf<T> {
+    law: SharedLaw<T>,
+    batch: Shape,
+}
 
-impl<T: Float> Cdf<'_, T> {
-    /// Runs [`chain`] for each function and its weights, and returns the gradient in `x`.
-    fn pull_each(
-        &self,
-        x: &Operand<'_, T>,
-        terms: &[(Option<bool>, ArrayD<T>)],
-        sinks: Sinks<'_, '_, T>,
-    ) -> Result<ArrayD<T>> {
-        let mut by_x = filled(x.shape(), T::zero())?;
-        for (upper, weights) in terms {
-            chain(&self.0, *upper, (x, &mut Some(Sink::over(&mut by_x, x.shape()))), weights, sinks)?;
+impl<T: Float> Step<T> for Cdf<T> {
+    fn shape(&self, _: Way, _: &[Slot<'_, T>], input: &[usize]) -> Result<Shape> {
+        broadcast_shapes(&[input, &self.batch])
+    }
+
+    fn bind(self: Arc<Self>, _: &mut [Slot<'_, T>], _: &[usize]) -> Result<SharedMap<T>> {
+        Ok(self)
+    }
+}
+
+impl<T: Float> Map<T> for Cdf<T> {
+    fn effort(&self) -> Effort {
+        self.law.effort(Work::Quantile)
+    }
+
+    fn apply<'t>(&self, request: Request, slots: &[Column<'t>], mut input: Column<'t>) -> Result<Mapped<'t>> {
+        let Request { way, wants_value, wants_log_slope, rounding } = request;
+        if rounding == Rounding::MendInputs {
+            let domain = self.law.bounds(input.tape().detached(slots))?;
+            input = keep_between::<T>(input, way.order([domain, [0.0, 1.0].map(|end| input.constant(end))])[0]);
         }
-        Ok(by_x)
-    }
-}
-
-impl<'a, T: Float> Step<'a, T> for Cdf<'a, T> {
-    fn describe(&self) -> String {
-        // Wrappers with the same name and parameters may still hold different families.
-        let wraps = self.0.raw_parameter(0).is_some_and(|first| first.name().contains('.'));
-        if wraps { format!("Cdf({:?})", self.0) } else { format!("Cdf({})", self.0.raw_name()) }
-    }
-
-    fn ranks(&self) -> [usize; 2] {
-        [0, 0]
-    }
-
-    fn shape(&self, _: Way, input: &[usize]) -> Result<Shape> {
-        broadcast_shapes(&[input, self.0.raw_batch()])
-    }
-
-    fn map(&self, way: Way, input: &Operand<'_, T>) -> Result<ArrayD<T>> {
+        let log_prob = |x| if wants_log_slope { self.law.log_prob(slots, x) } else { Ok(input.constant(0.0)) };
         if way == Way::Forward {
-            return tail(&self.0, Side::CDF, input);
+            return Ok(Mapped {
+                value: if wants_value { self.law.tail(slots, Side::CDF, input)? } else { input },
+                log_slope: log_prob(input)?,
+            });
         }
-        let levels = zip([input], &|[level]| if (0.0..=1.0).contains(&level) { level } else { f64::NAN })?;
-        quantile(&self.0, Side::CDF, &Operand::owned(levels))
+        let value = self.law.quantile(
+            slots,
+            Side::CDF,
+            formula!(T: [level = input] => nan_unless((level >= 0.0) & (level <= 1.0), level)),
+        )?;
+        Ok(Mapped { value, log_slope: -log_prob(value)? })
     }
 
-    fn log_jacobian(&self, x: &Operand<'_, T>) -> Result<ArrayD<T>> {
-        score(&self.0, x)
-    }
-
-    fn pull(
+    fn ends<'t>(
         &self,
         way: Way,
-        input: &Operand<'_, T>,
-        upstream: &Operand<'_, T>,
-        sinks: Sinks<'_, '_, T>,
-    ) -> Result<ArrayD<T>> {
-        if way == Way::Forward {
-            let tails = log_tails(&self.0, input)?;
-            let on_log = Operand::owned(zip([upstream, &tails[0]], &|[weight, log]| times(weight, exp(log)))?);
-            let [lower, upper] = weights_on_smaller(false, &on_log, &tails)?;
-            return self.pull_each(input, &[(Some(false), lower), (Some(true), upper)], sinks);
+        slots: &[Column<'t>],
+        region: Region,
+        [low, high]: [Column<'t>; 2],
+    ) -> Result<[Column<'t>; 2]> {
+        if region.rank() > 0 {
+            return Ok(unbounded(low));
         }
-        let x = Operand::owned(self.map(way, input)?);
-        implicit_draw_grad(&self.0, Request { value: &x, weights: Some(upstream), parameters: sinks, by_value: None })?;
-        zip([upstream, &score(&self.0, &x)?], &|[weight, log]| times(weight, exp(-log)))
-    }
-
-    fn pull_jacobian(
-        &self,
-        x: &Operand<'_, T>,
-        weights: &Operand<'_, T>,
-        sinks: Sinks<'_, '_, T>,
-    ) -> Result<ArrayD<T>> {
-        self.pull_each(x, &[(None, crate::transform::arrays::copy(weights)?)], sinks)
-    }
-
-    fn image(&self, way: Way, set: &Constraint<'_, T>) -> Result<Constraint<'static, T>> {
-        if let (Way::Forward, Some([low, high])) = (way, set.ends()) {
-            // Outside the support the cdf is flat, and so has no inverse.
-            let [first, last] = ends(&self.0)?;
-            let strays =
-                zip([&low, &high, &first, &last], &|[low, high, first, last]| f64::from(low < first || high > last))?;
-            ensure!(strays.iter().all(T::is_zero), InvalidParameter, "the base's support leaves the domain of Cdf");
-        }
-        set.monotone_image("Cdf", &|end| self.map(way, end))
-    }
-
-    fn direction(&self) -> Result<ArrayD<T>> {
-        filled(&[], T::one())
-    }
-
-    fn parameter(&self, index: usize) -> Option<Parameter<'_, T>> {
-        self.0.raw_parameter(index)
-    }
-
-    fn rebatch(&self, change: &Rebatch, full: &[usize], batch_rank: usize) -> Result<Option<Transform<'a, T>>> {
-        let moved = expanded(self.0.clone(), full)?.raw_rebatch(&change.for_base(&full[batch_rank..]))?;
-        Ok(Some(Transform::of(Self(moved))))
+        // Outside the support the cdf is flat, and so has no inverse.
+        let [first, last] =
+            if way == Way::Forward { self.law.bounds(slots)? } else { [0.0, 1.0].map(|end| low.constant(end)) };
+        let strays = formula!(scalar [; low, high, first, last] => indicator((low < first) | (high > last)));
+        ensure!(!strays.any(|flag| flag != 0.0), InvalidParameter, "the base's support leaves the domain of Cdf");
+        Ok([self.apply(Request::value(way), slots, low)?.value, self.apply(Request::value(way), slots, high)?.value])
     }
 }

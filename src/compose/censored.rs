@@ -1,17 +1,15 @@
 //! A distribution whose values are clamped to an interval.
 
-use super::base::{self, Bounded, Kind, chain, draw, score, split_sinks};
-use super::moments;
-use super::tails::quantile;
-use crate::distribution::blocks::{Blockwise, in_blocks};
-use crate::distribution::raw::{Parameter, Raw, Request, Statistic, job_shape};
-use crate::distribution::{Rebatch, tail};
-use crate::engine::{IntoOperand, Operand, Target};
-use crate::math::{Lane, Real, Side, Tails};
-use crate::transform::Constraint;
-use crate::transform::arrays::{add_to, lanewise, total, zip};
-use crate::{Distribution, DynDistribution, Float, Key, Result};
-use ndarray::ArrayD;
+use super::bounded::{Bounded, Draft};
+use crate::column::Column;
+use crate::distribution::{Batch, sampler};
+use crate::engine::{IntoOperand, Operand};
+use crate::law::{Kind, Law, Noise, Part, Points, Rule, Sampler, Statistic, Traits, Work};
+use crate::math::{Real, Side, exp, floor, indicator, max, min, select};
+use crate::plan::Effort;
+use crate::shape::Shape;
+use crate::{Distribution, Float, Result, formula};
+use std::sync::Arc;
 
 const NAME: &str = "Censored";
 
@@ -29,8 +27,10 @@ const NAME: &str = "Censored";
 /// assert_eq!(life.log_prob(500.0)?.item()?, -5.0);
 /// # Ok::<(), ndprob::Error>(())
 /// ```
-#[derive(Clone, Debug)]
-pub struct Censored<'a, T: Float = f64>(Bounded<'a, T>);
+#[derive(Clone)]
+pub struct Censored<'a, T: Float = f64>(Batch<'a, T>);
+
+crate::__distribution!(Censored);
 
 impl<'a, T: Float> Censored<'a, T> {
     /// Either bound may be infinite. Finite bounds on a discrete base must be whole numbers.
@@ -39,147 +39,136 @@ impl<'a, T: Float> Censored<'a, T> {
         low: impl IntoOperand<'a, T>,
         high: impl IntoOperand<'a, T>,
     ) -> Result<Self> {
-        Self::build(base.into_dyn(), [low.into_operand()?, high.into_operand()?])
+        Self::build(base.into_raw(), [low.into_operand()?, high.into_operand()?])
     }
 
-    fn build(base: DynDistribution<'a, T>, bounds: [Operand<'a, T>; 2]) -> Result<Self> {
-        let inner = Bounded::new(NAME, base, bounds)?;
-        if inner.kind == Kind::Discrete {
-            let whole =
-                zip([&inner.low, &inner.high], &|[low, high]| f64::from(low.floor() == low && high.floor() == high))?;
-            inner.require(NAME, "must be whole numbers, since the base is discrete", &whole)?;
+    fn build(base: Batch<'a, T>, bounds: [Operand<'a, T>; 2]) -> Result<Self> {
+        let draft = Draft::new(NAME, base, bounds)?;
+        if draft.inner.kind == Kind::Discrete {
+            draft.refuse(draft.inner.count, "must be whole numbers, since the base is discrete", &|tile| {
+                Ok(formula!(scalar [; low = tile.slots[0], high = tile.slots[1]] => indicator((floor(low) != low) | (floor(high) != high))))
+            })?;
         }
-        Ok(Self(inner))
-    }
-
-    fn kind(&self) -> Kind {
-        if self.0.kind == Kind::Discrete { Kind::Discrete } else { Kind::Mixed }
-    }
-
-    /// The weights where `test(x, low, high)` holds, and 0 elsewhere.
-    fn masked(
-        &self,
-        weights: &Operand<'_, T>,
-        x: &Operand<'_, T>,
-        test: fn(f64, f64, f64) -> bool,
-    ) -> Result<ArrayD<T>> {
-        zip([weights, x, &self.0.low, &self.0.high], &|[weight, x, low, high]| {
-            if test(x, low, high) { weight } else { 0.0 }
-        })
+        Ok(Self(Batch::of(draft.shape, Shape::default(), draft.slots, Clamped(draft.inner))))
     }
 }
 
-impl<T: Float> Distribution<T> for Censored<'_, T> {}
+struct Clamped<T>(Bounded<T>);
 
-impl<T: Float> Blockwise<T> for Censored<'_, T> {
-    fn draw_block(&self, shape: &[usize], key: Key, target: &mut Target<'_, T>) -> Result<()> {
-        target.set(self.0.clamp(&draw(&self.0.base, shape, key)?)?)
+impl<T: Float> Clamped<T> {
+    /// The points where the base has the tails that this has at `x`.
+    fn in_base<'t>(&self, slots: &[Column<'t>], x: Column<'t>) -> Column<'t> {
+        let [low, high] = self.0.split(slots).1;
+        formula!([x; low, high] => select(x >= high, R::of(f64::INFINITY), select(x < low, R::of(f64::NEG_INFINITY), x)))
     }
 
-    fn score_block(&self, value: &Operand<'_, T>, target: &mut Target<'_, T>) -> Result<()> {
-        job_shape(self, value)?;
-        let Bounded { base, low, high, kind } = &self.0;
-        let (at_low, at_high) = (tail(base, Side::LOG_CDF, low)?, tail(base, Side::LOG_SF, &kind.below(high)?)?);
-        target.set(lanewise!(
-            [&score(base, value)?, value, low, high, &at_low, &at_high],
-            |log, x, low, high, at_low, at_high| {
-                match (x == low, x == high) {
-                    (true, true) => Lane::of(0.0),
-                    (true, false) => at_low,
-                    (false, true) => at_high,
-                    _ if (x < low) | (x > high) => Lane::of(f64::NEG_INFINITY),
-                    _ => log,
-                }
-            }
-        )?)
+    /// The logarithm of the mass that is recorded at one bound.
+    fn log_mass_at<'t>(&self, slots: &[Column<'t>], upper: bool) -> Result<Column<'t>> {
+        let (own, [low, high]) = self.0.split(slots);
+        self.0.base.tail(own, Side { upper, log: true }, if upper { self.0.kind.below(high) } else { low })
     }
 
-    fn score_grad_block(&self, mut request: Request<'_, '_, T>) -> Result<T> {
-        let (weights, x) = (base::weights(self, &request)?, request.value);
-        let (Bounded { base, low, high, kind }, (sinks, [by_low, by_high])) =
-            (&self.0, split_sinks(request.parameters));
-        let between = self.masked(&weights, x, |x, low, high| !(x <= low || x >= high))?;
-        chain(base, None, (x, &mut request.by_value), &between, sinks)?;
-        chain(
-            base,
-            Some(false),
-            (low, by_low),
-            &self.masked(&weights, x, |x, low, high| x == low && x < high)?,
-            sinks,
-        )?;
-        let at_high = self.masked(&weights, x, |x, low, high| x == high && x > low)?;
-        chain(base, Some(true), (&kind.below(high)?, by_high), &at_high, sinks)?;
-        total(&score(self, x)?, &weights)
+    /// The logarithm of the mass at values that are not strictly between the bounds.
+    fn log_mass_outside<'t>(&self, slots: &[Column<'t>], x: Column<'t>) -> Result<Column<'t>> {
+        let [low, high] = self.0.split(slots).1;
+        // The mass at one bound is a tail, the mass at both is 1, and there is none elsewhere.
+        let side = formula!([; x, low, high] => indicator::<R>(x == high) - indicator::<R>(x == low)).collapsed();
+        let at_one = |slots: &[Column<'t>], side: Column<'t>| self.log_mass_at(slots, side.at(0) > 0.0);
+        if side.is_shared() && side.at(0) != 0.0 {
+            return at_one(slots, side);
+        }
+        let mut logs = formula!([; x, low] => R::of(if x == low { 0.0 } else { f64::NEG_INFINITY }));
+        for wanted in [-1.0, 1.0].map(|wanted| x.constant(wanted)) {
+            logs = logs.redone_where(formula!([; side, wanted] => indicator(side == wanted)), &[slots], |own| {
+                at_one(own[0], wanted)
+            })?;
+        }
+        Ok(logs)
     }
 }
 
-impl<T: Float> Raw<T> for Censored<'_, T> {
-    in_blocks!();
-
-    fn raw_name(&self) -> &'static str {
-        NAME
+impl<T: Float> Law<T> for Clamped<T> {
+    fn traits(&self) -> Traits {
+        let Traits { has_draw_slopes, is_tabular, .. } = self.0.base.traits();
+        let kind = if self.0.kind == Kind::Discrete { Kind::Discrete } else { Kind::Mixed };
+        Traits { has_draw_slopes, is_tabular, ..Traits::on_interval(NAME, kind) }
     }
 
-    fn raw_batch(&self) -> &[usize] {
-        self.0.base.raw_batch()
+    fn outline(&self) -> String {
+        format!("{NAME}({})", self.0.base.outline())
     }
 
-    fn raw_parameter(&self, index: usize) -> Option<Parameter<'_, T>> {
-        self.0.parameter(index)
+    fn effort(&self, work: Work) -> Effort {
+        match work {
+            Work::Statistic(statistic) => statistic.numerical_effort(self.effort(Work::Quantile)),
+            Work::Density => self.0.base.effort(work).and(self.0.base.effort(Work::Tail)),
+            _ => self.0.base.effort(work),
+        }
     }
 
-    fn raw_support(&self) -> Result<Constraint<'_, T>> {
-        self.0.support()
+    fn log_prob<'t>(&self, slots: &[Column<'t>], x: Column<'t>) -> Result<Column<'t>> {
+        let (own, [low, high]) = self.0.split(slots);
+        let is_censored = formula!([; x, low, high] => indicator((x <= low) | (x >= high)));
+        self.0
+            .base
+            .log_prob(own, x)?
+            .redone_where(is_censored, &[slots, &[x]], |own| self.log_mass_outside(own[0], own[1][0]))
     }
 
-    fn raw_has_atoms(&self) -> bool {
-        self.kind() == Kind::Mixed
+    fn draw<'t>(&self, slots: &[Column<'t>], noise: Noise<'t>) -> Result<Column<'t>> {
+        Ok(self.0.clamp(slots, self.0.base.draw(&slots[..self.0.count], noise)?))
     }
 
-    fn raw_rebatch(&self, change: &Rebatch) -> Result<Self> {
-        self.0.rebatch(change).map(Self)
+    fn draw_with_log_prob<'t>(&self, slots: &[Column<'t>], noise: Noise<'t>) -> Result<[Column<'t>; 2]> {
+        let (own, [low, high]) = self.0.split(slots);
+        let [x, logs] = self.0.base.draw_with_log_prob(own, noise)?;
+        let (x, is_moved) = (self.0.clamp(slots, x), formula!([; x, low, high] => indicator((x <= low) | (x >= high))));
+        Ok([x, logs.redone_where(is_moved, &[slots, &[x]], |own| self.log_prob(own[0], own[1][0]))?])
     }
 
-    fn raw_statistic(&self, statistic: Statistic) -> Result<ArrayD<T>> {
-        moments::numerically(self, self.kind(), statistic)
+    fn bounds<'t>(&self, slots: &[Column<'t>]) -> Result<[Column<'t>; 2]> {
+        self.0.ends(slots)
     }
 
-    fn raw_tail(&self, side: Side, value: &Operand<'_, T>, target: &mut Target<'_, T>) -> Result<()> {
-        job_shape(self, value)?;
-        target.set(zip([&tail(&self.0.base, side, value)?, value, &self.0.low, &self.0.high], &|[
-            tail,
-            x,
-            low,
-            high,
-        ]| {
-            if x < low || x >= high { Tails::certain(x >= high).pick(side) } else { tail }
-        })?)
+    fn statistic<'t>(&self, slots: &[Column<'t>], statistic: Statistic) -> Result<Column<'t>> {
+        <dyn Law<T>>::numerically(self, slots, statistic)
     }
 
-    fn raw_quantile(&self, side: Side, level: &Operand<'_, T>, target: &mut Target<'_, T>) -> Result<()> {
-        job_shape(self, level)?;
-        target.set(self.0.clamp(&quantile(&self.0.base, side, level)?)?)
+    fn tail<'t>(&self, slots: &[Column<'t>], side: Side, x: Column<'t>) -> Result<Column<'t>> {
+        self.0.base.tail(&slots[..self.0.count], side, self.in_base(slots, x))
     }
 
-    fn raw_tail_grad(&self, upper: bool, mut request: Request<'_, '_, T>) -> Result<T> {
-        let (weights, x) = (base::weights(self, &request)?, request.value);
-        let (sinks, [_, _]) = split_sinks(request.parameters);
-        let inside = self.masked(&weights, x, |x, low, high| !(x < low || x >= high))?;
-        chain(&self.0.base, Some(upper), (x, &mut request.by_value), &inside, sinks)?;
-        total(&tail(self, Side { upper, log: true }, x)?, &weights)
+    fn quantile<'t>(&self, slots: &[Column<'t>], side: Side, level: Column<'t>) -> Result<Column<'t>> {
+        Ok(self.0.clamp(slots, self.0.base.quantile(&slots[..self.0.count], side, level)?))
     }
 
-    fn raw_draw_grad(&self, key: Key, request: Request<'_, '_, T>) -> Result<()> {
-        let weights = base::weights(self, &request)?;
-        let x = Operand::owned(draw(&self.0.base, request.value.shape(), key)?);
-        let (parameters, [by_low, by_high]) = split_sinks(request.parameters);
-        add_to(by_low, || self.masked(&weights, &x, |x, low, _| x < low))?;
-        add_to(by_high, || self.masked(&weights, &x, |x, _, high| x > high))?;
-        let inside = Operand::owned(self.masked(&weights, &x, |x, low, high| low <= x && x <= high)?);
-        self.0.base.raw_draw_grad(key, Request { value: &x, weights: Some(&inside), parameters, by_value: None })
+    fn atoms<'t>(&self, slots: &[Column<'t>], x: Column<'t>) -> Result<Column<'t>> {
+        let (own, [low, high]) = self.0.split(slots);
+        Ok(formula!([low, high, inner = self.0.base.atoms(own, x)?; x] => {
+            let bound = select(x == low, low, high);
+            select((x == low) | (x == high), bound.chain(Real::of(1.0), Real::of(1.0)), inner)
+        }))
     }
 
-    fn raw_has_draw_grad(&self) -> bool {
-        self.0.base.raw_has_draw_grad()
+    fn log_mass_of_parts<'t>(&self, slots: &[Column<'t>], ends: [Column<'t>; 2]) -> Result<Option<Column<'t>>> {
+        Ok(Some(self.0.base.window(&slots[..self.0.count], ends.map(|end| self.in_base(slots, end)))?.log_mass))
+    }
+
+    fn cover_parts<'t>(&self, slots: &[Column<'t>], part: Part<'_, 't>, rule: &mut Rule<'t>) -> Result<bool> {
+        let (own, [low, high]) = self.0.split(slots);
+        for x in [low, high].into_iter().take(1 + usize::from(low.at(0) < high.at(0))) {
+            let log_prob =
+                if low.at(0) < high.at(0) { self.log_mass_at(slots, x.at(0) == high.at(0))? } else { x.constant(0.0) };
+            rule.add_atom(part, formula!(scalar [log_prob] => exp(log_prob)), Points { x, log_prob })?;
+        }
+        let from = formula!(scalar [low, from = part.ends[0]] => max(from, low));
+        let to = formula!(scalar [last = self.0.kind.below(high), to = part.ends[1]] => min(to, last));
+        self.0.base.cover(own, Part { ends: [from, to], ..part }, rule).map(|()| true)
+    }
+
+    fn sampler(&self, slots: &[Column<'_>]) -> Result<Option<Sampler>> {
+        let (own, bounds) = self.0.split(slots);
+        let (base, [low, high]) = (sampler(&self.0.base, own)?, bounds.map(|bound| bound.at(0)));
+        Ok(Some(Arc::new(move |rng| base(rng).clamp(low, high))))
     }
 }

@@ -1,154 +1,155 @@
 //! A mixture's components: the last batch axis of one distribution, or a list of several.
 
-use super::base::{Kind, chain, expanded};
-use crate::distribution::Rebatch;
-use crate::distribution::raw::{Parameter, Raw, Segment, parameters};
-use crate::engine::{Operand, Sink, filled};
-use crate::error::ensure;
-use crate::math::{max, min};
-use crate::shape::Shape;
-use crate::transform::arrays::{Sinks, copy, zip};
-use crate::transform::{Constraint, Region};
-use crate::{DynDistribution, Float, Result};
-use ndarray::{ArrayD, Axis};
-use std::sync::Arc;
+use crate::column::Column;
+use crate::distribution::sampler;
+use crate::law::{Groups, Law, Noise, Parts, Sampler, SharedLaw, Work};
+use crate::plan::Effort;
+use crate::{Float, Result};
 
-/// Each has the mixture's whole batch shape.
-#[derive(Clone, Debug)]
-pub(super) enum Components<'a, T: Float> {
-    Batched(DynDistribution<'a, T>),
-    /// With the number of each one's first parameter.
-    Listed(Vec<DynDistribution<'a, T>>, Arc<[usize]>),
+/// About how many numbers are drawn in the time that it takes to start drawing.
+const START: usize = 64;
+
+/// Gives numbers for each row from a law, its slots, and some arguments.
+pub(super) type Method<'m, 't, T> =
+    dyn Fn(&(dyn Law<T> + 'static), &[Column<'t>], &[Column<'t>]) -> Result<Column<'t>> + 'm;
+
+/// Each method gets all the mixture's slots.
+pub(super) enum Components<T> {
+    /// One law, whose slots start at `first` and have an axis for the components in their events.
+    Batched {
+        law: SharedLaw<T>,
+        first: usize,
+        groups: Groups,
+    },
+    Listed(Parts<T>),
 }
 
-type Method<'m, T> = dyn Fn(&dyn Raw<T>, &Operand<'_, T>) -> Result<ArrayD<T>> + 'm;
-
-impl<'a, T: Float> Components<'a, T> {
-    pub fn listed(list: Vec<DynDistribution<'a, T>>) -> Self {
-        let counts = list.iter().map(|one| parameters(one).count());
-        let firsts = counts.scan(0, |next, count| Some(std::mem::replace(next, *next + count))).collect();
-        Self::Listed(list, firsts)
-    }
-
-    pub fn all(&self) -> &[DynDistribution<'a, T>] {
-        match self {
-            Self::Batched(batched) => std::slice::from_ref(batched),
-            Self::Listed(list, _) => list,
-        }
-    }
-
-    pub fn event(&self) -> &[usize] {
-        self.all()[0].raw_event()
-    }
-
+impl<T: Float> Components<T> {
     pub fn count(&self) -> usize {
         match self {
-            Self::Batched(batched) => batched.raw_batch().last().copied().unwrap_or(1),
-            Self::Listed(list, _) => list.len(),
+            Self::Batched { groups, .. } => groups.count(),
+            Self::Listed(parts) => parts.0.len(),
         }
     }
 
-    pub fn one(&self, index: usize) -> Result<DynDistribution<'a, T>> {
+    /// The laws, without the repeats of a batch.
+    pub fn laws(&self) -> smallvec::SmallVec<[&SharedLaw<T>; 4]> {
         match self {
-            Self::Batched(batched) => batched.raw_rebatch(&Rebatch::Index { after: 0, index }),
-            Self::Listed(list, _) => Ok(list[index].clone()),
+            Self::Batched { law, .. } => smallvec::smallvec![law],
+            Self::Listed(parts) => parts.0.iter().map(|(law, _)| law).collect(),
         }
     }
 
-    pub fn kind(&self) -> Result<Kind> {
-        let kinds = self.all().iter().map(|one| Kind::of(one)).collect::<Result<Vec<_>>>()?;
-        Ok(if kinds.iter().all(|&kind| kind == kinds[0]) { kinds[0] } else { Kind::Mixed })
-    }
-
-    pub fn rebatch(&self, change: &Rebatch) -> Result<Self> {
-        Ok(match self {
-            Self::Batched(batched) => Self::Batched(batched.raw_rebatch(&change.for_base(&[self.count()]))?),
-            Self::Listed(list, firsts) => {
-                Self::Listed(list.iter().map(|one| one.raw_rebatch(change)).collect::<Result<_>>()?, firsts.clone())
-            }
-        })
-    }
-
-    pub fn parameter(&self, index: usize) -> Option<Parameter<'_, T>> {
+    /// The effort of asking them all.
+    pub fn effort(&self, work: Work) -> Effort {
         match self {
-            Self::Batched(batched) => batched.raw_parameter(index),
-            Self::Listed(list, firsts) => {
-                let number = firsts.partition_point(|&first| first <= index) - 1;
-                Some(list[number].raw_parameter(index - firsts[number])?.under(Segment::Number(number)))
+            Self::Batched { law, groups, .. } => law.effort(work).times(groups.count()),
+            Self::Listed(parts) => {
+                Effort { breadth: parts.effort(work).breadth.saturating_mul(parts.0.len()), ..parts.effort(work) }
             }
         }
     }
 
-    /// `method` of each component, along an axis that has `after` axes of the result after it.
-    pub fn each(&self, value: &Operand<'_, T>, after: usize, method: &Method<'_, T>) -> Result<ArrayD<T>> {
-        let list = match self {
-            Self::Batched(batched) => return method(batched, &value.clone().with_unit_axis(self.event().len())),
-            Self::Listed(list, _) => list,
+    /// A batch's slots, of which `part` picks one component's numbers wherever the components differ.
+    fn of_batch<'t>(
+        groups: &Groups,
+        slots: &[Column<'t>],
+        part: impl Fn(Column<'t>, usize) -> Column<'t>,
+    ) -> &'t [Column<'t>] {
+        let own = |i: usize| {
+            if slots[i].rows() == 0 || groups.own[i][0] == 1 {
+                slots[i]
+            } else {
+                part(slots[i], slots[i].width() / groups.count())
+            }
         };
-        let first = method(&list[0], value)?;
-        let (axis, mut shape) = (first.ndim() - after, Shape::new(first.shape()));
-        shape.0.insert(axis, list.len());
-        let mut all = filled(&shape, T::zero())?;
-        all.index_axis_mut(Axis(axis), 0).assign(&first);
-        for (index, one) in list.iter().enumerate().skip(1) {
-            all.index_axis_mut(Axis(axis), index).assign(&method(one, value)?);
-        }
-        Ok(all)
+        slots[0].tape().arena.list(groups.own.len(), own)
     }
 
-    /// [`chain`] for each component, whose weights lie along the last axis.
-    pub fn chain(
+    /// One component's law and slots.
+    pub fn one<'t>(&self, slots: &[Column<'t>], number: usize) -> (&SharedLaw<T>, &'t [Column<'t>]) {
+        match self {
+            Self::Batched { law, first, groups } => (
+                law,
+                Self::of_batch(groups, &slots[*first..], |all, width| all.slice(number * width..(number + 1) * width)),
+            ),
+            Self::Listed(parts) => (&parts.0[number].0, slots[0].tape().joined(&[&slots[parts.0[number].1.clone()]])),
+        }
+    }
+
+    /// `width` numbers from each component, in columns that follow each other.
+    ///
+    /// A few components take turns on the whole tile, so that shared parameters stay shared. Many become rows themselves.
+    pub fn each<'t>(
         &self,
-        upper: Option<bool>,
-        (value, by_value): (&Operand<'_, T>, &mut Option<Sink<'_, T>>),
-        weights: &ArrayD<T>,
-        mut sinks: Sinks<'_, '_, T>,
-    ) -> Result<()> {
-        if let Self::Batched(batched) = self {
-            let rank = self.event().len();
-            let mut shape = Shape::new(by_value.as_ref().map_or(value.shape(), |sink| sink.shape));
-            shape.0.insert(shape.len() - rank, 1);
-            let mut by_value = by_value.as_mut().map(|sink| Sink { shape: &shape, data: sink.data });
-            return chain(batched, upper, (&value.clone().with_unit_axis(rank), &mut by_value), weights, sinks);
+        slots: &[Column<'t>],
+        arguments: &[Column<'t>],
+        width: usize,
+        method: &Method<'_, 't, T>,
+    ) -> Result<&'t [Column<'t>]> {
+        let (arena, rows) = (slots[0].tape().arena, Column::most_rows(slots.iter().chain(arguments)));
+        let numbers = rows * arguments.iter().map(|own| own.width().pow(2)).fold(1, usize::max);
+        if let Self::Batched { law, first, groups } = self
+            && numbers < START
+        {
+            let repeated = arena.list(arguments.len(), |i| arguments[i].ungrouped(rows, &[1], &groups.full));
+            let all = method(&**law, groups.members(&slots[*first..][..groups.own.len()], rows), repeated)?;
+            return Ok(arena.list(1, |_| all.spread(width).grouped(rows, groups.count())));
         }
-        for (index, one) in self.all().iter().enumerate() {
-            let own = sinks.split_off_mut(..parameters(one).count()).expect("there is a sink for each parameter");
-            let weights = copy(&Operand::borrowed(weights).indexed(weights.ndim() - 1, index))?;
-            chain(one, upper, (value, by_value), &weights, own)?;
+        let results = arena.list(self.count(), |_| slots[0]);
+        for (number, result) in results.iter_mut().enumerate() {
+            let (law, own) = self.one(slots, number);
+            *result = method(&**law, own, arguments)?.spread(width);
         }
-        Ok(())
+        Ok(results)
     }
 
-    /// The least interval that holds every support, or the set that they share.
-    pub fn support<'b>(&self) -> Result<Constraint<'b, T>> {
-        let mut union = self.one(0)?.raw_support()?.detached()?;
-        for index in 1..self.count() {
-            let next = self.one(index)?.raw_support()?.detached()?;
-            let (Some([a, b]), Some([c, d])) = (union.ends(), next.ends()) else {
-                let same = match (&union.region, &next.region) {
-                    (Region::Counts(a), Region::Counts(b)) => {
-                        zip([a, b], &|[a, b]| a - b)?.iter().all(|gap| gap.is_zero())
-                    }
-                    (a, b) => std::mem::discriminant(a) == std::mem::discriminant(b),
-                };
-                ensure!(same, Unsupported, "Mixture: no one constraint describes the supports of these components");
-                continue;
-            };
-            let (low, high) = (zip([&a, &c], &|[a, c]| min(a, c))?, zip([&b, &d], &|[b, d]| max(b, d))?);
-            let whole = union.is_discrete() && next.is_discrete();
-            union =
-                Constraint::bounded(Operand::owned(low), Operand::owned(high), whole).independent(self.event().len());
+    /// Row i is what component `choices[i]` draws from row i of the noise, whichever way it is computed. No slot may be
+    /// tracked.
+    pub fn draw<'t>(
+        &self,
+        slots: &[Column<'t>],
+        choices: Column<'t>,
+        width: usize,
+        noise: Noise<'t>,
+    ) -> Result<Column<'t>> {
+        let (rows, tape, choices) = (noise.rows, noise.tape, choices.values::<f64>([noise.rows, 1]));
+        if let Self::Batched { law, first, groups } = self {
+            return law.draw(
+                Self::of_batch(groups, &slots[*first..], |all, width| {
+                    all.windows([rows, width], |row| choices[row] as usize * width)
+                }),
+                noise,
+            );
         }
-        Ok(union)
-    }
-
-    /// The same components, each stretched to `batch`.
-    pub fn expanded(self, batch: &[usize], count: usize) -> Result<Self> {
-        Ok(match self {
-            Self::Batched(batched) => Self::Batched(expanded(batched, &Shape::joined(&[batch, &[count]]))?),
-            Self::Listed(list, firsts) => {
-                Self::Listed(list.into_iter().map(|one| expanded(one, batch)).collect::<Result<_>>()?, firsts)
+        let (draws, counts) = (slots[0].scratch(rows * width), tape.arena.list(self.count(), |_| 0));
+        choices.iter().for_each(|&choice| counts[choice as usize] += 1);
+        for (row, (out, &choice)) in draws
+            .chunks_exact_mut(width.max(1))
+            .zip(choices)
+            .enumerate()
+            .filter(|(_, (_, choice))| counts[**choice as usize] * START < rows)
+        {
+            let (law, own) = self.one(slots, choice as usize);
+            out.copy_from_slice(law.draw(Column::pick_each(tape, own, &[row]), noise.row(row))?.values([1, width]));
+        }
+        // A common component draws every row, and keeps its own.
+        for number in (0..self.count()).filter(|&number| counts[number] * START >= rows) {
+            let (law, own) = self.one(slots, number);
+            let all = law.draw(own, noise)?.values::<f64>([rows, width]).chunks_exact(width.max(1));
+            for ((out, drawn), _) in draws
+                .chunks_exact_mut(width.max(1))
+                .zip(all)
+                .zip(choices)
+                .filter(|(_, choice)| **choice == number as f64)
+            {
+                out.copy_from_slice(drawn);
             }
-        })
+        }
+        Ok(tape.column(draws, [rows, width]))
+    }
+
+    pub fn samplers(&self, slots: &[Column<'_>]) -> Result<Vec<Sampler>> {
+        (0..self.count()).map(|number| self.one(slots, number)).map(|(law, own)| sampler(law, own)).collect()
     }
 }

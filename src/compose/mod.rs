@@ -1,30 +1,22 @@
 //! Distributions built from distributions.
 //!
-//! A wrapper holds a [`DynDistribution`](crate::DynDistribution) and works on whole arrays, so it is compiled once for
-//! each float type whatever it wraps.
+//! A wrapper's law calls the law inside it on each tile, through a pointer, so it is compiled once for each float type
+//! whatever it wraps. Its slots are those of what it wraps, and then its own.
 
-mod base;
+mod blend;
+mod bounded;
 mod cdf;
 mod censored;
-mod chosen;
 mod components;
+mod image;
 mod independent;
-mod kl;
 mod mixture;
-mod moments;
-mod rule;
-mod tails;
 mod transformed;
 mod truncated;
-mod window;
 mod zero_inflated;
 
 pub use censored::Censored;
 pub use independent::Independent;
-pub use kl::{
-    KlEstimate, cross_entropy, kl_divergence, kl_divergence_grad, kl_divergence_grad_weighted, kl_monte_carlo,
-    kl_monte_carlo_keyed,
-};
 pub use mixture::Mixture;
 pub use transformed::Transformed;
 pub use truncated::Truncated;

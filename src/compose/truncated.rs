@@ -1,21 +1,24 @@
 //! A distribution conditioned on an interval.
 
-use super::base::{self, Bounded, Kind, chain, score, split_sinks};
-use super::moments;
-use super::tails::{from_smaller, implicit_draw_grad, keep_inside, quantile, weights_on_smaller};
-use super::window::{Cut, log_mass, log_mass_grad, narrow};
-use crate::distribution::blocks::{Blockwise, in_blocks};
-use crate::distribution::raw::{Axes, Parameter, Raw, Request, Statistic, job_shape, parameters};
-use crate::distribution::{Rebatch, tail};
-use crate::engine::{IntoOperand, Operand, Target, map_tiles, noise_array, sum_to};
-use crate::math::{Lane, Level, Real, Side, exp, ln_add_exp, min};
+use super::bounded::{Bounded, Draft};
+use crate::column::Column;
+use crate::distribution::{Batch, Call, Core};
+use crate::engine::{IntoOperand, Operand};
+use crate::law::{
+    Cut, Goal, Kind, Law, Noise, Part, Points, Rule, Statistic, Traits, Window, Work, clamp, from_smaller, keep_between,
+};
+use crate::math::{Side, indicator, is_finite, min, select};
+use crate::plan::{Derive, Effort, Plan, Slot};
 use crate::random::variates::SignedTail;
-use crate::transform::Constraint;
-use crate::transform::arrays::{Sinks, copy, lanewise, plus, total, zip};
-use crate::{Distribution, DynDistribution, Float, Key, Result};
+use crate::shape::Shape;
+use crate::{Distribution, Float, Result, formula};
 use ndarray::ArrayD;
+use std::sync::Arc;
 
 const NAME: &str = "Truncated";
+
+/// The last slot is a table of the base's two log-tails at each bound, and then the log-mass between them.
+const LOG_MASS: usize = 4;
 
 /// A univariate distribution conditioned to lie from `low` to `high`, both included.
 ///
@@ -30,14 +33,10 @@ const NAME: &str = "Truncated";
 /// assert!((mean - 100.009998).abs() < 1e-6);
 /// # Ok::<(), ndprob::Error>(())
 /// ```
-#[derive(Clone, Debug)]
-pub struct Truncated<'a, T: Float = f64> {
-    inner: Bounded<'a, T>,
-    /// The interval is `from < X ≤ to`.
-    from: Cut<'a, T>,
-    to: Cut<'a, T>,
-    log_mass: Operand<'a, T>,
-}
+#[derive(Clone)]
+pub struct Truncated<'a, T: Float = f64>(Batch<'a, T>);
+
+crate::__distribution!(Truncated);
 
 impl<'a, T: Float> Truncated<'a, T> {
     /// Either bound may be infinite. An interval with no mass is an error.
@@ -46,247 +45,169 @@ impl<'a, T: Float> Truncated<'a, T> {
         low: impl IntoOperand<'a, T>,
         high: impl IntoOperand<'a, T>,
     ) -> Result<Self> {
-        Self::build(base.into_dyn(), [low.into_operand()?, high.into_operand()?])
+        Self::build(base.into_raw(), [low.into_operand()?, high.into_operand()?])
     }
 
-    fn build(base: DynDistribution<'a, T>, bounds: [Operand<'a, T>; 2]) -> Result<Self> {
-        let inner = Bounded::new(NAME, base, bounds)?;
-        let from = Cut::new(&inner.base, inner.kind.below(&inner.low)?)?;
-        let to = Cut::new(&inner.base, inner.high.clone())?;
-        let mass = log_mass((&inner.base, inner.kind), &from, &to)?;
-        inner.require(NAME, "have no mass between them", &zip([&mass], &|[mass]| f64::from(mass.is_finite()))?)?;
-        Ok(Self { inner, from, to, log_mass: Operand::owned(mass) })
+    fn build(base: Batch<'a, T>, bounds: [Operand<'a, T>; 2]) -> Result<Self> {
+        let mut draft = Draft::new(NAME, base, bounds)?;
+        let (law, own) = (Conditioned(draft.inner.clone()), draft.slots.len());
+        let derive = Derive::Shared(Arc::new(move |slots| {
+            let Window { from, to, log_mass } = law.derive_window(slots)?;
+            Ok(Column::concatenate(&[from.lower, from.upper, to.lower, to.upper, log_mass]))
+        }));
+        draft.slots.push(Slot::table(&[LOG_MASS + 1], [own, own], u64::MAX, derive));
+        let values = Plan::new(&[], &draft.slots, &[], draft.inner.base.effort(Work::Tail).times(4)).tabulate(own)?;
+        draft.slots[own].store(values);
+        draft.refuse(0, "have no mass between them", &|tile| {
+            Ok(formula!([; log = tile.slots[own].get(LOG_MASS)] => indicator(!is_finite(log))))
+        })?;
+        Ok(Self(Batch::of(draft.shape, Shape::default(), draft.slots, Conditioned(draft.inner))))
     }
 
     /// The logarithm of the probability that the base gives to the interval, in the batch's shape.
     pub fn log_mass(&self) -> Result<ArrayD<T>> {
-        copy(&self.log_mass.clone().stretched(self.raw_batch())?)
-    }
-
-    /// The value moved into the interval, and the base's log-masses on each side of it.
-    fn split(&self, value: &Operand<'_, T>) -> Result<(Cut<'_, T>, [ArrayD<T>; 2])> {
-        job_shape(self, value)?;
-        let at = lanewise!([value, &self.from.at, &self.to.at], |x, from, to| min(crate::math::max(x, from), to))?;
-        let (cut, base) = (Cut::new(&self.inner.base, Operand::owned(at))?, (&self.inner.base, self.inner.kind));
-        let masses = [log_mass(base, &self.from, &cut)?, log_mass(base, &cut, &self.to)?];
-        Ok((cut, masses))
-    }
-
-    fn shares(&self, [below, above]: &[ArrayD<T>; 2]) -> Result<[ArrayD<T>; 2]> {
-        let share = |part: &ArrayD<T>| lanewise!([part, &self.log_mass], |part, whole| part - whole);
-        Ok([share(below)?, share(above)?])
-    }
-
-    /// The quantiles whose own `log_cdf` and `log_sf` are given, from the base's quantiles.
-    fn invert(&self, [below, above]: &[ArrayD<T>; 2]) -> Result<ArrayD<T>> {
-        let in_base = |outside: &Operand<'_, T>, share: &ArrayD<T>| {
-            lanewise!([outside, share, &self.log_mass], |outside, share, mass| ln_add_exp(outside, share + mass))
-        };
-        let (lower, upper) = (in_base(&self.from.lower, below)?, in_base(&self.to.upper, above)?);
-        let uppers = lower.iter().zip(&upper).filter(|(lower, upper)| upper < lower).count();
-        let half = |side: Side, levels: &ArrayD<T>| {
-            // Any level serves where the other tail is the one to use.
-            let levels = lanewise!([levels], |level| min(level, Lane::of(-0.5)))?;
-            quantile(&self.inner.base, side, &Operand::owned(levels))
-        };
-        let x = match uppers {
-            0 => half(Side::LOG_CDF, &lower)?,
-            _ if uppers == upper.len() => half(Side::LOG_SF, &upper)?,
-            _ => {
-                let (low, high) = (half(Side::LOG_CDF, &lower)?, half(Side::LOG_SF, &upper)?);
-                lanewise!([&lower, &upper, &low, &high], |lower, upper, low, high| if upper < lower {
-                    high
-                } else {
-                    low
-                })?
-            }
-        };
-        self.inner.clamp(&x)
-    }
-
-    /// A step of Newton's method, where adding a small share to the base's tail lost the share's digits. With `all`
-    /// that is near a bound, and otherwise only throughout a narrow interval.
-    fn polish(&self, x: ArrayD<T>, [below, above]: &[ArrayD<T>; 2], all: bool) -> Result<ArrayD<T>> {
-        let tails = [&self.from, &self.to]
-            .map(|cut: &Cut<'_, T>| lanewise!([&cut.lower, &cut.upper], |lower, upper| min(lower, upper)));
-        let [from, to]: [Result<ArrayD<T>>; 2] = tails;
-        let mass = &self.log_mass;
-        let lost = lanewise!([below, above, mass, &from?, &to?], |below, above, mass, from, to| {
-            let (share, outside) = if above < below { (above, to) } else { (below, from) };
-            Lane::of(f64::from(if all { mass + share } else { mass } - outside < narrow::<T>()))
-        })?;
-        if lost.iter().all(T::is_zero) {
-            return Ok(x);
-        }
-        let at = Operand::borrowed(&x);
-        let ([lower, upper], density) = (self.shares(&self.split(&at)?.1)?, score(self, &at)?);
-        let stepped = zip([&x, &lost, below, above, &lower, &upper, &density], &|[
-            x,
-            lost,
-            below,
-            above,
-            lower,
-            upper,
-            density,
-        ]| {
-            let (wanted, found) = if above < below { (upper, above) } else { (below, lower) };
-            let step = exp(wanted - density) - exp(found - density);
-            if lost == 1.0 && step.is_finite() { x + step } else { x }
-        })?;
-        self.inner.clamp(&stepped)
-    }
-
-    /// Adds the gradient of `−Σ weights · log_mass`.
-    fn normalizer_grad(&self, weights: &ArrayD<T>, sinks: Sinks<'_, '_, T>) -> Result<()> {
-        let mut pairs = parameters(self).zip(&*sinks);
-        let summed = pairs.all(|(own, sink)| sink.as_ref().is_none_or(|sink| sink.shape == own.operand.shape()));
-        let weights =
-            sum_to(Operand::borrowed(weights).input(), if summed { self.raw_batch() } else { weights.shape() })?;
-        let (base, [by_low, by_high]) = split_sinks(sinks);
-        let weights = Operand::owned(-weights);
-        log_mass_grad(&self.inner.base, (&self.from, by_low), (&self.to, by_high), [&self.log_mass, &weights], base)
-    }
-
-    /// The likeliest of the base's mode and the two ends.
-    fn densest(&self) -> Result<ArrayD<T>> {
-        let mut best = self.inner.clamp(&self.inner.base.raw_statistic(Statistic::Mode)?)?;
-        for end in self.inner.ends()? {
-            let (here, there) = (score(self, &Operand::borrowed(&best))?, score(self, &Operand::borrowed(&end))?);
-            best = zip([&best, &end, &here, &there], &|[best, end, here, there]| {
-                if there > here || here.is_nan() { end } else { best }
-            })?;
-        }
-        Ok(best)
+        Call::new(self.0.axes(), &self.0.slots, Effort::of(1), &|tile| {
+            Ok(tile.slots[tile.slots.len() - 1].get(LOG_MASS))
+        })
+        .array()
     }
 }
 
-impl<T: Float> Distribution<T> for Truncated<'_, T> {}
+struct Conditioned<T>(Bounded<T>);
 
-impl<T: Float> Blockwise<T> for Truncated<'_, T> {
-    fn draw_block(&self, shape: &[usize], key: Key, target: &mut Target<'_, T>) -> Result<()> {
-        target.check(shape)?;
-        let variates = noise_array::<SignedTail, T>(shape, key.stream(0))?;
-        let shares = [
-            lanewise!([&variates], |variate| SignedTail::level(variate).log_cdf())?,
-            lanewise!([&variates], |variate| SignedTail::level(variate).log_sf())?,
-        ];
-        let mut draws = self.invert(&shares)?;
-        if self.inner.kind == Kind::Continuous {
-            let [low, high] = self.inner.ends()?;
-            draws = keep_inside(&self.polish(draws, &shares, false)?, [&low, &high])?;
-        }
-        target.set(draws)
+impl<T: Float> Conditioned<T> {
+    /// The interval, as `from < X ≤ to`.
+    fn ends<'t>(&self, slots: &[Column<'t>]) -> [Column<'t>; 2] {
+        let [low, high] = self.0.split(slots).1;
+        [self.0.kind.below(low), high]
     }
 
-    fn score_block(&self, value: &Operand<'_, T>, target: &mut Target<'_, T>) -> Result<()> {
-        let job = job_shape(self, value)?;
-        let (Bounded { base, low, high, .. }, mass) = (&self.inner, &self.log_mass);
-        let logs = Operand::owned(score(base, value)?);
-        map_tiles([&logs, value, low, high, mass].map(|one| Some(one.input())), &job, 1, target, &|tiles, out| {
-            out.compute(
-                tiles,
-                #[inline(always)]
-                |[log, x, low, high, mass]| if (x < low) | (x > high) { T::neg_infinity() } else { log - mass },
-            )
+    fn derive_window<'t>(&self, slots: &[Column<'t>]) -> Result<Window<'t>> {
+        self.0.base.window(&slots[..self.0.count], self.ends(slots))
+    }
+
+    /// The base's slots, and the interval.
+    fn window<'s, 't>(&self, slots: &'s [Column<'t>]) -> Result<(&'s [Column<'t>], Window<'t>)> {
+        let (own, [from, to]) = (&slots[..self.0.count], self.ends(slots));
+        let Some(table) = slots[self.0.count + 2].present_in_full() else {
+            return Ok((own, self.derive_window(slots)?));
+        };
+        let cut = |at, first| Cut { at, lower: table.get(first), upper: table.get(first + 1) };
+        Ok((own, Window { from: cut(from, 0), to: cut(to, 2), log_mass: table.get(LOG_MASS) }))
+    }
+
+    /// The log-density, and the interval.
+    fn scaled<'t>(&self, slots: &[Column<'t>], x: Column<'t>) -> Result<(Column<'t>, Window<'t>)> {
+        let ((own, window), [low, high]) = (self.window(slots)?, self.0.split(slots).1);
+        let logs = formula!(T: [log = self.0.base.log_prob(own, x)?, log_mass = window.log_mass; x, low, high] => {
+            select((x < low) | (x > high), R::of(f64::NEG_INFINITY), log - log_mass)
+        });
+        Ok((logs, window))
+    }
+}
+
+impl<T: Float> Law<T> for Conditioned<T> {
+    fn traits(&self) -> Traits {
+        Traits { is_tabular: self.0.base.traits().is_tabular, ..Traits::on_interval(NAME, self.0.kind) }
+    }
+
+    fn outline(&self) -> String {
+        format!("{NAME}({})", self.0.base.outline())
+    }
+
+    fn effort(&self, work: Work) -> Effort {
+        match work {
+            Work::Statistic(statistic) => statistic.numerical_effort(self.effort(Work::Quantile)),
+            Work::Density => self.0.base.effort(work).and(Effort::of(1)),
+            Work::Tail => self.0.base.effort(work).and(Effort::of(20)),
+            Work::Draw | Work::Quantile => self.0.base.effort(Work::Quantile).and(Effort::of(20)),
+        }
+    }
+
+    fn log_prob<'t>(&self, slots: &[Column<'t>], x: Column<'t>) -> Result<Column<'t>> {
+        let ((logs, Window { from, to, log_mass }), tape) = (self.scaled(slots, x)?, x.tape());
+        if !(T::SINGLE && tape.rounds_to_single() && logs.is_tracked()) {
+            return Ok(logs);
+        }
+        // In a narrow interval the slopes of the density and of the mass nearly cancel, which `f32` has too few digits for.
+        let is_narrow = formula!(T: [; log_mass, beyond = from.upper, up_to = to.lower] => indicator(log_mass - min(beyond, up_to) < -3.0));
+        logs.redone_where(is_narrow, &[slots, &[x]], |own| {
+            let slots =
+                tape.arena.list(slots.len(), |i| if own[0][i].rows() == 0 { own[0][i] } else { own[0][i].widened() });
+            tape.precisely(|| Ok(self.scaled(slots, own[1][0])?.0))
         })
     }
 
-    fn score_grad_block(&self, mut request: Request<'_, '_, T>) -> Result<T> {
-        let (weights, logs) = (base::weights(self, &request)?, score(self, request.value)?);
-        let inside = base::weights_inside(&weights, &logs)?;
-        self.normalizer_grad(&inside, request.parameters)?;
-        let (base, [_, _]) = split_sinks(request.parameters);
-        chain(&self.inner.base, None, (request.value, &mut request.by_value), &inside, base)?;
-        total(&logs, &weights)
-    }
-}
-
-impl<T: Float> Raw<T> for Truncated<'_, T> {
-    in_blocks!();
-
-    fn raw_name(&self) -> &'static str {
-        NAME
-    }
-
-    fn raw_batch(&self) -> &[usize] {
-        self.inner.base.raw_batch()
-    }
-
-    fn raw_parameter(&self, index: usize) -> Option<Parameter<'_, T>> {
-        self.inner.parameter(index)
-    }
-
-    fn raw_support(&self) -> Result<Constraint<'_, T>> {
-        self.inner.support()
-    }
-
-    fn raw_has_atoms(&self) -> bool {
-        self.inner.kind == Kind::Mixed
-    }
-
-    fn raw_rebatch(&self, change: &Rebatch) -> Result<Self> {
-        let each = |operand: &_| change.operand(operand, 0);
-        let (from, to) = (self.from.map(each), self.to.map(each));
-        Ok(Self { inner: self.inner.rebatch(change)?, from, to, log_mass: each(&self.log_mass) })
-    }
-
-    fn raw_statistic(&self, statistic: Statistic) -> Result<ArrayD<T>> {
-        match statistic {
-            Statistic::Mode => self.densest(),
-            _ => moments::numerically(self, self.inner.kind, statistic),
-        }
-    }
-
-    fn raw_tail(&self, side: Side, value: &Operand<'_, T>, target: &mut Target<'_, T>) -> Result<()> {
-        target.set(from_smaller(side, &self.shares(&self.split(value)?.1)?)?)
-    }
-
-    fn raw_quantile(&self, side: Side, level: &Operand<'_, T>, target: &mut Target<'_, T>) -> Result<()> {
-        Axes::of(self).job(level, None)?;
-        let shares = [
-            zip([level], &|[level]| Level::new(level, side).log_cdf())?,
-            zip([level], &|[level]| Level::new(level, side).log_sf())?,
+    fn draw<'t>(&self, slots: &[Column<'t>], noise: Noise<'t>) -> Result<Column<'t>> {
+        let ((own, window), variate) = (self.window(slots)?, noise.stream(0).variates::<SignedTail, T>(1, &[]));
+        let logs = [
+            formula!(T: [; variate] => SignedTail::level(variate).log_cdf()),
+            formula!(T: [; variate] => SignedTail::level(variate).log_sf()),
         ];
-        let mut x = self.invert(&shares)?;
-        if self.inner.kind == Kind::Continuous {
-            x = self.polish(x, &shares, true)?;
-        } else if self.inner.kind == Kind::Discrete {
-            // The level was rounded on its way to the base, which matters where it is a tail exactly.
-            let before = tail(self, side, &Operand::owned(zip([&x], &|[x]| x - 1.0)?))?;
-            let here = tail(self, side, &Operand::borrowed(&x))?;
-            x = self.inner.clamp(&zip([&x, &before, &here, level], &|[x, before, here, level]| {
-                let reached = |tail: f64| if side.upper { tail <= level } else { tail >= level };
-                x - f64::from(reached(before)) + f64::from(!reached(here))
-            })?)?;
+        let x = self.0.base.invert(own, window, Goal { logs, given: None })?;
+        Ok(if self.0.kind == Kind::Continuous {
+            keep_between::<T>(x, self.0.ends(x.tape().detached(slots))?)
+        } else {
+            x
+        })
+    }
+
+    fn bounds<'t>(&self, slots: &[Column<'t>]) -> Result<[Column<'t>; 2]> {
+        self.0.ends(slots)
+    }
+
+    fn statistic<'t>(&self, slots: &[Column<'t>], statistic: Statistic) -> Result<Column<'t>> {
+        if statistic == Statistic::Mode {
+            <dyn Law<T>>::likeliest(self, slots)
+        } else {
+            <dyn Law<T>>::numerically(self, slots, statistic)
         }
-        let [low, high] = self.inner.ends()?;
-        target.set(zip(
-            [&x, &shares[0], &shares[1], &low, &high],
-            &|[x, below, above, low, high]| match (below, above) {
-                (f64::NEG_INFINITY, _) => low,
-                (_, f64::NEG_INFINITY) => high,
-                _ => x,
-            },
-        )?)
     }
 
-    fn raw_tail_grad(&self, upper: bool, mut request: Request<'_, '_, T>) -> Result<T> {
-        let (weights, (cut, masses)) = (base::weights(self, &request)?, self.split(request.value)?);
-        let shares = self.shares(&masses)?;
-        let [on_lower, on_upper] = weights_on_smaller(upper, &weights, &shares)?;
-        self.normalizer_grad(&plus(&on_lower, &on_upper)?, request.parameters)?;
-        let (sinks, [by_low, by_high]) = split_sinks(request.parameters);
-        let ([below, above], base, by_value) = (masses.map(Operand::owned), &self.inner.base, &mut request.by_value);
-        log_mass_grad(base, (&self.from, by_low), (&cut, by_value), [&below, &Operand::owned(on_lower)], sinks)?;
-        log_mass_grad(base, (&cut, by_value), (&self.to, by_high), [&above, &Operand::owned(on_upper)], sinks)?;
-        total(&from_smaller(Side { upper, log: true }, &shares)?, &weights)
+    fn tail<'t>(&self, slots: &[Column<'t>], side: Side, x: Column<'t>) -> Result<Column<'t>> {
+        let (own, window) = self.window(slots)?;
+        Ok(from_smaller::<T>(side, self.0.base.shares(own, window, x)?))
     }
 
-    fn raw_draw_grad(&self, _: Key, request: Request<'_, '_, T>) -> Result<()> {
-        implicit_draw_grad(self, request)
+    fn log_tails<'t>(&self, slots: &[Column<'t>], x: Column<'t>) -> Result<[Column<'t>; 2]> {
+        let (own, window) = self.window(slots)?;
+        self.0
+            .base
+            .shares(own, window, x)
+            .map(|shares| [Side::LOG_CDF, Side::LOG_SF].map(|side| from_smaller::<T>(side, shares)))
     }
 
-    fn raw_has_draw_grad(&self) -> bool {
-        self.inner.kind == Kind::Continuous
+    fn quantile<'t>(&self, slots: &[Column<'t>], side: Side, level: Column<'t>) -> Result<Column<'t>> {
+        let ((own, window), goal, [low, high]) = (self.window(slots)?, Goal::new(side, level), self.0.ends(slots)?);
+        Ok(
+            formula!([x = self.0.base.invert(own, window, goal)?, low, high; below = goal.logs[0], above = goal.logs[1]] => {
+                select(below == f64::NEG_INFINITY, low, select(above == f64::NEG_INFINITY, high, x))
+            }),
+        )
+    }
+
+    fn atoms<'t>(&self, slots: &[Column<'t>], x: Column<'t>) -> Result<Column<'t>> {
+        self.0.base.atoms(&slots[..self.0.count], x)
+    }
+
+    fn peaks<'t>(&self, slots: &[Column<'t>]) -> Result<Column<'t>> {
+        let [low, high] = self.0.ends(slots)?;
+        Ok(Column::concatenate(&[clamp(self.0.base.peaks(&slots[..self.0.count])?, [low, high]), low, high]))
+    }
+
+    fn breaks<'t>(&self, slots: &[Column<'t>]) -> Result<Column<'t>> {
+        Ok(clamp(self.0.base.breaks(&slots[..self.0.count])?, self.0.split(slots).1))
+    }
+
+    fn log_mass_of_parts<'t>(&self, slots: &[Column<'t>], ends: [Column<'t>; 2]) -> Result<Option<Column<'t>>> {
+        let (own, window) = self.window(slots)?;
+        Ok(Some(self.0.base.window(own, ends.map(|end| clamp(end, self.ends(slots))))?.log_mass - window.log_mass))
+    }
+
+    fn cover_parts<'t>(&self, slots: &[Column<'t>], part: Part<'_, 't>, rule: &mut Rule<'t>) -> Result<bool> {
+        let (own, Window { log_mass, .. }) = self.window(slots)?;
+        let lift = &|points: Points<'t>| (part.lift)(Points { log_prob: points.log_prob - log_mass, ..points });
+        let (ends, log_scale) = (part.ends.map(|end| clamp(end, self.ends(slots))), part.log_scale - log_mass);
+        self.0.base.cover(own, Part { ends, log_scale, lift, ..part }, rule).map(|()| true)
     }
 }

@@ -1,8 +1,9 @@
 //! Bridges to and from rand's `Distribution`.
 
-use super::raw::Raw;
+use super::questions;
+use super::raw::{Axes, Core, Raw};
 use crate::engine::{Operand, Operands, Target, collect, for_tiles};
-use crate::error::{ensure, error};
+use crate::error::error;
 use crate::shape::{Shape, unravel};
 use crate::{Float, Key, Result, broadcast_shapes};
 use ndarray::ArrayD;
@@ -14,36 +15,39 @@ use std::sync::Mutex;
 
 /// A distribution of one number as a [`rand::distr::Distribution`]. It is the result of `scalar`.
 ///
-/// Each draw sets up a key of its own, so `sample` is far quicker for many.
+/// Each draw sets up a key of its own, so a [`Single`](crate::Single) is far quicker.
 #[derive(Clone, Debug)]
 pub struct ScalarSampler<D, T>(D, PhantomData<T>);
 
+/// Checks that a distribution draws one number.
+#[inline(always)]
+pub(super) fn require_one_number(Axes { name, batch, event, .. }: Axes<'_>, what: &str) -> Result<()> {
+    if batch.iter().all(|&len| len == 1) && event.is_empty() {
+        return Ok(());
+    }
+    Err(error!(
+        Shape,
+        "{name}: {what} draws one number, but the batch shape is {batch:?} and the event shape is {event:?}"
+    ))
+}
+
 impl<T: Float, D: Raw<T>> ScalarSampler<D, T> {
     pub(super) fn new(distribution: D) -> Result<Self> {
-        let (name, batch, event) = (distribution.raw_name(), distribution.raw_batch(), distribution.raw_event());
-        ensure!(
-            batch.iter().all(|&len| len == 1) && event.is_empty(),
-            Shape,
-            "{name}: a scalar sampler draws one number, but the batch shape is {batch:?} and the event shape is {event:?}"
-        );
-        let mut distribution = distribution;
-        while !distribution.raw_batch().is_empty() {
-            distribution = distribution.raw_rebatch(&super::Rebatch::Index { after: 0, index: 0 })?;
-        }
+        require_one_number(distribution.raw().axes(), "a scalar sampler")?;
+        let sampler = Self(distribution, PhantomData);
         // rand's `sample` cannot fail, so any failure must show now.
-        collect(|target| distribution.raw_draw(&[], Key::new(0), target))?;
-        Ok(Self(distribution, PhantomData))
+        sampler.draw(Key::new(0)).map(|_| sampler)
+    }
+
+    fn draw(&self, key: Key) -> Result<T> {
+        let mut value = [T::nan()];
+        questions::draws(self.0.raw(), (&[], key), |call| call.fill(&mut Target::flat(&mut value))).map(|()| value[0])
     }
 }
 
 impl<T: Float, D: Raw<T>> rand::distr::Distribution<T> for ScalarSampler<D, T> {
     fn sample<G: Rng + ?Sized>(&self, rng: &mut G) -> T {
-        let mut value = [T::nan()];
-        let mut view = ndarray::ArrayViewMut0::from_shape((), &mut value).expect("one element has rank 0");
-        self.0
-            .raw_draw(&[], Key::from_rng(rng), &mut Target::given(&mut view))
-            .expect("the constructor made this draw");
-        value[0]
+        self.draw(Key::from_rng(rng)).expect("the constructor made this draw")
     }
 }
 

@@ -3,7 +3,7 @@
 use crate::Result;
 use crate::error::error;
 use crate::shape::checked_size;
-use ndarray::ArrayD;
+use ndarray::{Array, ArrayD};
 
 /// An empty vector with room for `len` elements.
 pub(crate) fn reserve<A>(len: usize) -> Result<Vec<A>> {
@@ -28,7 +28,13 @@ pub(crate) fn filled<A: Clone>(shape: &[usize], value: A) -> Result<ArrayD<A>> {
 
 /// `values` in row-major order, as an array. The shape must have passed `checked_size`.
 pub(super) fn shaped<A>(shape: &[usize], values: Vec<A>) -> ArrayD<A> {
-    ArrayD::from_shape_vec(shape, values).expect("the size was checked")
+    // ndarray is several times quicker when it knows the rank.
+    let array = match *shape {
+        [len] => Array::from_shape_vec(len, values).map(Array::into_dyn),
+        [rows, columns] => Array::from_shape_vec((rows, columns), values).map(Array::into_dyn),
+        _ => Array::from_shape_vec(shape, values),
+    };
+    array.expect("the size was checked")
 }
 
 /// Page faults take longer than most kernels do, and huge pages make them rare.

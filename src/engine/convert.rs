@@ -5,7 +5,7 @@ use super::gather::{Cast, Gather};
 use super::operand::INLINE;
 use super::walk::row_major;
 use crate::error::error;
-use crate::shape::{PerAxis, Shape, checked_size, unravel};
+use crate::shape::{Shape, checked_size, per_axis, unravel};
 use crate::{Float, Result};
 use ndarray::{ArcArray, Array, ArrayBase, ArrayRef, ArrayView, CowArray, Data, Dimension};
 use std::sync::Arc;
@@ -222,7 +222,7 @@ type Owner = Option<Arc<dyn Send + Sync>>;
 
 /// # Safety
 /// The elements must stay unchanged for `'a`, or for as long as `owner` lives.
-#[inline]
+#[inline(always)]
 unsafe fn from_array<'a, T: Float, E: Element<T>, D: Dimension>(
     array: &ArrayRef<E, D>,
     owner: Owner,
@@ -233,7 +233,7 @@ unsafe fn from_array<'a, T: Float, E: Element<T>, D: Dimension>(
         distinct.slice_each_axis_inplace(|axis| (..if axis.stride == 0 { axis.len.min(1) } else { axis.len }).into());
         check_fit(&distinct, distinct.shape())?;
     }
-    let layout = (Shape::new(array.shape()), PerAxis::from_slice(array.strides()));
+    let layout = (Shape::new(array.shape()), per_axis(array.strides()));
     // SAFETY: the parts are the array's own, and the caller keeps its elements alive.
     Ok(unsafe { Operand::from_parts(array.as_ptr().cast(), layout, E::foreign(), owner) })
 }
@@ -318,6 +318,12 @@ macro_rules! tuples {
             }
         }
     )+};
+}
+
+impl<'a, T: Float> Operands<'a, T, 0> for () {
+    fn into_operands(self) -> Result<[Operand<'a, T>; 0]> {
+        Ok([])
+    }
 }
 
 tuples!(1: A; 2: A B; 3: A B C; 4: A B C D; 5: A B C D E; 6: A B C D E F; 7: A B C D E F G; 8: A B C D E F G H;);

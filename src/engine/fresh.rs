@@ -5,6 +5,7 @@ use super::alloc::reserve;
 use super::threads::{TASK_COST, is_parallel};
 use crate::{Float, Result};
 use rayon::prelude::*;
+use smallvec::SmallVec;
 use std::cell::Cell;
 use std::mem::MaybeUninit;
 
@@ -16,9 +17,9 @@ pub struct Fresh<'a, T> {
     pub(super) written: &'a Cell<bool>,
 }
 
-impl<'a, T: Float> Fresh<'a, T> {
-    /// Writes the zeros.
-    pub(crate) fn into_sink(self) -> Sink<'a, T> {
+impl<T: Float> Fresh<'_, T> {
+    /// Writes the zeros, unless the array has its values already.
+    pub(super) fn sink(&mut self) -> Sink<'_, T> {
         if !self.written.get() {
             let zero = |cells: &mut [MaybeUninit<T>]| cells.fill(MaybeUninit::new(T::zero()));
             if is_parallel(self.cells.len(), 1) {
@@ -33,34 +34,31 @@ impl<'a, T: Float> Fresh<'a, T> {
     }
 }
 
-/// Runs `job` on an array for each shape that is present, and returns their elements one after another.
+/// Runs `job` on a new array of each shape, and returns their elements one after another.
 ///
 /// One allocation holds them all. Several large ones that are freed together make the allocator hand its pages back to
 /// the system, and faulting them in again takes as long as a gradient does.
 pub(crate) fn with_fresh<T: Float, R>(
-    shapes: &[Option<&[usize]>],
-    job: impl FnOnce(Vec<Option<Fresh<'_, T>>>) -> Result<R>,
+    shapes: &[&[usize]],
+    job: impl FnOnce(&mut dyn Iterator<Item = Fresh<'_, T>>) -> Result<R>,
 ) -> Result<(R, Vec<T>)> {
     fn divide<'a, T>(
         mut rest: &'a mut [MaybeUninit<T>],
-        shapes: &[Option<&'a [usize]>],
+        shapes: &'a [&'a [usize]],
         written: &'a [Cell<bool>],
-    ) -> Vec<Option<Fresh<'a, T>>> {
-        let mut take =
-            |shape: &[usize]| rest.split_off_mut(..shape.iter().product::<usize>()).expect("the sizes were summed");
-        shapes
-            .iter()
-            .zip(written)
-            .map(|(shape, written)| shape.map(|shape| Fresh { shape, cells: take(shape), written }))
-            .collect()
+    ) -> impl Iterator<Item = Fresh<'a, T>> {
+        shapes.iter().zip(written).map(move |(&shape, written)| {
+            let cells = rest.split_off_mut(..shape.iter().product::<usize>()).expect("the sizes were summed");
+            Fresh { shape, cells, written }
+        })
     }
-    let len = shapes.iter().flatten().fold(0usize, |len, shape| len.saturating_add(shape.iter().product()));
-    let (mut numbers, written) = (reserve(len)?, vec![Cell::new(false); shapes.len()]);
-    let result = job(divide(numbers.spare_capacity_mut(), shapes, &written))?;
-    for unused in divide(numbers.spare_capacity_mut(), shapes, &written).into_iter().flatten() {
-        unused.into_sink();
-    }
-    // SAFETY: the arrays cover `0..len`, and `into_sink` leaves each one written.
+    let len = shapes.iter().fold(0usize, |len, shape| len.saturating_add(shape.iter().product()));
+    let mut written = SmallVec::<[_; 16]>::from_elem(false, shapes.len());
+    let written = Cell::from_mut(&mut written[..]).as_slice_of_cells();
+    let mut numbers = reserve(len)?;
+    let result = job(&mut divide(numbers.spare_capacity_mut(), shapes, written))?;
+    divide(numbers.spare_capacity_mut(), shapes, written).for_each(|mut array| _ = array.sink());
+    // SAFETY: the arrays cover `0..len`, and `sink` leaves each one written.
     unsafe { numbers.set_len(len) };
     Ok((result, numbers))
 }

@@ -41,19 +41,16 @@ impl<'a, A: Copy> Input<'a, A> {
         unsafe { Self::from_parts(array.as_ptr().cast(), array.shape(), array.strides(), None) }
     }
 
-    /// `values` in row-major order, where `strides` is `row_major(shape)`.
-    pub(crate) fn from_slice(values: &'a [A], shape: &'a [usize], strides: &'a [isize]) -> Self {
-        assert!(values.len() == shape.iter().product() && *strides == *super::row_major(shape));
-        // SAFETY: row-major strides reach exactly the elements of the slice.
-        unsafe { Self::from_parts(values.as_ptr().cast(), shape, strides, None) }
-    }
-
     pub(crate) fn shape(&self) -> &'a [usize] {
         self.shape
     }
 
     /// The shape with each stretched axis cut back to length 1.
+    #[inline]
     pub(crate) fn distinct_shape(&self) -> Shape {
+        if !self.strides.contains(&0) {
+            return self.shape.into();
+        }
         self.shape.iter().zip(self.strides).map(|(&len, &stride)| if stride == 0 { len.min(1) } else { len }).collect()
     }
 

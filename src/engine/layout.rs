@@ -2,41 +2,56 @@
 
 use super::walk::{Listing, SHORT, Spacing, Table, Walk, row_major};
 use crate::Float;
+use crate::shape::Shape;
 use crate::simd::{self, dispatch};
 use std::ops::Range;
 
-/// Each `span` positions of the job fall on their own `kept` adjacent elements of the sink.
-#[derive(Clone, Copy)]
+/// Each `span` numbers of the job fall on their own `kept` adjacent elements of the sink.
 pub(super) struct Layout<'a> {
     shape: &'a [usize],
-    pub span: usize,
+    /// The job's shape, followed by that of the sink's event.
+    job: Shape,
+    /// How many numbers each position of the job gives.
+    pub width: usize,
+    span: usize,
     pub kept: usize,
     /// Whether the summed axes are neighbours, so that a span is a stack of rows of `kept`.
     is_stack: bool,
 }
 
 impl<'a> Layout<'a> {
-    pub fn new(shape: &'a [usize], job: &[usize]) -> Self {
+    pub fn new(shape: &'a [usize], job: &[usize], event: &[usize]) -> Self {
+        let (job, width) = (Shape::joined(&[job, event]), event.iter().product());
         let own = |axis: usize| (axis + shape.len()).checked_sub(job.len()).map_or(1, |axis| shape[axis]);
         let summed = || (0..job.len()).filter(|&axis| own(axis) != job[axis]);
         let (first, last) = (summed().next().unwrap_or(job.len()), summed().next_back().unwrap_or(job.len()));
         let (span, kept) = (job[first..].iter().product(), (first..job.len()).map(own).product());
-        Self { shape, span, kept, is_stack: (first..last).all(|axis| own(axis) == 1) }
+        Self { shape, width, span, kept, is_stack: (first..last).all(|axis| own(axis) == 1), job }
     }
 
-    pub fn is_scalar(&self) -> bool {
-        self.shape.iter().all(|&len| len == 1)
+    /// The layout in which any of `len` positions may add to any of `size` elements.
+    pub fn whole(size: usize, len: usize) -> Self {
+        Self { shape: &[], job: Shape::default(), width: 1, span: len, kept: size, is_stack: false }
+    }
+
+    /// How many positions of the job share a span.
+    pub fn positions(&self) -> usize {
+        self.span.div_ceil(self.width)
     }
 
     /// The elements of the sink that these positions can fall on.
     pub fn window(&self, range: &Range<usize>) -> Range<usize> {
-        range.start / self.span * self.kept..range.end.div_ceil(self.span) * self.kept
+        range.start * self.width / self.span * self.kept..(range.end * self.width).div_ceil(self.span) * self.kept
     }
 
-    /// Adds the terms at the positions from `start` to `sums`, which are the sink's elements from `first` on.
-    pub fn add<S: Float, T: Float>(&self, sums: &mut [S], first: usize, job: &[usize], start: usize, terms: &[T]) {
+    /// Adds the terms of the positions from `position` on to `sums`, which are the sink's elements from `first` on.
+    pub fn add<S: Float, T: Float>(&self, sums: &mut [S], first: usize, position: usize, terms: &[T]) {
+        let start = position * self.width;
+        if self.span == 1 {
+            return add_each(&mut sums[start - first..], terms);
+        }
         if !self.is_stack || (self.kept > 1 && self.span < 4 * SHORT) {
-            return self.add_walking(sums, first, job, start, terms);
+            return self.add_walking(sums, first, start, terms);
         }
         let (sums, within) = (&mut sums[start / self.span * self.kept - first..], start % self.span);
         let (head, rest) = terms.split_at(terms.len().min(self.span - within));
@@ -52,9 +67,9 @@ impl<'a> Layout<'a> {
         }
     }
 
-    fn add_walking<S: Float, T: Float>(&self, sums: &mut [S], first: usize, job: &[usize], start: usize, terms: &[T]) {
+    fn add_walking<S: Float, T: Float>(&self, sums: &mut [S], first: usize, start: usize, terms: &[T]) {
         let mut table = Table::uninit();
-        let mut walk = Walk::new(self.shape, &row_major(self.shape), job, &mut table);
+        let mut walk = Walk::new(self.shape, &row_major(self.shape), &self.job, &mut table);
         walk.runs(start, terms.len(), |part, offset, spacing| {
             let (sums, terms) = (&mut sums[offset as usize - first..], &terms[part]);
             match spacing {
@@ -69,7 +84,12 @@ impl<'a> Layout<'a> {
     }
 }
 
-pub(super) fn add_each<S: Float, T: Float>(sums: &mut [S], terms: &[T]) {
+/// Adds each term to its own sum.
+#[inline]
+pub(crate) fn add_each<S: Float, T: Float>(sums: &mut [S], terms: &[T]) {
+    if let ([sum, ..], [term]) = (&mut *sums, terms) {
+        return *sum += S::narrow(term.widen());
+    }
     dispatch(
         sums,
         #[inline(always)]
@@ -82,7 +102,7 @@ pub(super) fn add_each<S: Float, T: Float>(sums: &mut [S], terms: &[T]) {
 }
 
 /// Adds the total of each row of `len` terms to its own sum. The last row may be cut short.
-fn add_totals<S: Float, T: Float>(sums: &mut [S], rows: &[T], len: usize) {
+pub(crate) fn add_totals<S: Float, T: Float>(sums: &mut [S], rows: &[T], len: usize) {
     /// A constant length lets neighbouring rows share a vector. It returns how many rows were whole.
     fn whole<S: Float, T: Float, const LEN: usize>(sums: &mut [S], rows: &[T]) -> usize {
         let rows = rows.as_chunks::<LEN>().0;
@@ -105,7 +125,7 @@ fn add_totals<S: Float, T: Float>(sums: &mut [S], rows: &[T], len: usize) {
 }
 
 /// Adds rows as long as `sums`, of which the last may be cut short.
-fn add_rows<S: Float, T: Float>(sums: &mut [S], rows: &[T]) {
+pub(crate) fn add_rows<S: Float, T: Float>(sums: &mut [S], rows: &[T]) {
     let len = sums.len();
     if len >= SHORT {
         return rows.chunks(len).for_each(|row| add_each(sums, row));

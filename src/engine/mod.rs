@@ -6,13 +6,14 @@
 //! - [`Reader`] and [`for_tiles`] stretch inputs to the job's shape and hand out contiguous tiles.
 //! - [`Target`] takes the results, in a new array or the caller's; [`map`] is the usual pairing of the two.
 //! - [`accumulate`] sums results along any axes, in an order that depends on the shapes alone.
+//! - [`Arena`] lends the memory for one tile's intermediate results.
 //!
 //! A `cost` is the rough time per element in nanoseconds. It decides when threads are worth starting.
 
 mod alloc;
+mod arena;
 mod check;
 mod convert;
-pub(crate) mod events;
 mod fresh;
 mod gather;
 mod input;
@@ -30,12 +31,13 @@ pub use convert::{IntoOperand, Operands, as_scalar};
 pub use operand::Operand;
 
 pub(crate) use alloc::{filled, filled_vec, reserve};
+pub(crate) use arena::Arena;
 pub(crate) use check::{check_each, first_misfit};
 pub(crate) use convert::Sealed;
-pub(crate) use fresh::{Fresh, with_fresh};
+pub(crate) use fresh::with_fresh;
 pub(crate) use input::{Input, strided_view};
+pub(crate) use layout::{add_each, add_rows, add_totals};
 pub(crate) use read::{Reader, Scratch, for_tiles};
-pub(crate) use reduce::{Adder, Destination, Sink, accumulate, accumulate_into, sum_into, sum_to};
-pub(crate) use threads::{alone, for_ranges, is_parallel, join, thread_count, try_chunks};
-pub(crate) use walk::row_major;
+pub(crate) use reduce::{Adder, Destination, Sink, Sums, accumulate, sum_to};
+pub(crate) use threads::{alone, for_ranges, is_parallel, join, try_chunks};
 pub(crate) use write::{Target, Writer, collect, map, map_tiles, noise_array, to_owned};

@@ -4,7 +4,7 @@ use super::gather::Gather;
 use super::input::strided_view;
 use super::walk::row_major;
 use super::{Input, to_owned};
-use crate::shape::{PerAxis, Shape, check_stretch};
+use crate::shape::{PerAxis, Shape, check_stretch, per_axis};
 use crate::{Float, Result};
 use ndarray::{ArrayD, ArrayViewD, CowArray, IxDyn};
 use std::fmt;
@@ -16,7 +16,6 @@ use std::sync::Arc;
 pub(super) const INLINE: usize = 8;
 
 /// A scalar or an array, borrowed or owned, whose elements are read as `T`. Cloning copies no elements of an array.
-#[derive(Clone)]
 pub struct Operand<'a, T = f64> {
     storage: Storage<T>,
     /// From the start of the storage to the first element, in elements.
@@ -36,6 +35,13 @@ enum Storage<T> {
 unsafe impl<T: Send + Sync> Send for Operand<'_, T> {}
 // SAFETY: as above.
 unsafe impl<T: Send + Sync> Sync for Operand<'_, T> {}
+
+impl<T: Clone> Clone for Operand<'_, T> {
+    #[inline]
+    fn clone(&self) -> Self {
+        Self { storage: self.storage.clone(), shape: self.shape.clone(), strides: per_axis(&self.strides), ..*self }
+    }
+}
 
 impl<'a, T: Float> Operand<'a, T> {
     #[inline(always)]
@@ -83,12 +89,6 @@ impl<'a, T: Float> Operand<'a, T> {
         unsafe {
             Self::from_parts(array.as_ptr().cast(), (array.shape().into(), array.strides().into()), None, Some(array))
         }
-    }
-
-    /// Borrows an array that the crate computed.
-    pub(crate) fn borrowed(array: &'a ArrayD<T>) -> Self {
-        // SAFETY: the parts are those of an array that is borrowed for `'a`.
-        unsafe { Self::from_parts(array.as_ptr().cast(), (array.shape().into(), array.strides().into()), None, None) }
     }
 
     /// The lengths of the axes. A scalar has none.
@@ -162,13 +162,10 @@ impl<'a, T: Float> Operand<'a, T> {
         Ok(self)
     }
 
-    /// The same elements with a unit axis that has `trailing` axes after it. An operand with fewer is unchanged, since
-    /// it broadcasts the same.
-    pub(crate) fn with_unit_axis(mut self, trailing: usize) -> Self {
-        if let Some(axis) = self.shape.len().checked_sub(trailing) {
-            self.shape.0.insert(axis, 1);
-            self.strides.insert(axis, 0);
-        }
+    /// The same elements, followed by `count` unit axes.
+    pub(crate) fn with_unit_axes(mut self, count: usize) -> Self {
+        self.shape.0.extend(std::iter::repeat_n(1, count));
+        self.strides.extend(std::iter::repeat_n(0, count));
         self
     }
 

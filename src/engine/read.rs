@@ -99,6 +99,11 @@ impl<'r, A: Copy> Reader<'r, A> {
         unsafe { assume_written(&self.room[range]) }
     }
 
+    /// Whether the `len` elements from position `start` are one element, stretched along a long axis.
+    pub(crate) fn is_stretched(&mut self, start: usize, len: usize) -> bool {
+        matches!(self.mode, Mode::Stretched { .. }) && self.walk.in_one_row(start, len).is_some()
+    }
+
     fn gather(&mut self, start: usize, len: usize) -> Range<usize> {
         let (Gather(gather), origin, out) = (self.input.gather(), self.input.origin, &mut self.room[..len]);
         // SAFETY: the walk gives offsets of elements only, wrapping round past the last position.

@@ -1,6 +1,6 @@
 //! The plan for one array: where each row-major position of the job lies in its memory.
 
-use crate::shape::PerAxis;
+use crate::shape::{PerAxis, per_axis};
 use std::ops::Range;
 
 /// Runs shorter than this are joined through a table of offsets.
@@ -181,6 +181,9 @@ impl<'t> Walk<'t> {
 /// The strides of a row-major array, in elements.
 #[inline]
 pub(crate) fn row_major(shape: &[usize]) -> PerAxis<isize> {
+    if shape.len() == 1 {
+        return per_axis(&[1]);
+    }
     let mut strides = PerAxis::from_elem(0, shape.len());
     let mut size = 1isize;
     for (stride, &len) in strides.iter_mut().zip(shape).rev() {

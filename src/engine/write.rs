@@ -1,11 +1,11 @@
 //! Writing a job's results, to a new array or to the caller's.
 
-use super::alloc::{reserve, shaped};
+use super::alloc::{filled, reserve, shaped};
 use super::scatter::Scatterer;
 use super::threads::for_ranges;
 use super::{Input, for_tiles};
 use crate::error::ensure;
-use crate::random::variates::{Noise, noise};
+use crate::random::variates::{FromWords, noise};
 use crate::shape::{broadcast_shapes, checked_size};
 use crate::simd::{Blank, Buffer, Filled, TILE};
 use crate::{Float, Key, Result};
@@ -16,12 +16,14 @@ use std::ops::Range;
 /// Where a job's results go.
 pub struct Target<'a, A> {
     given: Option<ArrayViewMutD<'a, A>>,
+    /// Whether the caller's array is a plain list, which takes results of any shape that has its size.
+    is_flat: bool,
     made: Option<ArrayD<A>>,
 }
 
 /// Runs `job`, which must fill its target, and returns the new array.
 pub(crate) fn collect<A>(job: impl FnOnce(&mut Target<'_, A>) -> Result<()>) -> Result<ArrayD<A>> {
-    let mut target = Target { given: None, made: None };
+    let mut target = Target { given: None, is_flat: false, made: None };
     job(&mut target)?;
     Ok(target.made.expect("the job fills its target"))
 }
@@ -35,14 +37,29 @@ unsafe impl<A: Send> Sync for Origin<A> {}
 impl<'a, A: Copy + Send + Sync> Target<'a, A> {
     /// The caller's array, of any strides.
     pub(crate) fn given<D: Dimension>(array: &'a mut ArrayRef<A, D>) -> Self {
-        Self { given: Some(array.view_mut().into_dyn()), made: None }
+        Self { given: Some(array.view_mut().into_dyn()), is_flat: false, made: None }
+    }
+
+    /// The caller's list.
+    pub(crate) fn flat(values: &'a mut [A]) -> Self {
+        Self { given: Some(ndarray::aview_mut1(values).into_dyn()), is_flat: true, made: None }
+    }
+
+    /// The shape of the caller's array, and whether it is a plain list.
+    pub(crate) fn given_shape(&self) -> (&[usize], bool) {
+        (self.given.as_ref().map_or(&[], |given| given.shape()), self.is_flat)
+    }
+
+    /// Fills the target with a copy of `input`.
+    pub(crate) fn copy_from(&mut self, input: Input<'_, A>) -> Result<()> {
+        map_tiles([Some(input)], input.shape(), 1, self, &|[tile], out| out.copy(tile))
     }
 
     /// Checks that results of this shape fit, so that a job can fail before it starts.
     pub(crate) fn check(&self, shape: &[usize]) -> Result<usize> {
         if let Some(given) = &self.given {
             ensure!(
-                given.shape() == shape,
+                given.shape() == shape || (self.is_flat && given.len() == checked_size(shape)?),
                 Shape,
                 "the output has shape {:?}, but the result has shape {shape:?}",
                 given.shape()
@@ -51,14 +68,25 @@ impl<'a, A: Copy + Send + Sync> Target<'a, A> {
         checked_size(shape)
     }
 
-    /// Takes results that are already an array.
-    pub(crate) fn set(&mut self, results: ArrayD<A>) -> Result<()> {
-        self.check(results.shape())?;
-        match &mut self.given {
-            Some(given) => given.assign(&results),
-            None => self.made = Some(results),
-        }
-        Ok(())
+    /// Whether this is the caller's array, which a job that fails must leave as it was.
+    pub(crate) fn is_given(&self) -> bool {
+        self.given.is_some()
+    }
+
+    /// The results' memory set to zero, for sums to be added to, unless the caller's array is not row-major.
+    pub(crate) fn zeroed(&mut self, shape: &[usize]) -> Result<Option<&mut [A]>>
+    where
+        A: Default,
+    {
+        self.check(shape)?;
+        let values = match &mut self.given {
+            Some(given) => given.as_slice_mut(),
+            None => return Ok(self.made.insert(filled(shape, A::default())?).as_slice_mut()),
+        };
+        Ok(values.map(|values| {
+            values.fill(A::default());
+            values
+        }))
     }
 
     /// Runs `task` in parallel on ranges of `shape` that start at multiples of `granule`. It must write every position
@@ -183,6 +211,6 @@ pub(crate) fn to_owned<A: Copy + Send + Sync>(input: Input<'_, A>, shape: &[usiz
 }
 
 /// An array of the key's noise.
-pub(crate) fn noise_array<N: Noise, T: Float>(shape: &[usize], key: Key) -> Result<ArrayD<T>> {
+pub(crate) fn noise_array<N: FromWords, T: Float>(shape: &[usize], key: Key) -> Result<ArrayD<T>> {
     collect(|target| target.fill_by_position(shape, 1, &|start, out| noise::<N, T>(key.skip(start as u64), out)))
 }

@@ -1,23 +1,12 @@
-//! One file of mathematics for each distribution, and what they share.
+//! One file of mathematics for each family, and the catalogue that lists them.
 
-mod chance;
-pub(crate) mod closed;
-mod declare;
-mod domain;
-#[allow(missing_docs, reason = "public only for the macro")]
-pub(crate) mod elementwise;
-pub(crate) mod iterative;
+mod catalog;
+pub(crate) mod continuous;
+pub(crate) mod discrete;
 pub(crate) mod multivariate;
-mod placement;
-mod scalar;
-mod source;
-mod summary;
+pub(crate) mod parts;
 
-pub use domain::Domain;
-pub use scalar::Family;
-pub use source::Source;
-pub use summary::{Moments, Summary};
+pub use catalog::all;
 
-pub(crate) use chance::Chance;
-pub(crate) use placement::Placement;
-pub(crate) use source::{Variates, rescue};
+pub(crate) use crate::kernel::{Family, Moments, Source, Summary, rescue};
+pub(crate) use parts::{chance::Chance, placement::Placement};

@@ -5,13 +5,13 @@
 use super::batch::{Fittable, Model};
 use super::problem::{Outcome, Problem, Refusal, Solution, log_gap};
 use super::{Fit, FitOptions, FitStatus};
+use crate::constraint::simplex_tolerance;
 use crate::engine::{Operand, filled_vec, for_tiles};
 use crate::error::{ensure, error};
 use crate::linalg::{add_scaled, cholesky, dot};
 use crate::math::special::{ln_minus_digamma, trigamma};
 use crate::math::{Dual, abs, ln_ratio, sqrt, square};
 use crate::shape::Shape;
-use crate::transform::simplex_tolerance;
 use crate::{Categorical, Dirichlet, Distribution, Float, MultivariateNormal, Result};
 use ndarray::{ArrayD, ArrayView2};
 
@@ -102,7 +102,7 @@ impl<T: Float> Fit<T> for Dirichlet<'static, T> {}
 impl<T: Float> Fittable<T> for Dirichlet<'static, T> {
     fn model(data: &Operand<'_, T>, _: &FitOptions<'_, T>) -> Result<Model> {
         let dim = dimension("Dirichlet", data)?;
-        let tolerance = simplex_tolerance::<T>(dim);
+        let tolerance = simplex_tolerance(T::SINGLE, dim);
         Ok(Model {
             family: "Dirichlet",
             parameters: vec![("concentration", [dim].into())],

@@ -5,8 +5,8 @@ use super::likelihood::Kind::{Loc, Plain, Positive, Probability, Whole};
 use super::likelihood::{Likelihood, Score};
 use super::problem::{Outcome, Solution, log_gap};
 use super::{Fit, FitOptions, FitStatus};
-use crate::distribution::raw::{Raw, Request};
-use crate::engine::{IntoOperand, Operand, Sink};
+use crate::distribution::{Raw, questions};
+use crate::engine::{Destination, IntoOperand, Operand, Sink};
 use crate::math::{EULER_GAMMA, abs, exp, ln, ln_ratio, sin_cos_pi, sqrt, square};
 use crate::prelude::*;
 use crate::shape::Shape;
@@ -23,9 +23,12 @@ const BINARY: Admits = (|x| x == 0.0 || x == 1.0, "0 or 1");
 const COUNT: Admits = (|x| x >= 0.0 && x.fract() == 0.0, "a whole number that is not negative");
 
 fn score(d: &impl Raw<f64>, values: &[f64], weights: &[f64], gradient: &mut [f64]) -> Result<f64> {
-    let mut sinks: Vec<_> = gradient.iter_mut().map(|slope| Some(Sink::scalar(slope))).collect();
-    let (value, weights) = (&values.into_operand()?, Some(&weights.into_operand()?));
-    d.raw_score_grad(Request { value, weights, parameters: &mut sinks, by_value: None })
+    let mut sinks: Vec<_> =
+        gradient.chunks_mut(1).map(|data| Some(Destination::Sink(Sink { shape: &[], data }))).collect();
+    questions::densities(d.raw(), &values.into_operand()?, |call| {
+        sinks.resize_with(call.slots.len(), || None);
+        call.total_with(Some(&weights.into_operand()?), &mut sinks)
+    })
 }
 
 /// Each line gives a family's parameters, with how each moves and a value that is valid whatever the others are.

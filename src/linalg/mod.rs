@@ -2,11 +2,15 @@
 //!
 //! Every sum runs in a fixed order, so results have the same bits on every machine.
 
+mod adjoint;
+mod low_rank;
 mod panel;
 
-pub(crate) use panel::{LANES, load_differences, multiply_panel, panel_in, panel_room, solve_panels, squared_lengths};
+pub(crate) use adjoint::{add_lower_outer, cholesky_adjoint, multiply_transposed};
+pub(crate) use low_rank::LowRank;
+pub(crate) use panel::{LANES, multiply_each, panel_room, squared_distances};
+use panel::{panel_in, solve_panels};
 
-use crate::Float;
 use crate::math::ln;
 use crate::simd::dispatch;
 use std::ops::Range;
@@ -54,11 +58,6 @@ fn long_dot(a: &[[f64; CHAINS]], b: &[[f64; CHAINS]]) -> f64 {
 #[inline(always)]
 pub(crate) fn add_scaled(sums: &mut [f64], factor: f64, terms: &[f64]) {
     sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += factor * term);
-}
-
-/// The asymmetry that is put down to rounding. An inverse or a long sum loses far more than one digit.
-pub(crate) fn rounding_tolerance<T: Float>() -> f64 {
-    T::epsilon().widen().sqrt()
 }
 
 /// Runs `body(dim)` with a small `dim` as a constant, so that its loops unroll. Mark the closure `#[inline(always)]`.

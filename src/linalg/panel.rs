@@ -16,14 +16,61 @@ pub(crate) fn panel_room(len: usize) -> usize {
 }
 
 /// `len` coordinates in `room` that start on a cache line.
-pub(crate) fn panel_in(room: &mut [f64], len: usize) -> &mut [Coordinate] {
+pub(super) fn panel_in(room: &mut [f64], len: usize) -> &mut [Coordinate] {
     let skipped = line_start(room);
     &mut room[skipped..].as_chunks_mut().0[..len]
 }
 
+/// Writes |L⁻¹ (x − loc)|² for each `[x, loc]` that `pair` gives. With room for two panels, L is read once for both.
+#[inline]
+pub(crate) fn squared_distances<'v>(
+    factor: &[f64],
+    pair: impl Fn(usize) -> [&'v [f64]; 2] + Copy,
+    room: &mut [f64],
+    out: &mut [f64],
+) {
+    let (dim, last) = (factor.len().isqrt(), out.len() - 1);
+    let step = (room.len() / LANES - 1) / dim * LANES;
+    for (first, out) in (0..).step_by(step).zip(out.chunks_mut(step)) {
+        let panels = panel_in(room, out.len().div_ceil(LANES) * dim);
+        for (first, panel) in (first..).step_by(LANES).zip(panels.chunks_exact_mut(dim)) {
+            load_differences(
+                panel,
+                #[inline(always)]
+                move |lane| pair(last.min(first + lane)),
+            );
+        }
+        solve_panels(factor, [dim, dim], panels);
+        for (out, panel) in out.chunks_mut(LANES).zip(panels.chunks_exact(dim)) {
+            out.copy_from_slice(&squared_lengths(panel)[..out.len()]);
+        }
+    }
+}
+
+/// Writes L x for each x that `vector` gives. It needs the room of one panel.
+#[inline]
+pub(crate) fn multiply_each<'v>(
+    factor: &[f64],
+    vector: impl Fn(usize) -> &'v [f64],
+    room: &mut [f64],
+    out: &mut [f64],
+) {
+    let dim = factor.len().isqrt();
+    let panel = panel_in(room, dim);
+    for (first, out) in (0..).step_by(LANES).zip(out.chunks_mut(LANES * dim)) {
+        for lane in 0..out.len() / dim {
+            panel.iter_mut().zip(vector(first + lane)).for_each(|(coordinate, &x)| coordinate[lane] = x);
+        }
+        multiply_panel(factor, panel);
+        for (lane, out) in out.chunks_exact_mut(dim).enumerate() {
+            out.iter_mut().zip(&*panel).for_each(|(x, coordinate)| *x = coordinate[lane]);
+        }
+    }
+}
+
 /// Sets each column of `panel` to the difference of the two vectors that `pair(lane)` gives.
 #[inline]
-pub(crate) fn load_differences<'v>(panel: &mut [Coordinate], pair: impl Fn(usize) -> [&'v [f64]; 2]) {
+fn load_differences<'v>(panel: &mut [Coordinate], pair: impl Fn(usize) -> [&'v [f64]; 2]) {
     dispatch(
         panel,
         #[inline(always)]
@@ -66,7 +113,7 @@ pub(crate) fn load_differences<'v>(panel: &mut [Coordinate], pair: impl Fn(usize
 
 /// Replaces each column of `panel` by `L` of it, with the same bits as [`dot_in_order`](super::dot_in_order) gives.
 #[inline]
-pub(crate) fn multiply_panel(factor: &[f64], panel: &mut [Coordinate]) {
+fn multiply_panel(factor: &[f64], panel: &mut [Coordinate]) {
     dispatch(
         panel,
         #[inline(always)]
@@ -88,7 +135,7 @@ pub(crate) fn multiply_panel(factor: &[f64], panel: &mut [Coordinate]) {
 ///
 /// Each coordinate takes its terms from left to right, so the shape of the tiles changes no bits.
 #[inline]
-pub(crate) fn solve_panels(factor: &[f64], [dim, pitch]: [usize; 2], panels: &mut [Coordinate]) {
+pub(super) fn solve_panels(factor: &[f64], [dim, pitch]: [usize; 2], panels: &mut [Coordinate]) {
     dispatch_knowing(
         panels,
         // A band of this many lanes fills three quarters of the registers.
@@ -171,7 +218,7 @@ fn subtract<const WIDTH: usize>(sums: &mut [f64; WIDTH], factor: f64, z: &[f64; 
 
 /// The squared length of each column.
 #[inline]
-pub(crate) fn squared_lengths(panel: &[Coordinate]) -> Coordinate {
+fn squared_lengths(panel: &[Coordinate]) -> Coordinate {
     dispatch(
         &mut (),
         #[inline(always)]

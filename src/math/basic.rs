@@ -51,7 +51,13 @@ pub fn one_minus<R: Real>(x: R) -> R {
 /// The greatest whole number that is at most `x`.
 #[inline(always)]
 pub fn floor<R: Real>(x: R) -> R {
-    R::constant(R::Plain::wrap(x.plain().float().floor()))
+    if const { R::LANE } {
+        return R::constant(R::Plain::wrap(x.plain().float().floor()));
+    }
+    // Outside a kernel the instruction may be missing, and a library call is slow. Adding 2⁵² rounds to a whole number.
+    let (x, shift) = (x.get(), 1.0 / f64::EPSILON);
+    let nearest = if x.abs() < shift { (x.abs() + shift - shift).copysign(x) } else { x };
+    R::of(nearest - f64::from(nearest > x))
 }
 
 /// The lesser of two numbers, or NaN if `x` is NaN.
@@ -131,4 +137,23 @@ pub(super) fn rounding_shift<P: Plain>() -> f64 {
 #[inline(always)]
 pub fn weighted<R: Real>(factor: R, x: R) -> R {
     if (factor == 0.0) & !is_finite(x) { R::of(0.0) } else { factor * x }
+}
+
+/// `if holds { yes } else { no }`. Choose between numbers this way where they depend on different parameters: an `if`
+/// gives the same result, but keeps the gradient's kernel from being vectorised.
+#[inline(always)]
+pub fn select<R: Real>(holds: bool, yes: R, no: R) -> R {
+    yes.when(holds, no)
+}
+
+/// 1 if `holds`, and 0 otherwise.
+#[inline(always)]
+pub(crate) fn indicator<R: Real>(holds: bool) -> R {
+    R::constant(if holds { R::Plain::of(1.0) } else { R::Plain::of(0.0) })
+}
+
+/// `p ln p`, given both. At p = 0 it is 0, and its slope in p is −∞.
+#[inline(always)]
+pub(crate) fn p_ln_p<R: Real>(p: R, ln_p: R) -> R {
+    p.chain(R::Plain::of(0.0), ln_p.plain()).when(p == 0.0, p * ln_p)
 }

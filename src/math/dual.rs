@@ -1,6 +1,7 @@
-//! Forward-mode derivatives.
+//! Forward-mode derivatives, for a formula of a few numbers.
 
 use super::real::{Plain, Real, Repr, comparisons, inline_in_lanes};
+use crate::simd::unrolled;
 use std::cmp::Ordering;
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
@@ -28,24 +29,19 @@ impl<P: Plain, const N: usize> Dual<P, N> {
         self.active |= 1 << index;
         self
     }
+}
 
-    #[inline(always)]
-    fn depends_on(self, index: usize) -> bool {
-        self.active >> index & 1 == 1
-    }
-
-    /// Slope `index` times `factor`. In scalar code zero times infinity is zero, so edges of the support give limits.
-    #[inline(always)]
-    fn scaled(self, index: usize, factor: P) -> P {
-        let slope = self.slopes[index];
-        if !P::LANE && (slope == 0.0 || factor == 0.0) { P::of(0.0) } else { slope * factor }
-    }
+/// A slope times a factor. In scalar code zero times infinity is zero, so edges of the support give limits.
+#[inline(always)]
+fn scaled<P: Plain>(slope: P, factor: P) -> P {
+    if const { !P::LANE } && (slope == 0.0 || factor == 0.0) { P::of(0.0) } else { slope * factor }
 }
 
 impl<P: Plain, const N: usize> Repr for Dual<P, N> {
     type Plain = P;
     const SINGLE: bool = P::SINGLE;
     const LANE: bool = P::LANE;
+    const INLINE: bool = P::INLINE;
     const DUAL: bool = true;
 
     #[inline(always)]
@@ -61,11 +57,10 @@ impl<P: Plain, const N: usize> Repr for Dual<P, N> {
     #[inline(always)]
     fn chain(mut self, value: P, slope: P) -> Self {
         inline_in_lanes!(P, {
-            for i in 0..N {
-                if self.depends_on(i) {
-                    self.slopes[i] = self.scaled(i, slope);
-                }
-            }
+            unrolled!(i < N, {
+                let own = self.slopes[i];
+                self.slopes[i] = if self.active >> i & 1 == 1 { scaled(own, slope) } else { own };
+            });
             Self { value, ..self }
         })
     }
@@ -74,15 +69,15 @@ impl<P: Plain, const N: usize> Repr for Dual<P, N> {
     fn chain2(self, other: Self, value: P, [by_self, by_other]: [P; 2]) -> Self {
         inline_in_lanes!(P, {
             let mut slopes = self.slopes;
-            for (i, slope) in slopes.iter_mut().enumerate() {
-                let (left, right) = (self.scaled(i, by_self), other.scaled(i, by_other));
-                *slope = match (self.depends_on(i), other.depends_on(i)) {
+            unrolled!(i < N, {
+                let (left, right) = (scaled(self.slopes[i], by_self), scaled(other.slopes[i], by_other));
+                slopes[i] = match (self.active >> i & 1 == 1, other.active >> i & 1 == 1) {
                     (true, true) => left + right,
                     (true, false) => left,
                     (false, true) => right,
                     (false, false) => P::of(0.0),
                 };
-            }
+            });
             Self { value, slopes, active: self.active | other.active }
         })
     }
@@ -98,9 +93,7 @@ impl<P: Plain, const N: usize> Repr for Dual<P, N> {
             return if holds { self } else { other };
         }
         // A branch would make `active` vary from one element to the next, and every later step would test it.
-        for i in 0..N {
-            self.slopes[i] = self.slopes[i].when(holds, other.slopes[i]);
-        }
+        unrolled!(i < N, { self.slopes[i] = self.slopes[i].when(holds, other.slopes[i]) });
         Self { value: self.value.when(holds, other.value), slopes: self.slopes, active: self.active | other.active }
     }
 

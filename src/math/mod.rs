@@ -10,32 +10,39 @@ mod coefficients;
 pub(crate) mod dual;
 mod erf;
 mod exp;
+mod lane;
 mod log;
 mod polynomial;
 pub(crate) mod real;
 pub(crate) mod special;
+pub(crate) mod stick;
 mod stirling;
 mod tails;
+pub(crate) mod taped;
 mod trig;
 
-pub use basic::{abs, floor, max, min, one_minus, recip, sqrt, square, weighted};
+pub use basic::{abs, floor, max, min, one_minus, recip, select, sqrt, square, weighted};
 pub use erf::{erf, erfc, normal_quantile, normal_tails};
 pub use exp::{exp, exp_m1, pow, sigmoid, softplus, tanh};
 pub use log::{ln, ln_1m_exp, ln_1p, ln_add_exp, ln_ratio};
 pub use real::Real;
+pub use special::{digamma, incomplete_beta, incomplete_gamma, ln_beta, ln_gamma};
 pub use tails::{Level, Tails};
 pub use trig::{atan, sin_cos_pi};
 
-pub(crate) use basic::{clamp, copy_sign, float_gap, is_finite, is_nan, is_normal, nan_unless, recip_sqrt, successor};
+pub(crate) use basic::{
+    clamp, copy_sign, float_gap, indicator, is_finite, is_nan, is_normal, nan_unless, p_ln_p, recip_sqrt, successor,
+};
 pub(crate) use dual::Dual;
 pub(crate) use erf::{erfcx, erfcx_slope, half_normal_quantile};
 pub(crate) use exp::{exp_m1_over, exp_of_negative};
+pub(crate) use lane::{Lane, LoneLane};
 pub(crate) use log::{
     deviance, deviance_given, ln_1p_or_redo, ln_1p_over, ln_1p_ratio, ln_1p_shortfall, ln_normal, ln_of_tail,
     ln_or_redo,
 };
 pub(crate) use polynomial::polynomial;
-pub(crate) use real::{Lane, Plain, Repr};
+pub(crate) use real::{Plain, Repr};
 pub(crate) use stirling::{
     beta_peak, count_peak, gamma_peak, half_step_excess, ln_half_step, ln_inverse_beta_quickly, poisson_log_prob,
     share_deviance, stirling_remainder, table_deviance,

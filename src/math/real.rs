@@ -1,7 +1,6 @@
 //! The numbers that scalar mathematics is written over.
 
 use crate::Float;
-use std::cmp::Ordering;
 use std::fmt::Debug;
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
@@ -40,6 +39,8 @@ pub trait Repr: Copy {
     /// Whether this is a lane of a vector kernel. There a function may give NaN for a rare input, which asks the
     /// engine to redo the element in `f64`.
     const LANE: bool;
+    /// Whether every function is expanded in place, as a loop needs if it is to be vectorised.
+    const INLINE: bool = false;
     /// Whether derivatives are carried.
     const DUAL: bool = false;
     /// The least positive normal number.
@@ -86,13 +87,6 @@ pub trait Plain: Real + Repr<Plain = Self> {
     fn float(self) -> Self::Float;
 }
 
-/// A float inside a vector kernel.
-///
-/// Its multiply-add is fused. That is one instruction under [`dispatch`](crate::simd::dispatch) but a slow library call
-/// outside, so bare `f64` does not fuse and is the type for scalar code. Each rounds the same on every machine.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Lane<T>(pub T);
-
 macro_rules! plain_repr {
     () => {
         type Plain = Self;
@@ -118,6 +112,8 @@ macro_rules! plain_repr {
         }
     };
 }
+
+pub(super) use plain_repr;
 
 impl Repr for f64 {
     const SINGLE: bool = false;
@@ -156,76 +152,6 @@ impl Plain for f64 {
     }
 }
 
-impl<T: Float> Repr for Lane<T> {
-    const SINGLE: bool = T::SINGLE;
-    const LANE: bool = true;
-    plain_repr!();
-
-    #[inline(always)]
-    fn times_plus(self, factor: Self, addend: Self) -> Self {
-        Self(self.0.mul_add(factor.0, addend.0))
-    }
-}
-
-impl<T: Float> Real for Lane<T> {
-    #[inline(always)]
-    fn of(value: f64) -> Self {
-        Self(T::narrow(value))
-    }
-
-    #[inline(always)]
-    fn get(self) -> f64 {
-        self.0.widen()
-    }
-}
-
-impl<T: Float> Plain for Lane<T> {
-    type Float = T;
-
-    #[inline(always)]
-    fn wrap(value: T) -> Self {
-        Self(value)
-    }
-
-    #[inline(always)]
-    fn float(self) -> T {
-        self.0
-    }
-}
-
-macro_rules! lane_operators {
-    ($($operator:ident::$method:ident),+) => {$(
-        impl<T: Float> $operator for Lane<T> {
-            type Output = Self;
-
-            #[inline(always)]
-            fn $method(self, other: Self) -> Self {
-                Self(self.0.$method(other.0))
-            }
-        }
-
-        impl<T: Float> $operator<f64> for Lane<T> {
-            type Output = Self;
-
-            #[inline(always)]
-            fn $method(self, other: f64) -> Self {
-                self.$method(Self::of(other))
-            }
-        }
-    )+};
-}
-
-lane_operators!(Add::add, Sub::sub, Mul::mul, Div::div);
-
-impl<T: Float> Neg for Lane<T> {
-    type Output = Self;
-
-    #[inline(always)]
-    fn neg(self) -> Self {
-        Self(-self.0)
-    }
-}
-
 /// The body of a `PartialOrd` impl. Each comparison is spelt out, because the defaults do not vectorise.
 macro_rules! comparisons {
     ($other:ty, |$a:ident, $b:ident| $pair:expr) => {
@@ -242,35 +168,16 @@ macro_rules! comparisons {
 }
 pub(super) use comparisons;
 
-impl<T: Float> PartialEq<f64> for Lane<T> {
-    #[inline(always)]
-    fn eq(&self, other: &f64) -> bool {
-        self.0 == T::narrow(*other)
-    }
-}
-
-impl<T: Float> PartialOrd<f64> for Lane<T> {
-    comparisons!(f64, |a, b| (a.0, T::narrow(*b)));
-}
-
-impl<T: Float> PartialOrd for Lane<T> {
-    comparisons!(Self, |a, b| (a.0, b.0));
-}
-
-/// Evaluates a function's body in place in a vector kernel, which needs that. In scalar code, and in a build that does
-/// not vectorise, it goes behind a call, since a copy for each use would only slow the build.
+/// Evaluates a function's body in place in a vector kernel, which needs that. Elsewhere it goes behind a call, since a
+/// copy for each use would only slow the build.
 macro_rules! inline_in_lanes {
     ($real:ty, $body:expr) => {
-        if const { <$real as $crate::math::Repr>::LANE && cfg!(vector_kernels) } {
-            $body
-        } else {
-            $crate::math::real::call(move || $body)
-        }
+        if const { <$real as $crate::math::Repr>::INLINE } { $body } else { $crate::math::real::call(move || $body) }
     };
 }
-pub(super) use inline_in_lanes;
+pub(crate) use inline_in_lanes;
 
 #[inline]
-pub(super) fn call<A>(function: impl FnOnce() -> A) -> A {
+pub(crate) fn call<A>(function: impl FnOnce() -> A) -> A {
     function()
 }

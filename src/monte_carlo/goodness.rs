@@ -1,8 +1,11 @@
 //! Tests of data against a distribution.
 
 use super::{check_each, flattened, gathered, kolmogorov};
+use crate::distribution::{Core, questions};
 use crate::engine::filled_vec;
 use crate::error::ensure;
+use crate::law::{Kind, Law};
+use crate::math::Side;
 use crate::math::special::gamma_tails;
 use crate::{Distribution, Float, IntoOperand, Result};
 
@@ -23,14 +26,14 @@ pub struct GoodnessOfFit {
 pub fn ks_test<'x, T: Float>(data: impl IntoOperand<'x, T>, d: &impl Distribution<T>) -> Result<GoodnessOfFit> {
     let data = data.into_operand()?;
     ensure!(
-        !d.raw_has_atoms() && !d.raw_support()?.is_discrete() && d.event_shape().is_empty(),
+        d.raw().law().traits().kind == Kind::Continuous && d.event_shape().is_empty(),
         Unsupported,
         "ks_test: this {} is not a continuous distribution of one number",
-        d.raw_name()
+        d.raw().axes().name
     );
     crate::shape::check_stretch(d.batch_shape(), data.shape()).map_err(|error| error.within("ks_test"))?;
     check_each(("ks_test", "data"), &data, "a number", |x| !x.is_nan())?;
-    let levels = crate::distribution::tail(d, crate::math::Side::CDF, &data)?;
+    let levels = d.cdf(data)?;
     uniformity(gathered(levels.iter().map(|level| level.widen()))?)
 }
 
@@ -66,8 +69,10 @@ pub fn chi_square_test<'x, T: Float>(
     );
     check_each(("chi_square_test", "data"), &data, "a number", |x| !x.is_nan())?;
     check_each(("chi_square_test", "edges"), &edges, "finite", f64::is_finite)?;
-    let tail = |side| gathered(crate::distribution::tail(d, side, &edges)?.iter().map(|level| level.widen()));
-    let chances = bin_chances(&tail(crate::math::Side::CDF)?, &tail(crate::math::Side::SF)?)?;
+    let tail = |side| {
+        gathered(questions::tails(d.raw(), side, &edges, |call| call.array())?.iter().map(|level| level.widen()))
+    };
+    let chances = bin_chances(&tail(Side::CDF)?, &tail(Side::SF)?)?;
     pearson(&flattened(&data, data.shape())?, &flattened(&edges, edges.shape())?, &chances, fitted)
 }
 

@@ -88,7 +88,7 @@ impl Stack {
         starts.iter_mut().enumerate().for_each(|(index, start)| *start = index * dim * dim);
         let starts = to_owned(Input::new(&starts.view()), &shape[..shape.len() - 1])?;
         let factors = gathered(factors.iter().map(|x| x.widen()))?;
-        Ok(Self { means: flattened(d.loc(), &shape)?, shape, dim, factors, starts })
+        Ok(Self { means: flattened(&Operand::owned(d.mean()?), &shape)?, shape, dim, factors, starts })
     }
 
     #[inline]

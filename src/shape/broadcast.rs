@@ -11,7 +11,17 @@ use crate::error::{ensure, error};
 /// assert_eq!(ndprob::broadcast_shapes(&[&[2, 2, 1], &[0]])?, [2, 2, 0]);
 /// # Ok::<(), ndprob::Error>(())
 /// ```
+#[inline(always)]
 pub fn broadcast_shapes(shapes: &[&[usize]]) -> Result<Shape> {
+    // Nearly always the shapes are all endings of the longest.
+    let longest = shapes.iter().fold(&[][..], |longest, &own| if own.len() > longest.len() { own } else { longest });
+    if shapes.iter().all(|own| own.iter().rev().zip(longest.iter().rev()).all(|(own, other)| own == other)) {
+        return checked_size(longest).map(|_| Shape::new(longest));
+    }
+    stretched_together(shapes)
+}
+
+fn stretched_together(shapes: &[&[usize]]) -> Result<Shape> {
     let rank = shapes.iter().map(|shape| shape.len()).max().unwrap_or(0);
     let mut result = Shape(smallvec::smallvec![1; rank]);
     let length_at = |shape: &[usize], axis: usize| (axis + shape.len()).checked_sub(rank).map_or(1, |own| shape[own]);

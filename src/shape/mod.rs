@@ -19,15 +19,25 @@ pub(crate) const MAX_RANK: usize = 64;
 /// One number per axis. Up to four axes need no allocation.
 pub(crate) type PerAxis<A> = SmallVec<[A; 4]>;
 
+/// A copy of `values`. A loop of fixed length is several times quicker than `SmallVec`'s own ways to copy.
+#[inline(always)]
+pub(crate) fn per_axis<A: Copy + Default>(values: &[A]) -> PerAxis<A> {
+    if values.len() > 4 {
+        return PerAxis::from_slice(values);
+    }
+    let at = |axis: usize| values.get(axis).copied().unwrap_or_default();
+    PerAxis::from_buf_and_len([at(0), at(1), at(2), at(3)], values.len())
+}
+
 /// The lengths of an array's axes. It derefs to `[usize]`, and displays as `(2, 3)`.
-#[derive(Clone, Default, PartialEq, Eq, Hash)]
+#[derive(Default, PartialEq, Eq, Hash)]
 pub struct Shape(pub(crate) PerAxis<usize>);
 
 impl Shape {
     /// The shape with these axis lengths.
-    #[inline]
+    #[inline(always)]
     pub fn new(lengths: &[usize]) -> Self {
-        Self(PerAxis::from_slice(lengths))
+        Self(per_axis(lengths))
     }
 
     /// The number of elements, or an error if that overflows or the rank is over 64.
@@ -36,10 +46,19 @@ impl Shape {
     }
 
     /// The axes of all `parts`, one after another.
+    #[inline]
     pub(crate) fn joined(parts: &[&[usize]]) -> Self {
-        let mut shape = Self::default();
-        parts.iter().copied().flatten().for_each(|&length| shape.0.push(length));
-        shape
+        match parts {
+            [only, []] | [[], only] => Self::new(only),
+            _ => parts.iter().copied().flatten().copied().collect(),
+        }
+    }
+}
+
+impl Clone for Shape {
+    #[inline(always)]
+    fn clone(&self) -> Self {
+        Self::new(self)
     }
 }
 
@@ -86,11 +105,14 @@ impl AsRef<[usize]> for Shape {
 
 impl FromIterator<usize> for Shape {
     fn from_iter<I: IntoIterator<Item = usize>>(lengths: I) -> Self {
-        Self(lengths.into_iter().collect())
+        let mut shape = Self::default();
+        lengths.into_iter().for_each(|length| shape.0.push(length));
+        shape
     }
 }
 
 impl From<&[usize]> for Shape {
+    #[inline]
     fn from(lengths: &[usize]) -> Self {
         Self::new(lengths)
     }
@@ -119,4 +141,26 @@ impl fmt::Display for Shape {
         let lengths: Vec<String> = self.iter().map(usize::to_string).collect();
         write!(f, "({})", lengths.join(", "))
     }
+}
+
+/// The axes of `shape` before an event of `rank` axes.
+#[inline]
+pub(crate) fn batch_axes(shape: &[usize], rank: usize) -> &[usize] {
+    &shape[..shape.len().saturating_sub(rank)]
+}
+
+/// The last `rank` axes of `shape`, with unit axes in front if it has too few.
+#[inline]
+pub(crate) fn event_axes(shape: &[usize], rank: usize) -> Shape {
+    let own = &shape[batch_axes(shape, rank).len()..];
+    if own.len() == rank {
+        return own.into();
+    }
+    std::iter::repeat_n(1, rank - own.len()).chain(own.iter().copied()).collect()
+}
+
+/// The number of elements in a shape that has passed [`checked_size`].
+#[inline]
+pub(crate) fn size(shape: &[usize]) -> usize {
+    shape.iter().product()
 }

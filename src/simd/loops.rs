@@ -1,8 +1,7 @@
 //! The vector loops that fill a tile.
 
 use super::flags::Flags;
-use super::sum::{CHAINS, Folded, fold};
-use super::{Ahead, Blank, Filled, LEAD, Running, dispatch, dispatch_knowing, prefetch_beyond};
+use super::{Ahead, Blank, Filled, Running, dispatch, dispatch_knowing, unrolled};
 use crate::Float;
 use std::hint::black_box;
 use std::mem::MaybeUninit;
@@ -34,36 +33,6 @@ impl<'t, A: Copy> Blank<'t, A> {
         unsafe { self.assume_filled() }
     }
 
-    /// [`compute`](Self::compute) for a formula so short that it would wait for the memory that it writes.
-    #[inline(always)]
-    pub(crate) fn compute_short<B: Copy, const N: usize>(
-        self,
-        inputs: [&[B]; N],
-        element: impl Fn([B; N]) -> A,
-    ) -> Filled<'t, A> {
-        let columns = Columns::new(inputs, self.len());
-        dispatch(
-            &mut *self.0,
-            #[inline(always)]
-            move |out| {
-                let (strips, rest) = out.as_chunks_mut::<CHAINS>();
-                for (number, strip) in strips.iter_mut().enumerate() {
-                    prefetch_beyond(strip, LEAD);
-                    for (i, slot) in strip.iter_mut().enumerate() {
-                        // SAFETY: the position is below the length that `columns` was built for.
-                        slot.write(element(unsafe { columns.row(number * CHAINS + i) }));
-                    }
-                }
-                for (i, slot) in (strips.len() * CHAINS..).zip(rest) {
-                    // SAFETY: as above.
-                    slot.write(element(unsafe { columns.row(i) }));
-                }
-            },
-        );
-        // SAFETY: the loops wrote every element.
-        unsafe { self.assume_filled() }
-    }
-
     /// [`compute`](Self::compute) that also reports whether any result is `suspect`.
     ///
     /// Use it for every long formula. LLVM interleaves several vectors in a loop only if it has a reduction, and one
@@ -92,19 +61,6 @@ impl<'t, A: Copy> Blank<'t, A> {
         (unsafe { self.assume_filled() }, flagged)
     }
 
-    /// [`compute_flagged`](Self::compute_flagged) that reports whether any result is NaN or infinite.
-    #[inline(always)]
-    pub(crate) fn compute_checked<B: Copy, const N: usize>(
-        self,
-        inputs: [&[B]; N],
-        element: impl Fn([B; N]) -> A,
-    ) -> (Filled<'t, A>, bool)
-    where
-        A: Float,
-    {
-        self.compute_flagged(inputs, element, is_unfinished)
-    }
-
     /// [`compute`](Self::compute) for a long formula, interleaved as [`compute_flagged`](Self::compute_flagged) is.
     #[inline(always)]
     pub(crate) fn compute_long<B: Copy, const N: usize>(
@@ -118,47 +74,6 @@ impl<'t, A: Copy> Blank<'t, A> {
         let (tile, flagged) = self.compute_flagged(inputs, element, A::is_nan);
         black_box(flagged);
         tile
-    }
-
-    /// Writes one result of `element`, and gives the [`sum`](super::sum) of each of the first `used` of the others. The
-    /// length must be a multiple of [`CHAINS`].
-    #[inline(always)]
-    pub(crate) fn compute_and_sum<const M: usize>(
-        self,
-        used: impl Fn() -> usize + Copy,
-        input: &[A],
-        element: impl Fn(A) -> (A, [A; M]),
-    ) -> (Filled<'t, A>, [f64; M])
-    where
-        A: Float,
-    {
-        assert!(self.len().is_multiple_of(CHAINS));
-        let chunks = input[..self.len()].as_chunks::<CHAINS>().0;
-        let folded = dispatch(
-            self.0.as_chunks_mut().0,
-            #[inline(always)]
-            move |out: &mut [[MaybeUninit<A>; CHAINS]]| {
-                let mut chains = [[0.0; CHAINS]; M];
-                for (slots, chunk) in out.iter_mut().zip(chunks) {
-                    prefetch_beyond(slots, LEAD);
-                    prefetch_beyond(chunk, LEAD);
-                    for i in 0..CHAINS {
-                        let (result, terms) = element(chunk[i]);
-                        slots[i].write(result);
-                        for k in 0..used().min(M) {
-                            chains[k][i] += terms[k].widen();
-                        }
-                    }
-                }
-                let mut folded = [fold([0.0; CHAINS]); M];
-                for k in 0..used().min(M) {
-                    folded[k] = fold(chains[k]);
-                }
-                folded
-            },
-        );
-        // SAFETY: the chunks cover the room and `input` has as many, so the loop wrote every element.
-        (unsafe { self.assume_filled() }, folded.map(Folded::total))
     }
 
     /// Fills the room in groups of `M` runs of [`RUN`] elements, from groups of `N` and of `K` runs of the two inputs.
@@ -271,22 +186,8 @@ impl<'t, B: Copy, const N: usize> Columns<'t, B, N> {
     pub(super) unsafe fn row(&self, i: usize) -> [B; N] {
         // SAFETY: `new` checked that each input is longer than `i`.
         let mut row = [unsafe { *self.0[0].get_unchecked(i) }; N];
-        // Spelt out, so that unused loads are gone before the optimiser weighs the loop.
-        macro_rules! load {
-            ($($k:literal)+) => {$(
-                if $k < N {
-                    // SAFETY: as above.
-                    row[$k % N] = unsafe { *self.0[$k % N].get_unchecked(i) };
-                }
-            )+};
-        }
-        const { assert!(N <= 13) };
-        load!(1 2 3 4 5 6 7 8 9 10 11 12);
+        // SAFETY: as above.
+        unrolled!(k < N, { row[k] = unsafe { *self.0[k].get_unchecked(i) } });
         row
     }
-}
-
-#[inline(always)]
-fn is_unfinished<T: Float>(value: T) -> bool {
-    !value.is_finite()
 }

@@ -5,6 +5,7 @@
 
 mod buffer;
 mod flags;
+mod formula;
 mod loops;
 mod prefetch;
 mod search;
@@ -14,6 +15,8 @@ mod tile;
 mod xoshiro;
 
 pub(crate) use buffer::{Buffer, Buffers, LINE, line_start};
+pub use formula::Masks;
+pub(crate) use formula::{OUTPUTS, Rooms, Terms, has_formula_loops, slopes_loop, values_loop};
 pub(crate) use loops::{RUN, map_in_place};
 pub(crate) use prefetch::{Ahead, prefetch};
 pub(crate) use search::{all, all_finite, greatest, positions};
@@ -23,6 +26,23 @@ pub(crate) use tile::{Blank, Filled, TILE};
 pub(crate) use xoshiro::{GENERATORS, Xoshiros, next_words};
 
 use std::sync::OnceLock;
+
+/// Repeats a block with `$i` as each constant below `$count`, which is at most 10.
+///
+/// The optimiser would unroll a loop too, but only after it had been copied into every kernel, which slows the build.
+macro_rules! unrolled {
+    ($i:ident < $count:ident, $body:block) => {
+        unrolled!($i < $count, $body, 0 1 2 3 4 5 6 7 8 9)
+    };
+    ($i:ident < $count:ident, $body:block, $($place:literal)+) => {{
+        const { assert!($count <= 10) };
+        $(if const { $place < $count } {
+            let $i = const { $place % $count };
+            $body
+        })+
+    }};
+}
+pub(crate) use unrolled;
 
 /// A set of vector instructions that kernels are compiled for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -37,11 +37,6 @@ impl Ahead {
 impl<const N: usize> Ahead<N> {
     pub(crate) const NOTHING: Self = Self([None; N]);
 
-    /// The first `N` of the tiles that start at these addresses.
-    pub(crate) fn of<A>(mut starts: impl Iterator<Item = *const A>) -> Self {
-        Self(std::array::from_fn(|_| NonNull::new(starts.next()?.cast_mut().cast())))
-    }
-
     /// The same tiles without their first `count` elements.
     pub(crate) fn skip<A>(self, count: usize) -> Self {
         Self(self.0.map(|start| NonNull::new(start?.as_ptr().wrapping_add(count * size_of::<A>()))))

@@ -54,10 +54,10 @@ fn sum_chunks<T: Float>(chunks: &[[T; CHAINS]]) -> f64 {
 
 /// Eight partial sums, which a kernel stores as one vector.
 #[derive(Clone, Copy)]
-pub(super) struct Folded([f64; 8]);
+struct Folded([f64; 8]);
 
 #[inline(always)]
-pub(super) fn fold(chains: [f64; CHAINS]) -> Folded {
+fn fold(chains: [f64; CHAINS]) -> Folded {
     let mut lanes = [0.0; 8];
     for k in 0..8 {
         lanes[k] = (chains[k] + chains[k + 16]) + (chains[k + 8] + chains[k + 24]);
@@ -67,7 +67,7 @@ pub(super) fn fold(chains: [f64; CHAINS]) -> Folded {
 
 impl Folded {
     #[inline(always)]
-    pub(super) fn total(self) -> f64 {
+    fn total(self) -> f64 {
         let [a, b, c, d, e, f, g, h] = self.0;
         ((a + e) + (c + g)) + ((b + f) + (d + h))
     }

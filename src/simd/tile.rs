@@ -25,6 +25,17 @@ impl<'t, A: Copy> Blank<'t, A> {
         Self(unsafe { &mut *(std::ptr::from_mut(values) as *mut [MaybeUninit<A>]) })
     }
 
+    /// The same room, for generic code that has found `B` to be `A`.
+    #[inline(always)]
+    pub(crate) fn cast<B: Copy + 'static>(self) -> Blank<'t, B>
+    where
+        A: 'static,
+    {
+        assert!(std::any::TypeId::of::<A>() == std::any::TypeId::of::<B>());
+        // SAFETY: the two types are one.
+        Blank(unsafe { &mut *(std::ptr::from_mut(self.0) as *mut [MaybeUninit<B>]) })
+    }
+
     pub(crate) fn len(&self) -> usize {
         self.0.len()
     }
@@ -81,6 +92,25 @@ impl<'t, A: Copy> Blank<'t, A> {
             done = end;
         }
         // SAFETY: the pieces cover the room, and `write` checked each.
+        unsafe { self.assume_filled() }
+    }
+
+    /// Fills the room with the values that `job` returns. It may use the room for anything meanwhile, and if the values
+    /// end up there nothing is copied.
+    #[inline]
+    pub(crate) fn lend<C: ?Sized>(
+        self,
+        context: &C,
+        job: impl for<'l> FnOnce(Blank<'l, A>, &'l C) -> &'l [A],
+    ) -> Filled<'t, A> {
+        let (room, len) = (self.0.as_mut_ptr(), self.len());
+        // SAFETY: this is the room itself, which is not otherwise touched until the job's borrows have ended.
+        let values = job(Blank(unsafe { std::slice::from_raw_parts_mut(room, len) }), context)[..len].as_ptr();
+        if values != room.cast() {
+            // SAFETY: the values are borrowed from the context or the room, which both live on. `copy` allows overlap.
+            unsafe { std::ptr::copy(values, room.cast(), len) };
+        }
+        // SAFETY: the room either was seen as a slice of values, or has had one copied into it.
         unsafe { self.assume_filled() }
     }
 

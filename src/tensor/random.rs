@@ -4,7 +4,7 @@ use super::sealed::Sealed;
 use super::{Element, storage};
 use crate::engine::{Target, collect};
 use crate::error::ensure;
-use crate::random::variates::{Noise, Normal, Uniform, noise};
+use crate::random::variates::{FromWords, Normal, Uniform, noise};
 use crate::simd::Buffer;
 use crate::{Float, Key, Result};
 use ndarray::{Array1, ArrayD, ArrayRef, Dimension};
@@ -130,7 +130,7 @@ fn draw_bernoulli<A: Element>(target: &mut Target<'_, A>, shape: &[usize], proba
     )
 }
 
-fn draw<N: Noise, T: Float, A: Element>(
+fn draw<N: FromWords, T: Float, A: Element>(
     target: &mut Target<'_, A>,
     shape: &[usize],
     key: Key,

@@ -1,133 +1,131 @@
 //! Transforms that only regroup axes.
 
-use super::arrays::{Sinks, copy, sum_last, with_unit_axes};
-use super::{Constraint, Step, Transform, Way};
-use crate::distribution::Rebatch;
-use crate::distribution::raw::Parameter;
-use crate::engine::{Operand, filled};
+use super::step::{Map, Mapped, Request, SharedMap, Step, Way};
+use super::{Skeleton, Transform};
+use crate::column::Column;
+use crate::constraint::Region;
 use crate::error::{ensure, error};
+use crate::law::Groups;
+use crate::plan::{Effort, Slot};
 use crate::shape::{Shape, checked_size};
 use crate::{Float, Result};
-use ndarray::ArrayD;
+use std::sync::Arc;
 
 impl<T: Float> Transform<'_, T> {
     /// Reads events of shape `from` as events of shape `to`, in row-major order.
     pub fn reshape(from: &[usize], to: &[usize]) -> Result<Self> {
         ensure!(checked_size(from)? == checked_size(to)?, Shape, "Reshape: {from:?} and {to:?} differ in size");
-        Ok(Self::of(Reshape([from.into(), to.into()])))
+        let skeleton = Skeleton::new(format!("Reshape({from:?}, {to:?})"), Reshape([from.into(), to.into()]));
+        Ok(Self { skeleton: Skeleton { least_ranks: [from.len(), to.len()], ..skeleton }, slots: Arc::default() })
     }
 
     /// The same map with `axes` more trailing axes in each event, so that the log-Jacobian sums over them.
     #[must_use]
-    pub fn independent(self, axes: usize) -> Self {
-        if axes == 0 { self } else { Self::of(Grouped { inner: self, axes }) }
+    pub fn independent(mut self, axes: usize) -> Self {
+        if axes > 0 {
+            self.skeleton.description = format!("Independent({}, {axes})", self.skeleton.description).into();
+            self.skeleton.joined = self.skeleton.joined.saturating_add(axes);
+        }
+        self
     }
 }
 
 struct Reshape([Shape; 2]);
 
-impl<'a, T: Float> Step<'a, T> for Reshape {
-    fn describe(&self) -> String {
-        format!("Reshape({:?}, {:?})", self.0[0], self.0[1])
-    }
-
-    fn ranks(&self) -> [usize; 2] {
-        [self.0[0].len(), self.0[1].len()]
-    }
-
-    fn shape(&self, way: Way, input: &[usize]) -> Result<Shape> {
+impl<T: Float> Step<T> for Reshape {
+    fn shape(&self, way: Way, _: &[Slot<'_, T>], input: &[usize]) -> Result<Shape> {
         let [from, to] = way.order(self.0.each_ref());
         let batch =
             input.strip_suffix(&**from).ok_or_else(|| error!(Shape, "the shape {input:?} must end with {from:?}"))?;
-        let shape = Shape::joined(&[batch, to]);
-        shape.size().map(|_| shape)
+        Shape::joined(&[batch, to]).checked()
     }
 
-    fn map(&self, way: Way, input: &Operand<'_, T>) -> Result<ArrayD<T>> {
-        let shape = Step::<T>::shape(self, way, input.shape())?;
-        Ok(copy(input)?.into_shape_with_order(&*shape).expect("the copy is row-major and the sizes agree"))
-    }
-
-    fn log_jacobian(&self, x: &Operand<'_, T>) -> Result<ArrayD<T>> {
-        filled(&x.shape()[..x.shape().len() - self.0[0].len()], T::zero())
-    }
-
-    fn pull(&self, way: Way, _: &Operand<'_, T>, upstream: &Operand<'_, T>, _: Sinks<'_, '_, T>) -> Result<ArrayD<T>> {
-        self.map(way.reversed(), upstream)
-    }
-
-    fn pull_jacobian(&self, x: &Operand<'_, T>, _: &Operand<'_, T>, _: Sinks<'_, '_, T>) -> Result<ArrayD<T>> {
-        filled(x.shape(), T::zero())
-    }
-
-    fn image(&self, _: Way, set: &Constraint<'_, T>) -> Result<Constraint<'static, T>> {
-        Constraint::hull(std::slice::from_ref(set))
+    fn bind(self: Arc<Self>, _: &mut [Slot<'_, T>], _: &[usize]) -> Result<SharedMap<T>> {
+        Ok(self)
     }
 }
 
-struct Grouped<'a, T: Float> {
-    inner: Transform<'a, T>,
-    axes: usize,
+impl<T: Float> Map<T> for Reshape {
+    fn effort(&self) -> Effort {
+        Effort::of(0)
+    }
+
+    fn apply<'t>(&self, _: Request, _: &[Column<'t>], value: Column<'t>) -> Result<Mapped<'t>> {
+        Ok(Mapped { value, log_slope: value.constant(0.0) })
+    }
+
+    fn ends<'t>(&self, _: Way, _: &[Column<'t>], region: Region, ends: [Column<'t>; 2]) -> Result<[Column<'t>; 2]> {
+        Ok(if region.rank() == 0 { ends } else { super::step::unbounded(ends[0]) })
+    }
 }
 
-impl<'a, T: Float> Step<'a, T> for Grouped<'a, T> {
-    fn describe(&self) -> String {
-        format!("Independent({}, {})", self.inner.0.describe(), self.axes)
+/// One map for each of several events that lie side by side.
+pub(super) struct Repeated<T> {
+    pub inner: SharedMap<T>,
+    pub groups: Groups,
+    /// How many numbers each of those events has in the domain and in the codomain.
+    pub widths: [usize; 2],
+}
+
+impl<T: Float> Repeated<T> {
+    /// A row for each member. One number may stand for all of a row's.
+    fn split<'t>(&self, column: Column<'t>, rows: usize, width: usize) -> Column<'t> {
+        if column.shape() == [1, 1] {
+            column
+        } else {
+            self.groups.split(column.spread(self.groups.count() * width), rows)
+        }
     }
 
-    fn ranks(&self) -> [usize; 2] {
-        self.inner.0.ranks().map(|rank| rank.saturating_add(self.axes))
+    fn gather<'t>(&self, members: Column<'t>, rows: usize, width: usize) -> Column<'t> {
+        if members.shape() == [1, 1] { members } else { members.spread(width).grouped(rows, self.groups.count()) }
+    }
+}
+
+impl<T: Float> Map<T> for Repeated<T> {
+    fn effort(&self) -> Effort {
+        self.inner.effort().times(self.groups.count())
     }
 
-    fn shape(&self, way: Way, input: &[usize]) -> Result<Shape> {
-        self.inner.0.shape(way, input)
+    fn apply<'t>(&self, request: Request, slots: &[Column<'t>], input: Column<'t>) -> Result<Mapped<'t>> {
+        let (rows, count) = (Column::most_rows(slots.iter().chain([&input])), self.groups.count());
+        if count == 0 {
+            return Ok(Mapped { value: input, log_slope: input.constant(0.0) });
+        }
+        let Mapped { value, log_slope } =
+            self.inner.apply(request, self.groups.members(slots, rows), self.groups.split(input, rows))?;
+        Ok(Mapped {
+            value: if request.wants_value { value.grouped(rows, count) } else { input },
+            log_slope: if request.wants_log_slope { log_slope.grouped(rows, count).sum() } else { input },
+        })
     }
 
-    fn map(&self, way: Way, input: &Operand<'_, T>) -> Result<ArrayD<T>> {
-        self.inner.0.map(way, input)
+    fn region(&self, way: Way, region: Region) -> Result<Region> {
+        self.inner.region(way, region)
     }
 
-    fn log_jacobian(&self, x: &Operand<'_, T>) -> Result<ArrayD<T>> {
-        sum_last(self.inner.0.log_jacobian(x)?, self.axes)
-    }
-
-    fn pull(
+    fn ends<'t>(
         &self,
         way: Way,
-        input: &Operand<'_, T>,
-        upstream: &Operand<'_, T>,
-        sinks: Sinks<'_, '_, T>,
-    ) -> Result<ArrayD<T>> {
-        self.inner.0.pull(way, input, upstream, sinks)
+        slots: &[Column<'t>],
+        region: Region,
+        ends: [Column<'t>; 2],
+    ) -> Result<[Column<'t>; 2]> {
+        let (rows, [from, to]) = (Column::most_rows(slots.iter().chain(&ends)), way.order(self.widths));
+        if self.groups.count() == 0 {
+            return Ok(ends);
+        }
+        let ends = self.inner.ends(
+            way,
+            self.groups.members(slots, rows),
+            region,
+            ends.map(|end| self.split(end, rows, from)),
+        )?;
+        Ok(ends.map(|end| self.gather(end, rows, to)))
     }
 
-    fn pull_jacobian(
-        &self,
-        x: &Operand<'_, T>,
-        weights: &Operand<'_, T>,
-        sinks: Sinks<'_, '_, T>,
-    ) -> Result<ArrayD<T>> {
-        let shape = &x.shape()[..weights.shape().len() + self.axes];
-        self.inner.0.pull_jacobian(x, &with_unit_axes(weights, self.axes).stretched(shape)?, sinks)
-    }
-
-    fn image(&self, way: Way, set: &Constraint<'_, T>) -> Result<Constraint<'static, T>> {
-        self.inner.0.image(way, set)
-    }
-
-    fn is_bijective(&self) -> bool {
-        self.inner.is_bijective()
-    }
-
-    fn direction(&self) -> Result<ArrayD<T>> {
-        self.inner.0.direction()
-    }
-
-    fn parameter(&self, index: usize) -> Option<Parameter<'_, T>> {
-        self.inner.0.parameter(index)
-    }
-
-    fn rebatch(&self, change: &Rebatch, full: &[usize], batch_rank: usize) -> Result<Option<Transform<'a, T>>> {
-        Ok(Some(self.inner.rebatch(change, full, batch_rank)?.independent(self.axes)))
+    fn orient<'t>(&self, slots: &[Column<'t>], signs: Column<'t>) -> Column<'t> {
+        let (rows, width) = (Column::most_rows(slots.iter().chain([&signs])), self.widths[0]);
+        self.gather(self.inner.orient(self.groups.members(slots, rows), self.split(signs, rows, width)), rows, width)
     }
 }

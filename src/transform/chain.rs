@@ -1,18 +1,25 @@
 //! Transforms run one after another, and run backwards.
 
-use super::arrays::{Sinks, copy, plus, sum_last, with_unit_axes, zip};
-use super::{Constraint, Step, Transform, Way};
-use crate::distribution::Rebatch;
-use crate::distribution::raw::{Parameter, Segment};
-use crate::engine::{Operand, filled};
-use crate::shape::Shape;
+use super::skeleton::Pieces;
+use super::step::{Map, Mapped, Request, SharedMap, Step, Way};
+use super::{Skeleton, Transform};
+use crate::column::Column;
+use crate::constraint::Region;
+use crate::plan::{Effort, Slot};
+use crate::shape::{Shape, event_axes};
 use crate::{Float, Result};
-use ndarray::ArrayD;
+use std::ops::Range;
+use std::sync::Arc;
 
-impl<'a, T: Float> Transform<'a, T> {
+impl<T: Float> Transform<'_, T> {
     /// Applies `parts` from first to last. With none it is the identity.
     pub fn compose(parts: impl IntoIterator<Item = Self>) -> Self {
-        Self::of(Chain(parts.into_iter().collect()))
+        let (pieces, slots) = Pieces::new(parts);
+        let (least_ranks, (is_bijective, is_elementwise)) =
+            (chained(pieces.skeletons().map(|part| part.least_ranks)), pieces.qualities());
+        let joined = chained(pieces.skeletons().map(Skeleton::ranks))[0] - least_ranks[0];
+        let skeleton = Skeleton::new(format!("Compose({})", pieces.described()), Chain(pieces));
+        Self { skeleton: Skeleton { least_ranks, joined, is_bijective, is_elementwise, ..skeleton }, slots }
     }
 
     /// This transform, and then `next`.
@@ -24,195 +31,127 @@ impl<'a, T: Float> Transform<'a, T> {
     /// The transform whose `forward` is this one's `inverse`.
     #[must_use]
     pub fn inverted(self) -> Self {
-        Self::of(Inverse(self))
+        let Self { skeleton: own, slots } = self;
+        let (description, least_ranks) =
+            (format!("Inverse({})", own.description).into(), Way::Back.order(own.least_ranks));
+        let step = Arc::new(Inverse(own.clone()));
+        Self { skeleton: Skeleton { description, least_ranks, step, ..own }, slots }
     }
 }
 
-/// The parameters of each part, under its number.
-pub(super) fn numbered<'d, T: Float>(parts: &'d [Transform<'_, T>], index: usize) -> Option<Parameter<'d, T>> {
-    let all = parts.iter().enumerate();
-    all.flat_map(|(number, part)| part.parameters().map(move |parameter| parameter.under(Segment::Number(number))))
-        .nth(index)
+/// The ranks of a chain's domain and codomain, from those of its parts.
+fn chained(ranks: impl Iterator<Item = [usize; 2]>) -> [usize; 2] {
+    ranks.fold([0, 0], |[domain, current], [takes, gives]| {
+        [domain.saturating_add(takes.saturating_sub(current)), current.saturating_sub(takes).saturating_add(gives)]
+    })
 }
 
-pub(super) fn described<T: Float>(parts: &[Transform<'_, T>]) -> String {
-    parts.iter().map(|part| part.0.describe()).collect::<Vec<_>>().join(", ")
+/// The parts in the order that they run.
+fn in_order<A>(parts: &[A], way: Way) -> impl Iterator<Item = &A> {
+    (0..parts.len()).map(move |i| &parts[way.order([i, parts.len() - 1 - i])[0]])
 }
 
-struct Chain<'a, T: Float>(Vec<Transform<'a, T>>);
+struct Chain<T>(Pieces<T>);
 
-impl<'a, T: Float> Chain<'a, T> {
-    /// The parts' numbers, in the order that they run.
-    fn order(&self, way: Way) -> impl DoubleEndedIterator<Item = usize> + ExactSizeIterator + use<T> {
-        let len = self.0.len();
-        (0..len).map(move |i| way.order([i, len - 1 - i])[0])
+impl<T: Float> Step<T> for Chain<T> {
+    fn shape(&self, way: Way, slots: &[Slot<'_, T>], input: &[usize]) -> Result<Shape> {
+        in_order(&self.0.0, way)
+            .try_fold(input.into(), |shape: Shape, (part, own)| part.shape(way, &slots[own.clone()], &shape))
     }
 
-    /// What each part is given, in the order that they run.
-    fn inputs<'x>(&self, way: Way, input: &Operand<'x, T>) -> Result<Vec<Operand<'x, T>>> {
-        let mut inputs = vec![input.clone()];
-        for (step, number) in self.order(way).enumerate().take(self.0.len().saturating_sub(1)) {
-            inputs.push(Operand::owned(self.0[number].0.map(way, &inputs[step])?));
+    fn bind(self: Arc<Self>, slots: &mut [Slot<'_, T>], event: &[usize]) -> Result<SharedMap<T>> {
+        let (mut event, mut maps) = (Shape::new(event), Vec::new());
+        for (part, own) in &self.0.0 {
+            let (map, image) = part.bind(&mut slots[own.clone()], &event)?;
+            maps.push((map, own.clone()));
+            event = image;
         }
-        Ok(inputs)
-    }
-
-    fn sinks<'r, 's>(&self, mut sinks: Sinks<'r, 's, T>) -> Vec<Sinks<'r, 's, T>> {
-        self.0.iter().map(|part| part.take_sinks(&mut sinks)).collect()
+        Ok(Arc::new(Chained(maps)))
     }
 }
 
-impl<'a, T: Float> Step<'a, T> for Chain<'a, T> {
-    fn describe(&self) -> String {
-        format!("Compose({})", described(&self.0))
+struct Chained<T>(Vec<(SharedMap<T>, Range<usize>)>);
+
+impl<T: Float> Map<T> for Chained<T> {
+    fn effort(&self) -> Effort {
+        self.0.iter().map(|(map, _)| map.effort()).fold(Effort::of(0), Effort::and)
     }
 
-    fn ranks(&self) -> [usize; 2] {
-        self.0.iter().map(|part| part.0.ranks()).fold([0, 0], |[domain, current], [takes, gives]| {
-            [domain.saturating_add(takes.saturating_sub(current)), current.saturating_sub(takes).saturating_add(gives)]
-        })
-    }
-
-    fn shape(&self, way: Way, input: &[usize]) -> Result<Shape> {
-        self.order(way).try_fold(input.into(), |shape: Shape, number| self.0[number].shape(way, &shape))
-    }
-
-    fn map(&self, way: Way, input: &Operand<'_, T>) -> Result<ArrayD<T>> {
-        match self.order(way).next_back() {
-            Some(last) => self.0[last].0.map(way, &self.inputs(way, input)?[self.0.len() - 1]),
-            None => copy(input),
+    fn apply<'t>(&self, request: Request, slots: &[Column<'t>], input: Column<'t>) -> Result<Mapped<'t>> {
+        let mut all = Mapped { value: input, log_slope: input.constant(0.0) };
+        for (number, (map, own)) in in_order(&self.0, request.way).enumerate() {
+            let wants_value = request.wants_value || number + 1 < self.0.len();
+            let next = map.apply(Request { wants_value, ..request }, &slots[own.clone()], all.value)?;
+            all = if request.wants_log_slope && number > 0 {
+                Mapped { log_slope: all.log_slope + next.log_slope, ..next }
+            } else {
+                next
+            };
         }
+        Ok(all)
     }
 
-    fn log_jacobian(&self, x: &Operand<'_, T>) -> Result<ArrayD<T>> {
-        let batch = &x.shape()[..x.shape().len() - self.ranks()[0]];
-        self.0.iter().zip(self.inputs(Way::Forward, x)?).try_fold(filled(batch, T::zero())?, |sum, (part, x)| {
-            let logs = part.0.log_jacobian(&x)?;
-            let extra = logs.ndim() - batch.len();
-            plus(&sum, &sum_last(logs, extra)?)
-        })
+    fn region(&self, way: Way, region: Region) -> Result<Region> {
+        in_order(&self.0, way).try_fold(region, |region, (map, _)| map.region(way, region))
     }
 
-    fn pull(
+    fn ends<'t>(
         &self,
         way: Way,
-        input: &Operand<'_, T>,
-        upstream: &Operand<'_, T>,
-        sinks: Sinks<'_, '_, T>,
-    ) -> Result<ArrayD<T>> {
-        let (inputs, mut sinks) = (self.inputs(way, input)?, self.sinks(sinks));
-        self.order(way).enumerate().rev().try_fold(copy(upstream)?, |upstream, (step, number)| {
-            self.0[number].0.pull(way, &inputs[step], &Operand::owned(upstream), sinks[number])
-        })
-    }
-
-    fn pull_jacobian(
-        &self,
-        x: &Operand<'_, T>,
-        weights: &Operand<'_, T>,
-        sinks: Sinks<'_, '_, T>,
-    ) -> Result<ArrayD<T>> {
-        let (inputs, mut later) = (self.inputs(Way::Forward, x)?, None);
-        for ((part, x), sinks) in self.0.iter().zip(&inputs).zip(self.sinks(sinks)).rev() {
-            let shape = &x.shape()[..x.shape().len() - part.domain_rank()];
-            let weights = with_unit_axes(weights, shape.len() - weights.shape().len()).stretched(shape)?;
-            let own = part.0.pull_jacobian(x, &weights, sinks)?;
-            later = Some(match later {
-                Some(later) => plus(&own, &part.0.pull(Way::Forward, x, &Operand::owned(later), sinks)?)?,
-                None => own,
-            });
+        slots: &[Column<'t>],
+        mut region: Region,
+        mut ends: [Column<'t>; 2],
+    ) -> Result<[Column<'t>; 2]> {
+        for (map, own) in in_order(&self.0, way) {
+            ends = map.ends(way, &slots[own.clone()], region, ends)?;
+            // Within a join, the set of the whole says nothing of a piece.
+            region = map.region(way, region).unwrap_or(Region::Interval);
         }
-        later.map_or_else(|| filled(x.shape(), T::zero()), Ok)
+        Ok(ends)
     }
 
-    fn image(&self, way: Way, set: &Constraint<'_, T>) -> Result<Constraint<'static, T>> {
-        let start = Constraint::of(set.detached()?.region);
-        self.order(way).try_fold(start, |set, number| self.0[number].0.image(way, &set))
-    }
-
-    fn is_bijective(&self) -> bool {
-        self.0.iter().all(Transform::is_bijective)
-    }
-
-    fn direction(&self) -> Result<ArrayD<T>> {
-        self.0.iter().try_fold(filled(&[], T::one())?, |sign, part| zip([&sign, &part.0.direction()?], &|[a, b]| a * b))
-    }
-
-    fn parameter(&self, index: usize) -> Option<Parameter<'_, T>> {
-        numbered(&self.0, index)
-    }
-
-    fn rebatch(&self, change: &Rebatch, full: &[usize], batch_rank: usize) -> Result<Option<Transform<'a, T>>> {
-        let (mut shape, mut parts) = (Shape::new(full), Vec::new());
-        for part in &self.0 {
-            parts.push(part.rebatch(change, &shape, batch_rank)?);
-            shape = part.forward_shape(&shape)?;
-        }
-        Ok(Some(Transform::compose(parts)))
+    fn orient<'t>(&self, slots: &[Column<'t>], signs: Column<'t>) -> Column<'t> {
+        self.0.iter().fold(signs, |signs, (map, own)| map.orient(&slots[own.clone()], signs))
     }
 }
 
-struct Inverse<'a, T: Float>(Transform<'a, T>);
+struct Inverse<A>(A);
 
-impl<'a, T: Float> Step<'a, T> for Inverse<'a, T> {
-    fn describe(&self) -> String {
-        format!("Inverse({})", self.0.0.describe())
+impl<T: Float> Step<T> for Inverse<Skeleton<T>> {
+    fn shape(&self, way: Way, slots: &[Slot<'_, T>], input: &[usize]) -> Result<Shape> {
+        self.0.step.shape(way.reversed(), slots, input)
     }
 
-    fn ranks(&self) -> [usize; 2] {
-        Way::Back.order(self.0.0.ranks())
+    fn bind(self: Arc<Self>, slots: &mut [Slot<'_, T>], event: &[usize]) -> Result<SharedMap<T>> {
+        let source = self.0.step.shape(Way::Back, slots, &event_axes(event, self.0.ranks()[1]))?;
+        Ok(Arc::new(Inverse(self.0.bind(slots, &event_axes(&source, self.0.least_ranks[0]))?.0)))
+    }
+}
+
+impl<T: Float> Map<T> for Inverse<SharedMap<T>> {
+    fn effort(&self) -> Effort {
+        self.0.effort()
     }
 
-    fn shape(&self, way: Way, input: &[usize]) -> Result<Shape> {
-        self.0.0.shape(way.reversed(), input)
+    fn apply<'t>(&self, request: Request, slots: &[Column<'t>], input: Column<'t>) -> Result<Mapped<'t>> {
+        self.0.apply(Request { way: request.way.reversed(), ..request }, slots, input)
     }
 
-    fn map(&self, way: Way, input: &Operand<'_, T>) -> Result<ArrayD<T>> {
-        self.0.0.map(way.reversed(), input)
+    fn region(&self, way: Way, region: Region) -> Result<Region> {
+        self.0.region(way.reversed(), region)
     }
 
-    fn log_jacobian(&self, y: &Operand<'_, T>) -> Result<ArrayD<T>> {
-        Ok(-self.0.0.log_jacobian(&Operand::owned(self.0.0.map(Way::Back, y)?))?)
-    }
-
-    fn pull(
+    fn ends<'t>(
         &self,
         way: Way,
-        input: &Operand<'_, T>,
-        upstream: &Operand<'_, T>,
-        sinks: Sinks<'_, '_, T>,
-    ) -> Result<ArrayD<T>> {
-        self.0.0.pull(way.reversed(), input, upstream, sinks)
+        slots: &[Column<'t>],
+        region: Region,
+        ends: [Column<'t>; 2],
+    ) -> Result<[Column<'t>; 2]> {
+        self.0.ends(way.reversed(), slots, region, ends)
     }
 
-    fn pull_jacobian(
-        &self,
-        y: &Operand<'_, T>,
-        weights: &Operand<'_, T>,
-        sinks: Sinks<'_, '_, T>,
-    ) -> Result<ArrayD<T>> {
-        let x = Operand::owned(self.0.0.map(Way::Back, y)?);
-        let by_x = self.0.0.pull_jacobian(&x, &Operand::owned(-copy(weights)?), sinks)?;
-        self.0.0.pull(Way::Back, y, &Operand::owned(by_x), sinks)
-    }
-
-    fn image(&self, way: Way, set: &Constraint<'_, T>) -> Result<Constraint<'static, T>> {
-        self.0.0.image(way.reversed(), set)
-    }
-
-    fn is_bijective(&self) -> bool {
-        self.0.is_bijective()
-    }
-
-    fn direction(&self) -> Result<ArrayD<T>> {
-        self.0.0.direction()
-    }
-
-    fn parameter(&self, index: usize) -> Option<Parameter<'_, T>> {
-        self.0.0.parameter(index)
-    }
-
-    fn rebatch(&self, change: &Rebatch, full: &[usize], batch_rank: usize) -> Result<Option<Transform<'a, T>>> {
-        Ok(Some(self.0.rebatch(change, &self.0.inverse_shape(full)?, batch_rank)?.inverted()))
+    fn orient<'t>(&self, slots: &[Column<'t>], signs: Column<'t>) -> Column<'t> {
+        self.0.orient(slots, signs)
     }
 }

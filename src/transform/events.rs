@@ -1,16 +1,16 @@
 //! Transforms of whole vectors and matrices.
 
-use super::arrays::{Sinks, with_unit_axes, zip};
-use super::tape::{Taped, differentiate, sum};
-use super::{Constraint, Step, Transform, Way};
-use crate::engine::events::{Job, Rows};
-use crate::engine::{IntoOperand, Operand, collect, filled};
+use super::step::{Map, Mapped, Request, Rounding, SharedMap, Step, Way, unbounded};
+use super::{Skeleton, Transform};
+use crate::column::{Column, EventFormula};
+use crate::constraint::Region;
 use crate::error::{ensure, error};
+use crate::kernel::kept_inside;
 use crate::math::Real;
+use crate::plan::{Effort, Slot};
 use crate::shape::Shape;
 use crate::{Float, Result};
-use ndarray::ArrayD;
-use std::mem::discriminant;
+use std::sync::Arc;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum EventMap {
@@ -27,85 +27,68 @@ pub(super) enum EventMap {
 impl<T: Float> Transform<'_, T> {
     /// The running sums of a vector.
     pub fn cumulative_sum() -> Self {
-        Self::of(EventMap::CumulativeSum)
+        EventMap::CumulativeSum.transform()
     }
 
     /// Onto increasing vectors: the first element is kept, and each later one is the logarithm of a gap.
     pub fn ordered() -> Self {
-        Self::of(EventMap::Ordered)
+        EventMap::Ordered.transform()
     }
 
     /// `e^x / Σ e^x`. It is not a bijection: `inverse` gives the logarithms.
     pub fn softmax() -> Self {
-        Self::of(EventMap::Softmax)
+        EventMap::Softmax.transform()
     }
 
     /// From k − 1 numbers onto the simplex of k. Zeros go to its centre.
     pub fn stick_breaking() -> Self {
-        Self::of(EventMap::StickBreaking)
+        EventMap::StickBreaking.transform()
     }
 
     /// From d (d + 1) / 2 numbers, row by row, onto lower-triangular d × d matrices. The diagonal is exponentiated.
     pub fn lower_cholesky() -> Self {
-        Self::of(EventMap::LowerCholesky)
+        EventMap::LowerCholesky.transform()
     }
 
     /// From d (d − 1) / 2 numbers, row by row, onto the Cholesky factors of correlation matrices. The hyperbolic tangent
     /// of each is a partial correlation.
     pub fn correlation_cholesky() -> Self {
-        Self::of(EventMap::CorrelationCholesky)
+        EventMap::CorrelationCholesky.transform()
     }
 
     /// From d (d + 1) / 2 numbers onto positive definite matrices: L Lᵀ, for L from
     /// [`lower_cholesky`](Self::lower_cholesky).
     pub fn positive_definite() -> Self {
-        Self::of(EventMap::PositiveDefinite)
-    }
-}
-
-/// The shapes of one call.
-struct Layout {
-    batch: Shape,
-    dim: usize,
-    input: Shape,
-    output: Shape,
-}
-
-type Kernel<'k> = dyn Fn([&[f64]; 2], &mut [f64]) + Sync + 'k;
-
-impl Layout {
-    /// Runs `kernel` on each event of the inputs, whose shapes are given. Any of the events may be empty.
-    fn run<T: Float>(
-        &self,
-        inputs: [(&Operand<'_, T>, &[usize]); 2],
-        result: &[usize],
-        kernel: &Kernel<'_>,
-    ) -> Result<ArrayD<T>> {
-        if result.contains(&0) {
-            return filled(&Shape::joined(&[&self.batch, result]), T::zero());
-        }
-        let (widths, filler) = (inputs.map(|(_, event)| event.iter().product::<usize>()), Operand::scalar(T::zero()));
-        let rows = |i: usize| if widths[i] == 0 { Rows::of(&filler, &[]) } else { Rows::of(inputs[i].0, inputs[i].1) };
-        let job = Job::new(&self.batch, [rows(0)?, rows(1)?], widths[0].saturating_mul(40))?;
-        collect(|target| job.fill(result, target, |[a, b], _, out| kernel([&a[..widths[0]], &b[..widths[1]]], out)))
+        EventMap::PositiveDefinite.transform()
     }
 }
 
 impl EventMap {
-    fn codomain<T: Float>(self) -> Constraint<'static, T> {
+    pub(super) fn transform<'a, T: Float>(self) -> Transform<'a, T> {
+        let skeleton = Skeleton::new(format!("{self:?}"), self);
+        let skeleton = Skeleton {
+            least_ranks: [1, self.rank()],
+            is_bijective: self != Self::Softmax,
+            is_elementwise: false,
+            ..skeleton
+        };
+        Transform { skeleton, slots: Arc::default() }
+    }
+
+    fn codomain(self) -> Region {
         match self {
-            Self::CumulativeSum => Constraint::real(),
-            Self::Ordered => Constraint::ordered(),
-            Self::PositiveOrdered => Constraint::positive_ordered(),
-            Self::Softmax | Self::StickBreaking => Constraint::simplex(),
-            Self::LowerCholesky => Constraint::lower_cholesky(),
-            Self::CorrelationCholesky => Constraint::correlation_cholesky(),
-            Self::PositiveDefinite => Constraint::positive_definite(),
+            Self::CumulativeSum => Region::Interval,
+            Self::Ordered => Region::Ordered,
+            Self::PositiveOrdered => Region::PositiveOrdered,
+            Self::Softmax | Self::StickBreaking => Region::Simplex,
+            Self::LowerCholesky => Region::LowerCholesky,
+            Self::CorrelationCholesky => Region::CorrelationCholesky,
+            Self::PositiveDefinite => Region::PositiveDefinite,
         }
     }
 
     fn rank(self) -> usize {
-        self.codomain::<f64>().event_rank().max(1)
+        self.codomain().rank().max(1)
     }
 
     /// How many unconstrained numbers a vector or matrix of size `dim` takes.
@@ -118,88 +101,108 @@ impl EventMap {
         }
     }
 
+    /// The map whose input has this event, and the event of its output.
     #[inline]
-    fn layout(self, way: Way, shape: &[usize]) -> Result<Layout> {
-        let (batch, event) = shape.split_at(shape.len() - way.order([1, self.rank()])[0]);
+    fn sized(self, way: Way, event: &[usize]) -> Result<(OfSize, Shape)> {
         let (len, root) = (event[0], event[0].saturating_mul(2).isqrt());
         let candidates = if way == Way::Back { [len; 4] } else { [len, len.saturating_add(1), root, root + 1] };
         let fits = candidates.into_iter().filter_map(|dim| {
-            let [input, output] = way.order([Shape::new(&[self.freedom(dim)?]), Shape::new(&[dim; 2][..self.rank()])]);
-            (*input == *event).then(|| Layout { batch: batch.into(), dim, input, output })
+            let shapes = [Shape::new(&[self.freedom(dim)?]), Shape::new(&[dim; 2][..self.rank()])];
+            let (widths, [input, output]) = ([shapes[0][0], shapes[1].size().ok()?], way.order(shapes));
+            (*input == *event).then_some((OfSize { map: self, dim, widths }, output))
         });
-        fits.min_by_key(|layout| layout.dim).ok_or_else(|| error!(Shape, "no event has the shape {event:?}"))
-    }
-
-    fn apply<R: Real>(self, way: Way, input: &[R], dim: usize, output: &mut [R]) {
-        if way == Way::Forward { self.forward(input, dim, output) } else { self.inverse(input, dim, output) }
+        fits.min_by_key(|(own, _)| own.dim).ok_or_else(|| error!(Shape, "no event has the shape {event:?}"))
     }
 }
 
-impl<'a, T: Float> Step<'a, T> for EventMap {
-    fn describe(&self) -> String {
-        format!("{self:?}")
+impl<T: Float> Step<T> for EventMap {
+    fn shape(&self, way: Way, _: &[Slot<'_, T>], input: &[usize]) -> Result<Shape> {
+        let (batch, event) = input.split_at(input.len() - way.order([1, self.rank()])[0]);
+        Ok(Shape::joined(&[batch, &self.sized(way, event)?.1]))
     }
 
-    fn ranks(&self) -> [usize; 2] {
-        [1, self.rank()]
+    fn bind(self: Arc<Self>, _: &mut [Slot<'_, T>], event: &[usize]) -> Result<SharedMap<T>> {
+        Ok(Arc::new(self.sized(Way::Forward, event)?.0))
     }
+}
 
-    fn shape(&self, way: Way, input: &[usize]) -> Result<Shape> {
-        self.layout(way, input).map(|layout| Shape::joined(&[&layout.batch, &layout.output]))
-    }
+/// A map onto vectors or matrices whose sides have the length `dim`.
+#[derive(Clone, Copy)]
+struct OfSize {
+    map: EventMap,
+    dim: usize,
+    /// How many numbers an event has in the domain and in the codomain.
+    widths: [usize; 2],
+}
 
-    fn map(&self, way: Way, input: &Operand<'_, T>) -> Result<ArrayD<T>> {
-        let layout = self.layout(way, input.shape())?;
-        let results = layout.run([(input, &layout.input), (input, &[0])], &layout.output, &|[input, _], out| {
-            self.apply(way, input, layout.dim, out);
-        })?;
-        if way == Way::Forward || *self == Self::CumulativeSum {
-            return Ok(results);
+/// One way of a map, or else its log-determinant.
+impl EventFormula<1> for (OfSize, Option<Way>) {
+    fn apply<R: Real>(self, [input]: [&[R]; 1], out: &mut [R]) {
+        match self {
+            (OfSize { map, dim, .. }, Some(Way::Forward)) => map.forward(input, dim, out),
+            (OfSize { map, dim, .. }, Some(Way::Back)) => map.inverse(input, dim, out),
+            (OfSize { map, dim, .. }, None) => out[0] = map.log_determinant(input, dim),
         }
-        let inside = self.codomain().check(input.clone())?.into_operand()?;
-        zip([&results, &with_unit_axes(&inside, 1)], &|[x, inside]| if inside == 1.0 { x } else { f64::NAN })
     }
+}
 
-    fn log_jacobian(&self, x: &Operand<'_, T>) -> Result<ArrayD<T>> {
-        let layout = self.layout(Way::Forward, x.shape())?;
-        layout.run([(x, &layout.input), (x, &[0])], &[], &|[x, _], out| {
-            out[0] = if x.iter().any(|x| x.is_nan()) { f64::NAN } else { self.log_determinant(x, layout.dim) };
+impl OfSize {
+    #[inline]
+    fn value(self, way: Way, input: Column<'_>) -> Column<'_> {
+        let by_formula =
+            |map, input| Column::from_formula([input], way.order(self.widths)[1], (Self { map, ..self }, Some(way)));
+        if self.map != EventMap::PositiveDefinite || !input.is_tracked() {
+            return by_formula(self.map, input);
+        }
+        // Recording each product of a factorisation would take memory of order d³, which the steps on matrices avoid.
+        by_formula(self.map, input.detached()).with_slopes_of(match way {
+            Way::Forward => by_formula(EventMap::LowerCholesky, input).gram(self.dim),
+            Way::Back => by_formula(EventMap::LowerCholesky, input.cholesky()),
         })
     }
 
-    fn pull(
+    /// 0 for each event of the codomain, and NaN for any other.
+    #[inline]
+    fn verdicts(self, y: Column<'_>) -> Column<'_> {
+        let (region, is_single, room) = (self.map.codomain(), y.tape().is_single(), y.scratch(y.width()));
+        Column::from_events([y], 1, |[y], out| {
+            out[0] = if region.rank() == 0 || region.contains(is_single, y, 0.0, room) { 0.0 } else { f64::NAN }
+        })
+    }
+}
+
+impl<T: Float> Map<T> for OfSize {
+    fn effort(&self) -> Effort {
+        Effort::of(20).times(self.widths[1])
+    }
+
+    fn apply<'t>(
         &self,
-        way: Way,
-        input: &Operand<'_, T>,
-        upstream: &Operand<'_, T>,
-        _: Sinks<'_, '_, T>,
-    ) -> Result<ArrayD<T>> {
-        let layout = self.layout(way, input.shape())?;
-        layout.run([(input, &layout.input), (upstream, &layout.output)], &layout.input, &|[input, upstream], out| {
-            let (_, gradient) = differentiate(input, |input| {
-                let mut output = vec![Taped::of(0.0); upstream.len()];
-                self.apply(way, input, layout.dim, &mut output);
-                sum(output.into_iter().zip(upstream).map(|(one, &weight)| one * weight))
-            });
-            out.copy_from_slice(&gradient);
-        })
+        Request { way, wants_value, wants_log_slope, rounding }: Request,
+        _: &[Column<'t>],
+        input: Column<'t>,
+    ) -> Result<Mapped<'t>> {
+        let log_determinant =
+            |x| if wants_log_slope { Column::from_formula([x], 1, (*self, None)) } else { input.constant(0.0) };
+        if way == Way::Back {
+            let (x, verdicts) = (self.value(way, input), self.verdicts(input));
+            return Ok(Mapped { value: (x + verdicts).rounded::<T>(), log_slope: verdicts - log_determinant(x) });
+        }
+        let (mut value, region) = (if wants_value { self.value(way, input) } else { input }, self.map.codomain());
+        if rounding == Rounding::MendDraws && region.rank() > 0 {
+            value = kept_inside::<T>(region, value);
+        }
+        Ok(Mapped { value: value.rounded::<T>(), log_slope: log_determinant(input) })
     }
 
-    fn pull_jacobian(&self, x: &Operand<'_, T>, weights: &Operand<'_, T>, _: Sinks<'_, '_, T>) -> Result<ArrayD<T>> {
-        let layout = self.layout(Way::Forward, x.shape())?;
-        layout.run([(x, &layout.input), (weights, &[])], &layout.input, &|[x, weight], out| {
-            out.copy_from_slice(&differentiate(x, |x| self.log_determinant(x, layout.dim) * weight[0]).1);
-        })
+    fn region(&self, way: Way, region: Region) -> Result<Region> {
+        let Self { map, .. } = self;
+        let fits = way == Way::Forward || *map == EventMap::CumulativeSum || region == map.codomain();
+        ensure!(fits, InvalidParameter, "the base's support is not the codomain of {map:?}");
+        Ok(way.order([map.codomain(), Region::Interval])[0])
     }
 
-    fn image(&self, way: Way, set: &Constraint<'_, T>) -> Result<Constraint<'static, T>> {
-        let codomain = self.codomain();
-        let fits = *self == Self::CumulativeSum || discriminant(&set.region) == discriminant(&codomain.region);
-        ensure!(way == Way::Forward || fits, InvalidParameter, "the base's support is not the codomain of {self:?}");
-        Ok(if way == Way::Forward { codomain } else { Constraint::real() })
-    }
-
-    fn is_bijective(&self) -> bool {
-        *self != Self::Softmax
+    fn ends<'t>(&self, way: Way, _: &[Column<'t>], _: Region, [any, _]: [Column<'t>; 2]) -> Result<[Column<'t>; 2]> {
+        Ok(if way == Way::Forward { self.map.codomain().ends().map(|end| any.constant(end)) } else { unbounded(any) })
     }
 }

@@ -1,17 +1,18 @@
 //! Different transforms for different parts of one axis.
 
-use super::arrays::{Sinks, plus};
-use super::chain::{described, numbered};
-use super::{Constraint, Step, Transform, Way};
-use crate::distribution::Rebatch;
-use crate::distribution::raw::Parameter;
-use crate::engine::{Operand, filled};
+use super::skeleton::Pieces;
+use super::step::{Map, Mapped, Request, SharedMap, Step, Way};
+use super::{Skeleton, Transform};
+use crate::column::Column;
+use crate::constraint::Region;
 use crate::error::ensure;
-use crate::shape::Shape;
+use crate::plan::{Effort, Slot};
+use crate::shape::{Shape, size};
 use crate::{Float, Result, broadcast_shapes};
-use ndarray::{ArrayD, Axis};
+use std::ops::Range;
+use std::sync::Arc;
 
-impl<'a, T: Float> Transform<'a, T> {
+impl<T: Float> Transform<'_, T> {
     /// Cuts a vector into pieces of the given lengths, transforms each, and joins the results.
     ///
     /// Each transform must map numbers to numbers or vectors to vectors, and may change the length. For a matrix, follow
@@ -19,12 +20,12 @@ impl<'a, T: Float> Transform<'a, T> {
     pub fn concatenate(pieces: impl IntoIterator<Item = (Self, usize)>) -> Result<Self> {
         let (mut parts, mut lengths) = (Vec::new(), [Vec::new(), Vec::new()]);
         for (part, len) in pieces {
-            let part = if part.0.ranks() == [0, 0] { part.independent(1) } else { part };
+            let part = if part.skeleton.ranks() == [0, 0] { part.independent(1) } else { part };
             ensure!(
-                part.0.ranks() == [1, 1],
+                part.skeleton.ranks() == [1, 1],
                 Shape,
                 "Concatenate: {} does not map vectors to vectors",
-                part.0.describe()
+                part.skeleton.description
             );
             let output = part.forward_shape(&[len])?;
             let back = part.inverse_shape(&output)?;
@@ -37,154 +38,145 @@ impl<'a, T: Float> Transform<'a, T> {
             lengths[1].push(output[output.len() - 1]);
             parts.push(part);
         }
-        Join::checked(parts, Some(lengths))
+        Self::join(parts, Some(lengths))
     }
 
     /// Applies transform i at index i of the axis that comes before their events. All must have the same event ranks.
     pub fn stack(parts: impl IntoIterator<Item = Self>) -> Result<Self> {
-        Join::checked(parts.into_iter().collect(), None)
+        Self::join(parts.into_iter().collect(), None)
+    }
+
+    fn join(parts: Vec<Self>, lengths: Option<[Vec<usize>; 2]>) -> Result<Self> {
+        ensure!(!parts.is_empty(), Shape, "there are no transforms to join");
+        let (own, (pieces, slots)) = (parts[0].skeleton.ranks(), Pieces::new(parts));
+        let alike = pieces.skeletons().all(|part| part.ranks() == own);
+        ensure!(alike, Shape, "the transforms {} differ in their event ranks", pieces.described());
+        let (description, ranks) = match &lengths {
+            Some([lengths, _]) => (format!("Concatenate({}; {lengths:?})", pieces.described()), own),
+            None => (format!("Stack({})", pieces.described()), own.map(|rank| rank.saturating_add(1))),
+        };
+        let (is_bijective, is_elementwise) = pieces.qualities();
+        let skeleton = Skeleton::new(description, Join { pieces, lengths, ranks });
+        Ok(Self { skeleton: Skeleton { least_ranks: ranks, is_bijective, is_elementwise, ..skeleton }, slots })
     }
 }
 
-struct Join<'a, T: Float> {
-    parts: Vec<Transform<'a, T>>,
+struct Join<T> {
+    pieces: Pieces<T>,
     /// The pieces' lengths in the domain and the codomain. A stack has none: each part takes one index.
     lengths: Option<[Vec<usize>; 2]>,
+    ranks: [usize; 2],
 }
 
-impl<'a, T: Float> Join<'a, T> {
-    fn checked(parts: Vec<Transform<'a, T>>, lengths: Option<[Vec<usize>; 2]>) -> Result<Transform<'a, T>> {
-        ensure!(!parts.is_empty(), Shape, "there are no transforms to join");
-        let alike = parts.iter().all(|part| part.0.ranks() == parts[0].0.ranks());
-        ensure!(alike, Shape, "the transforms {} differ in their event ranks", described(&parts));
-        Ok(Transform::of(Self { parts, lengths }))
-    }
-
-    /// The joined axis of an input of this rank.
-    fn axis(&self, way: Way, rank: usize) -> usize {
-        rank - way.order(self.ranks())[0]
-    }
-
+impl<T: Float> Join<T> {
     /// The length of the joined axis of an input.
     fn len(&self, way: Way) -> usize {
         let sum = |lengths: &Vec<usize>| lengths.iter().copied().fold(0, usize::saturating_add);
-        self.lengths.as_ref().map_or(self.parts.len(), |lengths| sum(way.order(lengths.each_ref())[0]))
+        self.lengths.as_ref().map_or(self.pieces.0.len(), |lengths| sum(way.order(lengths.each_ref())[0]))
     }
 
-    /// What each part takes of an input.
-    fn cut<'x>(&self, way: Way, input: &Operand<'x, T>) -> Vec<Operand<'x, T>> {
-        let (axis, mut start) = (self.axis(way, input.shape().len()), 0);
-        let piece = |index: usize| match &self.lengths {
-            None => input.clone().indexed(axis, index),
-            Some(lengths) => {
-                let len = way.order(lengths.each_ref())[0][index];
-                start += len;
-                input.clone().sliced(axis, start - len..start, 1)
-            }
-        };
-        (0..self.parts.len()).map(piece).collect()
-    }
-
-    /// The shapes of [`cut`](Self::cut).
-    fn cut_shape(&self, way: Way, shape: &[usize]) -> Result<Vec<Shape>> {
-        Ok(self
-            .cut(way, &Operand::scalar(T::zero()).stretched(shape)?)
-            .iter()
-            .map(|piece| piece.shape().into())
-            .collect())
-    }
-
-    /// Undoes [`cut`](Self::cut), into an array of `shape`.
-    fn join(&self, way: Way, shape: &[usize], pieces: impl Iterator<Item = Result<ArrayD<T>>>) -> Result<ArrayD<T>> {
-        let (axis, mut start, mut joined) = (Axis(self.axis(way, shape.len())), 0, filled(shape, T::zero())?);
-        for piece in pieces {
-            let piece = if self.lengths.is_some() { piece? } else { piece?.insert_axis(axis) };
-            joined.slice_axis_mut(axis, (start..start + piece.len_of(axis)).into()).assign(&piece);
-            start += piece.len_of(axis);
-        }
-        Ok(joined)
+    /// The shape of what part `number` takes of an input.
+    fn piece(&self, way: Way, input: &[usize], number: usize) -> Shape {
+        let (before, event) = input.split_at(input.len() - way.order(self.ranks)[0]);
+        let own =
+            self.lengths.as_ref().map_or(&event[1..], |lengths| &way.order(lengths.each_ref())[0][number..=number]);
+        Shape::joined(&[before, own])
     }
 }
 
-impl<'a, T: Float> Step<'a, T> for Join<'a, T> {
-    fn describe(&self) -> String {
-        match &self.lengths {
-            Some([lengths, _]) => format!("Concatenate({}; {lengths:?})", described(&self.parts)),
-            None => format!("Stack({})", described(&self.parts)),
-        }
-    }
-
-    fn ranks(&self) -> [usize; 2] {
-        self.parts[0].0.ranks().map(|rank| rank.saturating_add(usize::from(self.lengths.is_none())))
-    }
-
-    fn shape(&self, way: Way, input: &[usize]) -> Result<Shape> {
-        let (axis, len) = (self.axis(way, input.len()), self.len(way));
+impl<T: Float> Step<T> for Join<T> {
+    fn shape(&self, way: Way, slots: &[Slot<'_, T>], input: &[usize]) -> Result<Shape> {
+        let ([takes, gives], len) = (way.order(self.ranks), self.len(way));
+        let axis = input.len() - takes;
         ensure!(input[axis] == len, Shape, "axis {axis} of shape {input:?} must have length {len}");
-        let after = way.order(self.ranks())[1] - 1;
-        let outputs = self.parts.iter().zip(self.cut_shape(way, input)?).map(|(part, shape)| part.shape(way, &shape));
-        let outputs = outputs.collect::<Result<Vec<_>>>()?;
-        let dropped = usize::from(self.lengths.is_some());
+        let outputs = (0..)
+            .zip(&self.pieces.0)
+            .map(|(number, (part, own))| part.shape(way, &slots[own.clone()], &self.piece(way, input, number)));
+        let (outputs, dropped) = (outputs.collect::<Result<Vec<_>>>()?, usize::from(self.lengths.is_some()));
         let mut shape = broadcast_shapes(&outputs.iter().map(|own| &own[..own.len() - dropped]).collect::<Vec<_>>())?;
-        let axis = shape.len() - after;
+        let axis = shape.len() + 1 - gives;
         let alike = outputs.iter().all(|own| own.ends_with(&shape[axis..]));
         ensure!(alike, Shape, "the parts give events of different shapes: {outputs:?}");
         shape.0.insert(axis, self.len(way.reversed()));
         Ok(shape)
     }
 
-    fn map(&self, way: Way, input: &Operand<'_, T>) -> Result<ArrayD<T>> {
-        let pieces = self.parts.iter().zip(self.cut(way, input)).map(|(part, piece)| part.0.map(way, &piece));
-        self.join(way.reversed(), &self.shape(way, input.shape())?, pieces)
+    fn bind(self: Arc<Self>, slots: &mut [Slot<'_, T>], event: &[usize]) -> Result<SharedMap<T>> {
+        let (mut parts, mut ends) = (Vec::new(), [0; 2]);
+        for (number, (part, own)) in self.pieces.0.iter().enumerate() {
+            let piece = self.piece(Way::Forward, event, number);
+            let (map, image) = part.bind(&mut slots[own.clone()], &piece)?;
+            let places = [ends[0]..ends[0] + size(&piece), ends[1]..ends[1] + size(&image)];
+            ends = [places[0].end, places[1].end];
+            parts.push(Placed { map, slots: own.clone(), places });
+        }
+        Ok(Arc::new(Joined(parts)))
     }
+}
 
-    fn log_jacobian(&self, x: &Operand<'_, T>) -> Result<ArrayD<T>> {
-        let mut pieces = self.parts.iter().zip(self.cut(Way::Forward, x));
-        pieces.try_fold(filled(&[], T::zero())?, |sum, (part, piece)| plus(&sum, &part.0.log_jacobian(&piece)?))
-    }
+/// A part's map, with the places of its slots, and of its numbers in the domain and in the codomain.
+struct Placed<T> {
+    map: SharedMap<T>,
+    slots: Range<usize>,
+    places: [Range<usize>; 2],
+}
 
-    fn pull(
+struct Joined<T>(Vec<Placed<T>>);
+
+impl<T: Float> Joined<T> {
+    /// Joins what `each` makes of each part's pieces of the `inputs`. One number may stand for all of an input's.
+    fn piecewise<'t, const N: usize>(
         &self,
         way: Way,
-        input: &Operand<'_, T>,
-        upstream: &Operand<'_, T>,
-        mut sinks: Sinks<'_, '_, T>,
-    ) -> Result<ArrayD<T>> {
-        let pieces = self.parts.iter().zip(self.cut(way, input)).zip(self.cut(way.reversed(), upstream));
-        let pulled =
-            pieces.map(|((part, piece), upstream)| part.0.pull(way, &piece, &upstream, part.take_sinks(&mut sinks)));
-        self.join(way, input.shape(), pulled)
+        (slots, inputs): (&[Column<'t>], [Column<'t>; N]),
+        mut each: impl FnMut(&dyn Map<T>, &[Column<'t>], [Column<'t>; N]) -> Result<[Column<'t>; N]>,
+    ) -> Result<[Column<'t>; N]> {
+        let mut results = inputs.map(|input| input.tape().arena.list(self.0.len(), |_| input));
+        for (number, Placed { map, slots: own, places }) in self.0.iter().enumerate() {
+            let [from, to] = way.order(places.clone());
+            let pieces = inputs.map(|input| {
+                if input.width() == 1 && !from.is_empty() {
+                    input
+                } else {
+                    input.slice(from.start.min(input.width())..from.end.min(input.width()))
+                }
+            });
+            for (all, own) in results.iter_mut().zip(each(&**map, &slots[own.clone()], pieces)?) {
+                all[number] = own.spread(to.len());
+            }
+        }
+        Ok(results.map(|all| Column::concatenate(all)))
+    }
+}
+
+impl<T: Float> Map<T> for Joined<T> {
+    fn effort(&self) -> Effort {
+        let all = self.0.iter().map(|part| part.map.effort()).fold(Effort::of(0), Effort::and);
+        Effort { breadth: self.0.last().map_or(1, |last| last.places[0].end.max(last.places[1].end)), ..all }
     }
 
-    fn pull_jacobian(
+    fn apply<'t>(&self, request: Request, slots: &[Column<'t>], input: Column<'t>) -> Result<Mapped<'t>> {
+        let mut log_slope = input.constant(0.0);
+        let [value] = self.piecewise(request.way, (slots, [input]), |map, slots, [piece]| {
+            let own = map.apply(request, slots, piece)?;
+            log_slope = if request.wants_log_slope { log_slope + own.log_slope } else { log_slope };
+            Ok([if request.wants_value { own.value } else { log_slope.detached() }])
+        })?;
+        Ok(Mapped { value, log_slope })
+    }
+
+    fn ends<'t>(
         &self,
-        x: &Operand<'_, T>,
-        weights: &Operand<'_, T>,
-        mut sinks: Sinks<'_, '_, T>,
-    ) -> Result<ArrayD<T>> {
-        let pieces = self.parts.iter().zip(self.cut(Way::Forward, x));
-        let pulled = pieces.map(|(part, piece)| part.0.pull_jacobian(&piece, weights, part.take_sinks(&mut sinks)));
-        self.join(Way::Forward, x.shape(), pulled)
+        way: Way,
+        slots: &[Column<'t>],
+        region: Region,
+        ends: [Column<'t>; 2],
+    ) -> Result<[Column<'t>; 2]> {
+        self.piecewise(way, (slots, ends), |map, slots, ends| map.ends(way, slots, region, ends))
     }
 
-    fn image(&self, way: Way, set: &Constraint<'_, T>) -> Result<Constraint<'static, T>> {
-        // The hull may leave a part's domain although that part's own piece does not.
-        let hull = Constraint::hull(std::slice::from_ref(set))?;
-        let images = self.parts.iter().map(|part| part.0.image(way, &hull).unwrap_or_else(|_| Constraint::real()));
-        Constraint::hull(&images.collect::<Vec<_>>())
-    }
-
-    fn is_bijective(&self) -> bool {
-        self.parts.iter().all(Transform::is_bijective)
-    }
-
-    fn parameter(&self, index: usize) -> Option<Parameter<'_, T>> {
-        numbered(&self.parts, index)
-    }
-
-    fn rebatch(&self, change: &Rebatch, full: &[usize], batch_rank: usize) -> Result<Option<Transform<'a, T>>> {
-        let parts = self.parts.iter().zip(self.cut_shape(Way::Forward, full)?);
-        let parts = parts.map(|(part, shape)| part.rebatch(change, &shape, batch_rank)).collect::<Result<_>>()?;
-        Ok(Some(Transform::of(Self { parts, lengths: self.lengths.clone() })))
+    fn orient<'t>(&self, slots: &[Column<'t>], signs: Column<'t>) -> Column<'t> {
+        self.piecewise(Way::Forward, (slots, [signs]), |map, slots, [signs]| Ok([map.orient(slots, signs)]))
+            .map_or(signs, |[all]| all)
     }
 }

@@ -9,32 +9,31 @@
 //! # Ok::<(), ndprob::Error>(())
 //! ```
 
-pub(crate) mod arrays;
 mod axes;
+mod calls;
 mod chain;
-mod constraint;
+pub(crate) mod curve;
+mod curves;
 mod events;
 mod join;
-mod pointwise;
-mod step;
-pub(crate) mod tape;
+mod skeleton;
+pub(crate) mod step;
 mod vectors;
 
-pub use constraint::Constraint;
-pub(crate) use constraint::{Region, simplex_tolerance};
-pub(crate) use step::{Step, Way};
+pub use crate::constraint::Constraint;
+pub(crate) use skeleton::Skeleton;
 
-use crate::distribution::raw::Parameter;
-use crate::distribution::{Parameters, all_gradients};
-use crate::engine::{IntoOperand, Operand};
+use crate::constraint::Region;
+use crate::engine::IntoOperand;
 use crate::error::{ensure, error};
-use crate::shape::Shape;
+use crate::plan::{Parameter, Slot};
+use crate::shape::{Shape, check_stretch};
 use crate::{Float, Gradient, Result};
-use arrays::{Sinks, add_to, total};
 use events::EventMap;
 use ndarray::ArrayD;
 use std::fmt;
 use std::sync::Arc;
+use step::Way;
 
 /// A map between sets of numbers, vectors or matrices, with its inverse, its log-Jacobian and their gradients.
 ///
@@ -50,59 +49,58 @@ use std::sync::Arc;
 /// # Ok::<(), ndprob::Error>(())
 /// ```
 #[derive(Clone)]
-pub struct Transform<'a, T: Float = f64>(pub(crate) Arc<dyn Step<'a, T> + 'a>);
+pub struct Transform<'a, T: Float = f64> {
+    pub(crate) skeleton: Skeleton<T>,
+    pub(crate) slots: Arc<[Slot<'a, T>]>,
+}
 
 impl<'a, T: Float> Transform<'a, T> {
-    pub(crate) fn of(step: impl Step<'a, T> + 'a) -> Self {
-        Self(Arc::new(step))
-    }
-
     /// How many trailing axes make one argument.
     pub fn domain_rank(&self) -> usize {
-        self.0.ranks()[0]
+        self.skeleton.ranks()[0]
     }
 
     /// How many trailing axes make one result.
     pub fn codomain_rank(&self) -> usize {
-        self.0.ranks()[1]
+        self.skeleton.ranks()[1]
     }
 
     /// Whether it has a true inverse and a log-Jacobian, which `abs` and `softmax` lack.
     pub fn is_bijective(&self) -> bool {
-        self.0.is_bijective()
+        self.skeleton.is_bijective
     }
 
     /// Each parameter's name and shape. Those of the parts of a composition have paths, such as `1.scale`.
     pub fn params(&self) -> Vec<(String, Shape)> {
-        self.parameters().map(|parameter| (parameter.name(), parameter.operand.shape().into())).collect()
+        self.parameters().map(|parameter| (parameter.name.to_string(), parameter.operand.shape().into())).collect()
     }
 
     /// The shape of [`forward`](Self::forward), for an argument of this shape.
     pub fn forward_shape(&self, shape: &[usize]) -> Result<Shape> {
-        self.shape(Way::Forward, shape)
+        self.skeleton.shape(Way::Forward, &self.slots, shape)
     }
 
     /// The shape of [`inverse`](Self::inverse), for an argument of this shape. It says how many unconstrained numbers a
     /// constrained value needs.
     pub fn inverse_shape(&self, shape: &[usize]) -> Result<Shape> {
-        self.shape(Way::Back, shape)
+        self.skeleton.shape(Way::Back, &self.slots, shape)
     }
 
     /// The image of `x`.
     pub fn forward<'x>(&self, x: impl IntoOperand<'x, T>) -> Result<ArrayD<T>> {
-        self.0.map(Way::Forward, &self.stretched(Way::Forward, &x.into_operand()?)?)
+        self.bound(Way::Forward, &x.into_operand()?)?.values(|call| call.array())
     }
 
     /// The argument whose image is `y`.
     pub fn inverse<'x>(&self, y: impl IntoOperand<'x, T>) -> Result<ArrayD<T>> {
-        self.0.map(Way::Back, &self.stretched(Way::Back, &y.into_operand()?)?)
+        self.bound(Way::Back, &y.into_operand()?)?.values(|call| call.array())
     }
 
     /// `ln |det ∂y/∂x|` at each event of `x`. Where y has more numbers than x, only its free ones count: all but the last
     /// of a simplex, the lower triangle of a matrix, and the part below the diagonal of a correlation factor.
     pub fn log_jacobian<'x>(&self, x: impl IntoOperand<'x, T>) -> Result<ArrayD<T>> {
         self.require_bijective()?;
-        self.0.log_jacobian(&self.stretched(Way::Forward, &x.into_operand()?)?)
+        self.bound(Way::Forward, &x.into_operand()?)?.log_slopes(None, |call| call.array())
     }
 
     /// The gradient of `Σ upstream · forward(x)`, in `x` and in each parameter. `upstream` stretches to the result.
@@ -111,7 +109,7 @@ impl<'a, T: Float> Transform<'a, T> {
         x: impl IntoOperand<'x, T>,
         upstream: impl IntoOperand<'x, T>,
     ) -> Result<Gradient<T>> {
-        self.gradient(Way::Forward, &x.into_operand()?, Some(upstream.into_operand()?), None)
+        self.bound(Way::Forward, &x.into_operand()?)?.gradient(&upstream.into_operand()?)
     }
 
     /// The gradient of `Σ upstream · inverse(y)`, in `y` and in each parameter.
@@ -120,7 +118,7 @@ impl<'a, T: Float> Transform<'a, T> {
         y: impl IntoOperand<'x, T>,
         upstream: impl IntoOperand<'x, T>,
     ) -> Result<Gradient<T>> {
-        self.gradient(Way::Back, &y.into_operand()?, Some(upstream.into_operand()?), None)
+        self.bound(Way::Back, &y.into_operand()?)?.gradient(&upstream.into_operand()?)
     }
 
     /// The gradient of `Σ weights · log_jacobian(x)`, in `x` and in each parameter.
@@ -129,7 +127,12 @@ impl<'a, T: Float> Transform<'a, T> {
         x: impl IntoOperand<'x, T>,
         weights: impl IntoOperand<'x, T>,
     ) -> Result<Gradient<T>> {
-        self.gradient(Way::Forward, &x.into_operand()?, None, Some(weights.into_operand()?))
+        self.require_bijective()?;
+        let weights = weights.into_operand()?;
+        self.bound(Way::Forward, &x.into_operand()?)?.log_slopes(None, |call| {
+            check_stretch(weights.shape(), call.shape)?;
+            call.gradient(Some(&weights), 1)
+        })
     }
 
     /// Given the gradient of a log-density at `forward(x)`, the gradient of the log-density of `x` itself, which HMC
@@ -149,32 +152,9 @@ impl<'a, T: Float> Transform<'a, T> {
         x: impl IntoOperand<'x, T>,
         upstream: impl IntoOperand<'x, T>,
     ) -> Result<Gradient<T>> {
-        self.gradient(Way::Forward, &x.into_operand()?, Some(upstream.into_operand()?), Some(Operand::scalar(T::one())))
-    }
-
-    fn gradient(
-        &self,
-        way: Way,
-        given: &Operand<'_, T>,
-        upstream: Option<Operand<'_, T>>,
-        weights: Option<Operand<'_, T>>,
-    ) -> Result<Gradient<T>> {
-        let input = self.stretched(way, given)?;
-        let upstream = upstream.map(|upstream| upstream.stretched(&self.shape(way, input.shape())?)).transpose()?;
-        let parameters: Parameters<'_, T> = self.parameters().collect();
-        all_gradients(&parameters, (given, true), None, &|mut request| {
-            if let Some(upstream) = &upstream {
-                add_to(&mut request.by_value, || self.0.pull(way, &input, upstream, request.parameters))?;
-            }
-            let Some(weights) = &weights else {
-                return upstream.as_ref().map_or(Ok(T::zero()), |upstream| total(&self.0.map(way, &input)?, upstream));
-            };
-            self.require_bijective()?;
-            let logs = self.0.log_jacobian(&input)?;
-            let weights = weights.clone().stretched(logs.shape())?;
-            add_to(&mut request.by_value, || self.0.pull_jacobian(&input, &weights, request.parameters))?;
-            total(&logs, &weights)
-        })
+        self.require_bijective()?;
+        self.bound(Way::Forward, &x.into_operand()?)?
+            .log_slopes(Some(upstream.into_operand()?), |call| call.gradient(None, 1))
     }
 
     pub(crate) fn require_bijective(&self) -> Result<()> {
@@ -182,43 +162,21 @@ impl<'a, T: Float> Transform<'a, T> {
             self.is_bijective(),
             Unsupported,
             "{} is not a bijection, so it has no log-Jacobian",
-            self.0.describe()
+            self.skeleton.description
         );
         Ok(())
     }
 
-    pub(crate) fn parameters(&self) -> impl Iterator<Item = Parameter<'_, T>> {
-        (0..).map_while(|index| self.0.parameter(index))
-    }
-
-    /// Takes this transform's sinks from the front of `sinks`.
-    fn take_sinks<'r, 's>(&self, sinks: &mut Sinks<'r, 's, T>) -> Sinks<'r, 's, T> {
-        sinks.split_off_mut(..self.parameters().count()).expect("there is a sink for each parameter")
-    }
-
-    pub(crate) fn shape(&self, way: Way, shape: &[usize]) -> Result<Shape> {
-        let rank = way.order(self.0.ranks())[0];
-        ensure!(
-            shape.len() >= rank,
-            Shape,
-            "{} takes {rank} trailing axes, but the shape is {shape:?}",
-            self.0.describe()
-        );
-        self.0.shape(way, shape).map_err(|error| error.within(self.0.describe()))
-    }
-
-    /// `input`, stretched against every parameter.
-    pub(crate) fn stretched<'x>(&self, way: Way, input: &Operand<'x, T>) -> Result<Operand<'x, T>> {
-        let full = self.shape(way.reversed(), &self.shape(way, input.shape())?)?;
-        input.clone().stretched(&full)
+    fn parameters(&self) -> impl Iterator<Item = &Parameter<'a, T>> {
+        self.slots.iter().filter_map(Slot::as_parameter)
     }
 }
 
 impl<T: Float> fmt::Debug for Transform<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut fields = f.debug_struct(&self.0.describe());
+        let mut fields = f.debug_struct(&self.skeleton.description);
         for parameter in self.parameters() {
-            fields.field(&parameter.name(), parameter.operand);
+            fields.field(&parameter.name, &parameter.operand);
         }
         fields.finish()
     }
@@ -229,15 +187,15 @@ impl<T: Float> fmt::Debug for Transform<'_, T> {
 /// An interval is reached by `low + e^x`, `high − e^x` or a stretched sigmoid, and its bounds are the parameters `low`
 /// and `high`. Every other set is reached by the [`Transform`] of its name, and the simplex by stick-breaking.
 pub fn biject_to<'a, T: Float>(constraint: &Constraint<'a, T>) -> Result<Transform<'a, T>> {
-    let transform = match &constraint.region {
-        Region::Interval { whole: true, .. } | Region::Counts(_) => {
+    let transform = match constraint.region {
+        Region::WholeInterval | Region::Counts => {
             return Err(error!(Unsupported, "no bijection maps the reals onto a set of whole numbers"));
         }
-        Region::Interval { low, high, .. } => Transform::interval(low.clone(), high.clone())?,
+        Region::Interval => Transform::interval(constraint.ends.clone())?,
         Region::Positive => Transform::exp(),
         Region::Simplex => Transform::stick_breaking(),
         Region::Ordered => Transform::ordered(),
-        Region::PositiveOrdered => Transform::of(EventMap::PositiveOrdered),
+        Region::PositiveOrdered => EventMap::PositiveOrdered.transform(),
         Region::LowerCholesky => Transform::lower_cholesky(),
         Region::CorrelationCholesky => Transform::correlation_cholesky(),
         Region::PositiveDefinite => Transform::positive_definite(),

@@ -1,13 +1,11 @@
-//! What each kind of transform implements.
+//! What each kind of transform implements: a [`Step`] knows shapes, and makes a [`Map`] for events of one shape.
 
-use super::arrays::Sinks;
-use super::{Constraint, Transform};
-use crate::distribution::Rebatch;
-use crate::distribution::raw::{Parameter, unsupported};
-use crate::engine::Operand;
+use crate::column::Column;
+use crate::constraint::Region;
+use crate::plan::{Effort, Slot};
 use crate::shape::Shape;
 use crate::{Float, Result};
-use ndarray::ArrayD;
+use std::sync::Arc;
 
 /// A transform or its inverse.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -27,60 +25,80 @@ impl Way {
     }
 }
 
-/// Inputs have passed [`shape`](Self::shape) and been stretched against every parameter, and weights have been stretched
-/// to the shape of what they weigh.
-pub(crate) trait Step<'a, T: Float>: Send + Sync {
-    /// The structure, without the parameters' values.
-    fn describe(&self) -> String;
+/// What each map of a chain does about numbers that have rounded onto an edge.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Rounding {
+    Ignored,
+    /// The input is known to be strictly inside the domain, and is moved there.
+    MendInputs,
+    /// A vector or a matrix that is drawn is moved inside its set.
+    MendDraws,
+}
 
-    /// The event ranks of the domain and the codomain.
-    fn ranks(&self) -> [usize; 2];
+/// What a map is asked for.
+#[derive(Clone, Copy)]
+pub(crate) struct Request {
+    pub way: Way,
+    pub wants_value: bool,
+    pub wants_log_slope: bool,
+    pub rounding: Rounding,
+}
 
-    /// The output's shape. The input has at least the axes of an event.
-    fn shape(&self, way: Way, input: &[usize]) -> Result<Shape>;
-
-    fn map(&self, way: Way, input: &Operand<'_, T>) -> Result<ArrayD<T>>;
-
-    fn log_jacobian(&self, x: &Operand<'_, T>) -> Result<ArrayD<T>>;
-
-    /// The gradient of `Σ upstream · map(input)` in the input. Those in the parameters are added to `sinks`.
-    fn pull(
-        &self,
-        way: Way,
-        input: &Operand<'_, T>,
-        upstream: &Operand<'_, T>,
-        sinks: Sinks<'_, '_, T>,
-    ) -> Result<ArrayD<T>>;
-
-    /// The same for `Σ weights · log_jacobian(x)`.
-    fn pull_jacobian(&self, x: &Operand<'_, T>, weights: &Operand<'_, T>, sinks: Sinks<'_, '_, T>)
-    -> Result<ArrayD<T>>;
-
-    /// A set that holds the image of `set`, or an error if `set` is known to leave the domain. It has no joined axes.
-    fn image(&self, way: Way, set: &Constraint<'_, T>) -> Result<Constraint<'static, T>>;
-
-    fn is_bijective(&self) -> bool {
-        true
+impl Request {
+    pub fn value(way: Way) -> Self {
+        Self { way, wants_value: true, wants_log_slope: false, rounding: Rounding::Ignored }
     }
 
-    /// For a map of each number on its own, 1 where it rises and −1 where it falls.
-    fn direction(&self) -> Result<ArrayD<T>> {
-        Err(unsupported(&self.describe(), "direction, since it does not map numbers one by one"))
-    }
-
-    fn parameter(&self, _index: usize) -> Option<Parameter<'_, T>> {
-        None
-    }
-
-    /// The transform for other batch elements, or `None` if it is the same. The domain has shape `full`, of which
-    /// `batch_rank` axes are the batch.
-    fn rebatch(&self, _change: &Rebatch, _full: &[usize], _batch_rank: usize) -> Result<Option<Transform<'a, T>>> {
-        Ok(None)
+    pub fn both(way: Way) -> Self {
+        Self { wants_log_slope: true, ..Self::value(way) }
     }
 }
 
-impl<T: Float> Transform<'_, T> {
-    pub(crate) fn rebatch(&self, change: &Rebatch, full: &[usize], batch_rank: usize) -> Result<Self> {
-        Ok(self.0.rebatch(change, full, batch_rank)?.unwrap_or_else(|| self.clone()))
+/// A map's output, and ln |det ∂output/∂input|. One that was not wanted holds anything.
+#[derive(Clone, Copy)]
+pub(crate) struct Mapped<'t> {
+    pub value: Column<'t>,
+    pub log_slope: Column<'t>,
+}
+
+/// A transform's steps on one tile. Each method gets the columns of the transform's slots.
+pub(crate) trait Map<T: Float>: Send + Sync {
+    fn effort(&self) -> Effort;
+
+    fn apply<'t>(&self, request: Request, slots: &[Column<'t>], input: Column<'t>) -> Result<Mapped<'t>>;
+
+    /// The kind of set that the image of a set is, or an error if the set is known to leave the domain.
+    fn region(&self, _way: Way, region: Region) -> Result<Region> {
+        Ok(if region.rank() == 0 { region } else { Region::Interval })
     }
+
+    /// Bounds for each number of that image, from those of the set, or the same error.
+    fn ends<'t>(
+        &self,
+        way: Way,
+        slots: &[Column<'t>],
+        region: Region,
+        ends: [Column<'t>; 2],
+    ) -> Result<[Column<'t>; 2]>;
+
+    /// For a map of each number on its own, `signs` times 1 where it rises and −1 where it falls.
+    fn orient<'t>(&self, _slots: &[Column<'t>], signs: Column<'t>) -> Column<'t> {
+        signs
+    }
+}
+
+pub(crate) type SharedMap<T> = Arc<dyn Map<T>>;
+
+/// A transform apart from its parameters, which each method is given.
+pub(crate) trait Step<T: Float>: Send + Sync {
+    /// The output's shape. The input has at least the axes of an event.
+    fn shape(&self, way: Way, slots: &[Slot<'_, T>], input: &[usize]) -> Result<Shape>;
+
+    /// The map for events of the domain that have this shape. Each slot is told which of its axes such an event reads.
+    fn bind(self: Arc<Self>, slots: &mut [Slot<'_, T>], event: &[usize]) -> Result<SharedMap<T>>;
+}
+
+/// The bounds of numbers that have none.
+pub(crate) fn unbounded(any: Column<'_>) -> [Column<'_>; 2] {
+    Region::Interval.ends().map(|end| any.constant(end))
 }

@@ -2,20 +2,16 @@
 //!
 //! `dim` is the length of the constrained vector or the side of the matrix. A triangle is packed row by row.
 
+use super::curves::{log_sigmoid_slope, log_tanh_slope};
 use super::events::EventMap::{self, *};
-use super::pointwise::{log_sigmoid_slope, log_tanh_slope};
-use super::tape::{cholesky, dot, sum};
-use crate::math::{Real, exp, ln, ln_1p, max, sigmoid, softplus, sqrt, square, tanh};
+use crate::math::stick::{break_stick, breaks};
+use crate::math::taped::{cholesky, dot, sum};
+use crate::math::{Real, exp, ln, ln_1p, max, softplus, sqrt, square, tanh};
 use std::f64::consts::LN_2;
 
 /// The rows and columns of a triangle, with the diagonal or without.
 fn triangle(dim: usize, diagonal: bool) -> impl Iterator<Item = (usize, usize)> {
     (0..dim).flat_map(move |i| (0..i + usize::from(diagonal)).map(move |j| (i, j)))
-}
-
-/// The logit of each break. The offsets send 0 to the centre of the simplex.
-fn breaks<R: Real>(x: &[R]) -> impl Iterator<Item = R> {
-    x.iter().enumerate().map(|(i, &own)| own - ln((x.len() - i) as f64))
 }
 
 fn asinh<R: Real>(x: R) -> R {
@@ -45,13 +41,7 @@ impl EventMap {
                 let mass = sum(x.iter().map(|&x| exp(x - peak)));
                 y.iter_mut().zip(x).for_each(|(slot, &x)| *slot = exp(x - peak) / mass);
             }
-            StickBreaking => {
-                let mut rest = R::of(1.0);
-                for (slot, logit) in y.iter_mut().zip(breaks(x)) {
-                    (*slot, rest) = (rest * sigmoid(logit), rest * sigmoid(-logit));
-                }
-                y[dim - 1] = rest;
-            }
+            StickBreaking => break_stick(x, y),
             LowerCholesky => {
                 triangle(dim, true).zip(x).for_each(|((i, j), &x)| y[i * dim + j] = if i == j { exp(x) } else { x });
             }

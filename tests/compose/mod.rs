@@ -4,6 +4,7 @@ mod blocks;
 mod divergences;
 mod draws;
 mod gradients;
-mod support;
+mod hard_cases;
+pub mod support;
 mod transforms;
 mod values;

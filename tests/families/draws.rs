@@ -6,10 +6,10 @@ use ndprob::Float;
 use ndprob::prelude::*;
 use statrs::distribution::{ChiSquared, ContinuousCDF};
 
-const DRAWS: usize = 200_000;
+pub const DRAWS: usize = 200_000;
 
 /// Pearson's test on cells of about 2% in the body, and smaller ones in both tails.
-fn assert_follows<T: Float>(draws: &[T], exact: &DynDistribution<'_>, label: &str) {
+pub fn assert_follows<T: Float>(draws: &[T], exact: &DynDistribution<'_>, label: &str) {
     let levels: Vec<f64> = [2e-4, 1e-3, 5e-3].into_iter().chain((1..=25).map(|i| f64::from(i) * 0.02)).collect();
     let mut edges: Vec<f64> = exact.icdf(&levels).unwrap().into_iter().chain(exact.isf(&levels).unwrap()).collect();
     // Rounding to T moves draws across an edge, which must not matter at the scale of a cell.

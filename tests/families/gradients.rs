@@ -1,6 +1,6 @@
 //! Gradients against finite differences, under broadcasting.
 
-use crate::families::reference::{Misses, evaluate, ordinary_sets};
+use crate::families::reference::{Misses, Point, evaluate, ordinary_sets, points};
 use crate::families::{Entry, is_discrete, rank_zero};
 use ndprob::ErrorKind;
 use ndprob::ndarray::{ArrayD, array};
@@ -19,7 +19,7 @@ fn slope(arrays: &[ArrayD<f64>], which: usize, at: usize, f: &dyn Fn(&[ArrayD<f6
 
 /// Parameters of shapes [2], [2, 1] and [], each a little off the given ones where it is real.
 fn spread(entry: Entry, params: &[f64]) -> Vec<ArrayD<f64>> {
-    let shapes: [&[usize]; 3] = [&[2], &[2, 1], &[]];
+    let shapes: [&[usize]; 5] = [&[2], &[2, 1], &[], &[2], &[]];
     let vary = |(&value, shape): (&f64, &[usize])| {
         let step = if value.fract() == 0.0 { 0.0 } else { 0.003 };
         ArrayD::from_shape_fn(shape, |at| value * (1.0 + if shape.is_empty() { 0.0 } else { step * at[0] as f64 }))
@@ -34,11 +34,12 @@ pub fn gradients_match_finite_differences(entry: Entry) {
         let d = (entry.double)(&arrays).unwrap();
         arrays.push(entry.at(&params).icdf([[[0.07]], [[0.43]], [[0.88]]]).unwrap());
         let (x, weights) = (&arrays[entry.arity], array![[[0.5]], [[2.0]], [[-1.0]]].into_dyn());
-        for method in ["log_prob", "log_cdf", "log_sf", "entropy"] {
+        for method in ["log_prob", "cdf", "log_cdf", "log_sf", "entropy", "mean"] {
             let total = |arrays: &[ArrayD<f64>]| {
                 let (d, x) = ((entry.double)(&arrays[..entry.arity]).unwrap(), &arrays[entry.arity]);
                 match method {
                     "entropy" => d.entropy().unwrap().sum(),
+                    "mean" => d.mean().unwrap().sum(),
                     _ => x
                         .iter()
                         .zip(&weights)
@@ -50,17 +51,17 @@ pub fn gradients_match_finite_differences(entry: Entry) {
                 "log_prob" => d.log_prob_grad_weighted(x, &weights),
                 "log_cdf" => d.log_cdf_grad_weighted(x, &weights),
                 "log_sf" => d.log_sf_grad_weighted(x, &weights),
+                "cdf" => d.cdf_grad_weighted(x, &weights),
+                "mean" => d.mean_grad(),
                 _ => d.entropy_grad(),
             };
-            let gradient = match gradient {
-                Err(error) if method == "entropy" && error.kind() == ErrorKind::Unsupported => continue,
-                result => result.unwrap(),
-            };
+            let gradient = gradient.unwrap();
             if !total(&arrays).is_finite() {
                 continue;
             }
             misses.check(gradient.total(), total(&arrays), 1e-11, || format!("{params:?} {method} total"));
-            let by_value = (method != "entropy" && !is_discrete(&d)).then(|| ("value", gradient.value()));
+            let by_value =
+                (!["entropy", "mean"].contains(&method) && !is_discrete(&d)).then(|| ("value", gradient.value()));
             for (name, slopes) in gradient.params().chain(by_value) {
                 let which = d.params().iter().position(|(own, _)| own == name).unwrap_or(entry.arity);
                 assert_eq!(slopes.shape(), arrays[which].shape());
@@ -86,6 +87,53 @@ pub fn gradients_match_finite_differences(entry: Entry) {
                 misses.check(rough.into(), expected, 2e-4 * expected.abs().max(1.0), || {
                     format!("{params:?} {name} in f32")
                 });
+            }
+        }
+    }
+    misses.finish();
+}
+
+/// The reference table reaches tails of 1e-120 and beyond.
+pub fn gradients_hold_far_in_the_tails(entry: Entry) {
+    let (mut misses, ordinary) = (Misses::default(), ordinary_sets(entry));
+    for Point { params, x, log_prob, log_tails } in
+        points(entry).into_iter().filter(|point| ordinary.contains(&point.params))
+    {
+        let d = entry.at(&params);
+        let gradients =
+            [("log_cdf", d.log_cdf_grad(x)), ("log_sf", d.log_sf_grad(x)), ("log_prob", d.log_prob_grad(x))];
+        for (side, (method, gradient)) in gradients
+            .into_iter()
+            .map(|(method, own)| (method, own.unwrap()))
+            .enumerate()
+            .filter(|(_, own)| own.1.total().is_finite())
+        {
+            if side < 2 && !is_discrete(&d) {
+                // A log-tail's slope is the density over the tail, both of which the table has.
+                let expected = [1.0, -1.0][side] * (log_prob.value - log_tails[side].value).exp();
+                misses.check(gradient.value().sum(), expected, 1e-7 * expected.abs() + 1e-300, || {
+                    format!("{params:?} {method} by value at {x}")
+                });
+            }
+            for (name, found) in gradient.params() {
+                let which = d.params().iter().position(|(own, _)| own == name).unwrap();
+                let difference = |share: f64| {
+                    let step = share * params[which].abs().max(1e-3);
+                    let at = |step: f64| {
+                        let moved: Vec<_> =
+                            (0..params.len()).map(|i| params[i] + if i == which { step } else { 0.0 }).collect();
+                        (entry.double)(&rank_zero(&moved))
+                            .map_or(f64::NAN, |d| evaluate(&d, method, &[x]).unwrap().sum())
+                    };
+                    (at(step) - at(-step)) / (2.0 * step)
+                };
+                // Where two steps disagree, the support moves past the value, or the values have too few digits.
+                let (expected, coarse) = (difference(1e-6), difference(3.7e-6));
+                if (expected - coarse).abs() < 1e-6 * expected.abs() {
+                    misses.check(found.sum(), expected, 2e-5 * expected.abs(), || {
+                        format!("{params:?} {method} by {name} at {x}")
+                    });
+                }
             }
         }
     }

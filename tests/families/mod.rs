@@ -1,30 +1,32 @@
 //! One battery of tests, which each univariate family joins with one line of `list.rs`.
 
+mod catalog;
 mod draws;
 mod gradients;
 mod hard_cases;
 mod iterative;
-mod reference;
+pub mod reference;
 mod reproducibility;
+mod single;
 mod whole_range;
 
 use ndprob::ndarray::ArrayD;
 use ndprob::prelude::*;
 use ndprob::{Float, Result};
 
-type Build<T> = fn(&[ArrayD<T>]) -> Result<DynDistribution<'static, T>>;
+pub type Build<T> = fn(&[ArrayD<T>]) -> Result<DynDistribution<'static, T>>;
 
 /// One constructor of one family.
 #[derive(Clone, Copy)]
-struct Entry {
+pub struct Entry {
     /// The name in the reference tables.
-    name: &'static str,
+    pub name: &'static str,
     arity: usize,
-    double: Build<f64>,
-    single: Build<f32>,
+    pub double: Build<f64>,
+    pub single: Build<f32>,
 }
 
-fn rank_zero<T: Float>(params: &[f64]) -> Vec<ArrayD<T>> {
+pub fn rank_zero<T: Float>(params: &[f64]) -> Vec<ArrayD<T>> {
     params.iter().map(|&value| ArrayD::from_elem(vec![], T::narrow(value))).collect()
 }
 
@@ -39,7 +41,7 @@ impl Entry {
     }
 }
 
-fn columns<T: Float>(sets: &[Vec<f64>]) -> Vec<ArrayD<T>> {
+pub fn columns<T: Float>(sets: &[Vec<f64>]) -> Vec<ArrayD<T>> {
     (0..sets[0].len()).map(|i| ArrayD::from_shape_fn(vec![sets.len()], |at| T::narrow(sets[at[0]][i]))).collect()
 }
 
@@ -57,6 +59,8 @@ fn bounds<T: Float>(d: &DynDistribution<'_, T>) -> [T; 2] {
 
 macro_rules! each_family {
     ($($module:ident: $family:ident::$constructor:ident($($index:literal)+),)+) => {
+        pub const ENTRIES: &[Entry] = &[$($module::ENTRY),+];
+
         $(mod $module {
             use super::*;
 
@@ -83,6 +87,8 @@ macro_rules! each_family {
                 draws::draws_follow_the_distribution
                 draws::moments_match_the_draws
                 gradients::gradients_match_finite_differences
+                gradients::gradients_hold_far_in_the_tails
+                single::one_number_at_a_time_gives_what_arrays_do
                 gradients::pathwise_derivatives_match_the_quantiles
                 reproducibility::results_ignore_threads_strides_and_shards
                 reproducibility::scalar_parameters_score_as_arrays_do

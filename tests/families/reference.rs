@@ -20,17 +20,17 @@ pub fn rows(table: &str, entry: Entry) -> Vec<(Vec<f64>, Vec<f64>)> {
 
 /// A reference value, and how much one relative unit of error in the inputs would move it.
 #[derive(Clone, Copy)]
-struct Known {
-    value: f64,
+pub struct Known {
+    pub value: f64,
     sensitivity: f64,
 }
 
 pub struct Point {
     pub params: Vec<f64>,
     pub x: f64,
-    log_prob: Known,
+    pub log_prob: Known,
     /// `log_cdf` and `log_sf`.
-    log_tails: [Known; 2],
+    pub log_tails: [Known; 2],
 }
 
 pub fn points(entry: Entry) -> Vec<Point> {

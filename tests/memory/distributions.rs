@@ -82,3 +82,68 @@ fn large_calls_allocate_no_more_than_they_need() {
         assert!(bytes(|| d.add_log_prob_grad(&x, [("rate", &mut [0.0])])) < 50_000);
     });
 }
+
+#[test]
+fn no_method_of_a_wrapper_holds_much_more_than_its_result() {
+    counted(1, || {
+        let (locs, x) = (Array1::linspace(0.0, 1.0, 1000), Array1::linspace(0.001, 0.999, 30_000));
+        let many = Mixture::new(Categorical::new(Array1::<f64>::ones(1000)).unwrap(), Normal::new(&locs, 1.0).unwrap())
+            .unwrap();
+        assert!(peak(|| many.cdf(&x)) < 8_000_000);
+
+        let few = Mixture::new(Categorical::new([0.3, 0.7]).unwrap(), Normal::new([0.0, 1.0], 1.0).unwrap()).unwrap();
+        let d = Truncated::new(Transformed::new(few, Transform::exp()).unwrap(), 0.1, 5.0).unwrap();
+        let peaks = |len: usize| {
+            let x = x.slice(ndprob::ndarray::s![..len]);
+            let draws = d.rsample_keyed(&[len], Key::new(1)).unwrap();
+            [
+                peak(|| d.log_sf(x)),
+                peak(|| d.icdf(x)),
+                peak(|| d.cdf_grad(x)),
+                peak(|| d.icdf_grad(x)),
+                peak(|| draws.grad(1.0)),
+            ]
+        };
+        let (small, large) = (peaks(2000), peaks(6000));
+        assert!(
+            small.iter().zip(large).all(|(small, large)| large < small + 4000 * 8 + 10_000),
+            "{small:?} grew to {large:?}"
+        );
+    });
+}
+
+#[test]
+fn a_divergence_from_a_dense_normal_takes_memory_of_the_order_of_its_matrix() {
+    counted(1, || {
+        let (loadings, identity) =
+            (Array2::from_shape_fn((700, 5), |(i, j)| ((i + 3 * j) as f64).sin()), Array2::<f64>::eye(700));
+        let (p, q) = (
+            LowRankMultivariateNormal::new(0.0, &loadings, 1.0).unwrap(),
+            MultivariateNormal::new(0.0, &identity).unwrap(),
+        );
+        assert!(peak(|| kl_divergence_grad(&p, &q)).max(peak(|| kl_divergence_grad(&q, &p))) < 50 * 8 * identity.len());
+    });
+}
+
+#[test]
+fn one_number_at_a_time_allocates_nothing() {
+    counted(1, || {
+        let peaks = Mixture::new(Categorical::new([0.3, 0.7]).unwrap(), Normal::new([0.0, 3.0], 1.0).unwrap()).unwrap();
+        let (wrapped, plain) = (
+            Truncated::new(peaks, 0.0, 4.0).unwrap().single().unwrap(),
+            Gamma::new(2.0, 1.0).unwrap().single().unwrap(),
+        );
+        let mut rng = ndprob::rng(1);
+        let mut calls = || {
+            Ok([
+                wrapped.sample(&mut rng),
+                wrapped.log_prob(1.0),
+                wrapped.icdf(0.3),
+                plain.sample(&mut rng),
+                plain.sf(1.0),
+            ])
+        };
+        calls().unwrap();
+        assert_eq!(bytes(calls), 0);
+    });
+}

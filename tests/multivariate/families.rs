@@ -7,8 +7,10 @@ use ndprob::prelude::*;
 use ndprob::{Float, Result};
 
 macro_rules! families {
-    ($($name:ident, $kind:ident, |$a:ident| $build:expr, $pinned:expr;)+) => {$(
-        mod $name {
+    ($($name:ident, $kind:ident, |$a:ident| $build:expr, $pinned:expr;)+) => {
+        pub const CASES: &[Case] = &[$($name::CASE),+];
+
+        $(mod $name {
             use super::*;
 
             fn build<T: Float>(arguments: &[ArrayD<T>]) -> Result<DynDistribution<'static, T>> {
@@ -16,7 +18,7 @@ macro_rules! families {
                 Ok($build?.into_dyn())
             }
 
-            const CASE: Case = Case { name: stringify!($name), kind: Kind::$kind, build, build_single: build };
+            pub const CASE: Case = Case { name: stringify!($name), kind: Kind::$kind, build, build_single: build };
 
             families!(@tests battery::results_match_the_reference, battery::single_precision_agrees_with_double,
                 battery::draws_follow_the_density_and_the_moments, battery::draws_depend_only_on_key_and_index,
@@ -27,8 +29,8 @@ macro_rules! families {
             fn seeded_draws_are_pinned() -> Result<()> {
                 crate::multivariate::battery::seeded_draws_are_pinned(&CASE, $pinned)
             }
-        }
-    )+};
+        })+
+    };
     (@tests $($module:ident::$test:ident),+) => {$(
         #[test]
         fn $test() -> Result<()> {

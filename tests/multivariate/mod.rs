@@ -4,7 +4,7 @@ mod battery;
 mod categorical;
 mod errors;
 mod extremes;
-mod families;
+pub mod families;
 mod gradients;
 mod normal;
 mod support;

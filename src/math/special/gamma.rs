@@ -53,7 +53,7 @@ pub(crate) fn ln_gamma_positive<R: Real>(x: R) -> R {
 ///
 /// Within 4 ulp for x > 0, and 8 ulp of max(1, |value|) below.
 #[inline(always)]
-pub(crate) fn ln_gamma<R: Real>(x: R) -> R {
+pub fn ln_gamma<R: Real>(x: R) -> R {
     let (plain, size) = (x.plain(), abs(x.plain()));
     let mut value = ln_gamma_positive(size);
     if plain < -1e-18 {
@@ -133,7 +133,7 @@ pub(crate) fn digamma_positive<R: Real>(x: R) -> R {
 ///
 /// Within 4 ulp for x > 0, and 8 ulp of max(1, |value|) below.
 #[inline(always)]
-pub(crate) fn digamma<R: Real>(x: R) -> R {
+pub fn digamma<R: Real>(x: R) -> R {
     let plain = x.plain();
     let mut value = digamma_positive(if plain < 0.0 { -plain + 1.0 } else { plain });
     if plain < 0.0 {
@@ -178,7 +178,7 @@ pub(crate) fn ln_minus_digamma<R: Real>(a: R) -> R {
 ///
 /// Within 10 ulp of max(1, |value|). A vector lane gives NaN where a / b leaves the normal range.
 #[inline(always)]
-pub(crate) fn ln_beta<R: Real>(a: R, b: R) -> R {
+pub fn ln_beta<R: Real>(a: R, b: R) -> R {
     let (small, large) = if a < b { (a, b) } else { (b, a) };
     let growth = ln_1p(small / large);
     let peaks = gamma_peak(min(a + b, R::of(R::HUGE))) - gamma_peak(large) - gamma_peak(small);

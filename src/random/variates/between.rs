@@ -14,6 +14,14 @@ pub(crate) struct Between;
 impl Variate for Between {
     const ARITY: usize = 2;
 
+    #[inline(always)]
+    fn one<G: rand::Rng + ?Sized>([low, high, _]: [f64; ARGUMENTS], _: f64, rng: &mut G) -> f64 {
+        let word = rng.next_u64();
+        Some(from_one_word(low, high, word))
+            .filter(|draw| !draw.is_nan())
+            .unwrap_or_else(|| from_two_words(low, high, [word, rng.next_u64()]))
+    }
+
     fn fill<'t, T: Float>(key: Key, [low, high, _]: [&[T]; ARGUMENTS], out: Blank<'t, T>) -> Filled<'t, T> {
         let (len, mut room) = (out.len(), Buffer::new());
         let first = words(key.stream(0), room.blank(len));

@@ -1,18 +1,18 @@
 //! Binomial variates: by sequential search at a small mean, and otherwise by Hörmann's transformed rejection (BTRS, 1993).
 
-use super::noise::Uniform;
+use super::noise::{FromWords, Uniform};
 use super::rejection::{accept_if, in_f64, redo, undecided, until_accepted};
-use super::search::search;
+use super::search::{search, search_one};
 use super::{ARGUMENTS, Variate};
 use crate::Float;
 use crate::math::{
-    Lane, Real, abs, deviance, exp_of_negative, floor, ln, ln_1p, ln_1p_shortfall, max, min, one_minus, sqrt,
+    Lane, Plain, abs, deviance, exp_of_negative, floor, ln, ln_1p, ln_1p_shortfall, max, min, one_minus, sqrt,
     stirling_remainder,
 };
 use crate::random::Key;
 use crate::simd::{Blank, Buffer, Buffers, Filled, TILE, positions};
+use rand::Rng;
 
-type L = Lane<f64>;
 type Tiles<'t, const N: usize> = [&'t [f64]; N];
 
 /// The mean below which a sequential search is the quicker method. Seeded draws depend on it.
@@ -23,6 +23,21 @@ pub(crate) struct Binomial;
 
 impl Variate for Binomial {
     const ARITY: usize = 3;
+
+    #[inline]
+    fn one<G: Rng + ?Sized>([n, success, failure]: [f64; ARGUMENTS], _: f64, rng: &mut G) -> f64 {
+        let p = min(success, failure);
+        let count = loop {
+            if n * p < SEARCH_LIMIT {
+                break search_one(exp_of_negative(ln_1p(-p) * n), |k| (n - k) * (p / (1.0 - p)), rng);
+            }
+            let proposal = propose(n, p, [Uniform::from_rng(rng), Uniform::from_rng(rng)]);
+            if (0.0..=n).contains(&proposal.count) && (proposal.squeezed || is_under(&proposal, n, p)) {
+                break proposal.count;
+            }
+        };
+        if failure < success { n - count } else { count }
+    }
 
     fn fill<'t, T: Float>(key: Key, arguments: [&[T]; ARGUMENTS], out: Blank<'t, T>) -> Filled<'t, T> {
         in_f64(arguments, out, |arguments, out| binomial(key, arguments, out))
@@ -43,7 +58,7 @@ fn binomial<'t>(key: Key, [n, p, q]: Tiles<'_, 3>, out: Blank<'t, f64>) -> Fille
 }
 
 /// A hat function's proposal.
-struct Proposal {
+struct Proposal<L> {
     count: L,
     /// Whether it is accepted without evaluating the density.
     squeezed: bool,
@@ -52,8 +67,8 @@ struct Proposal {
 }
 
 #[inline(always)]
-fn propose(n: f64, p: f64, [u, v]: [f64; 2]) -> Proposal {
-    let (mean, p, u, v) = (Lane(n * p), Lane(p), Lane(u) - 0.5, Lane(v));
+fn propose<L: Plain>(n: L, p: L, [u, v]: [L; 2]) -> Proposal<L> {
+    let (mean, u) = (n * p, u - 0.5);
     let stddev = sqrt(mean * one_minus(p));
     let b = stddev * 2.53 + 1.15;
     let (inverse, edge, centre) = (L::of(1.0) / b, -abs(u) + 0.5, mean + 0.5);
@@ -65,6 +80,14 @@ fn propose(n: f64, p: f64, [u, v]: [f64; 2]) -> Proposal {
         squeezed: (edge >= 0.07) & (v <= inverse * -4.2 + 0.92),
         height: v * edge / (b * edge + slope) * ((inverse * 5.1 + 2.83) * stddev),
     }
+}
+
+/// The exact test of a proposal.
+#[inline(always)]
+fn is_under<L: Plain>(&Proposal { count, height, .. }: &Proposal<L>, n: L, p: L) -> bool {
+    let ((log_here, root_here), (log_mode, root_mode)) =
+        (binomial_shape(count, n, p), binomial_shape(floor((n + 1.0) * p), n, p));
+    ln(height * sqrt(root_here / root_mode)) <= log_here - log_mode
 }
 
 #[inline]
@@ -91,7 +114,7 @@ fn try_large_binomial<'t>([n, p, u, v]: Tiles<'_, 4>, out: Blank<'t, f64>) -> Fi
         [n, p, u, v],
         #[inline(always)]
         |[n, p, u, v]| {
-            let proposal = propose(n, p, [u, v]);
+            let proposal = propose(Lane(n), Lane(p), [Lane(u), Lane(v)]);
             accept_if(proposal.squeezed & (proposal.count >= 0.0) & (proposal.count <= n), proposal.count)
         },
     );
@@ -102,12 +125,11 @@ fn try_large_binomial<'t>([n, p, u, v]: Tiles<'_, 4>, out: Blank<'t, f64>) -> Fi
             inputs,
             #[inline(always)]
             |[n, p, u, v]| {
-                let Proposal { count, height, .. } = propose(n, p, [u, v]);
-                let (n, p) = (Lane(n), Lane(p));
-                let ((log_here, root_here), (log_mode, root_mode)) =
-                    (binomial_shape(count, n, p), binomial_shape(floor((n + 1.0) * p), n, p));
-                let under = ln(height * sqrt(root_here / root_mode)) <= log_here - log_mode;
-                accept_if((count >= 0.0) & (count <= n) & under, count)
+                let proposal = propose(Lane(n), Lane(p), [Lane(u), Lane(v)]);
+                accept_if(
+                    (proposal.count >= 0.0) & (proposal.count <= n) & is_under(&proposal, Lane(n), Lane(p)),
+                    proposal.count,
+                )
             },
         )
     });
@@ -116,7 +138,7 @@ fn try_large_binomial<'t>([n, p, u, v]: Tiles<'_, 4>, out: Blank<'t, f64>) -> Fi
 
 /// `(a, b)` such that the binomial probability of `k` is proportional to `exp(a) / √b`.
 #[inline(always)]
-fn binomial_shape(k: L, n: L, p: L) -> (L, L) {
+fn binomial_shape<L: Plain>(k: L, n: L, p: L) -> (L, L) {
     let (successes, failures) = (max(k, L::of(1.0)), max(n - k, L::of(1.0)));
     let remainders = stirling_remainder(successes) + stirling_remainder(failures);
     // Stirling's form fails for 0!, so 1! stands in, and this undoes its remainder and its √(2π).
@@ -131,13 +153,12 @@ fn binomial_shape(k: L, n: L, p: L) -> (L, L) {
 /// A large mean gives 0.
 #[inline]
 fn search_binomial<'t>([n, p, u]: Tiles<'_, 3>, out: Blank<'t, f64>) -> Filled<'t, f64> {
-    let mut room = Buffers::new();
-    let [masses, odds] = room.compute(
-        out.len(),
-        || 2,
+    let Buffers([masses, odds]) = &mut Buffers::new();
+    let masses = &*masses.blank(out.len()).compute_long(
         [n, p],
         #[inline(always)]
-        |[n, p]| [if n * p < SEARCH_LIMIT { exp_of_negative(ln_1p(Lane(-p)) * n).0 } else { 0.0 }, p / (1.0 - p)],
+        |[n, p]| if n * p < SEARCH_LIMIT { exp_of_negative(ln_1p(Lane(-p)) * n).0 } else { 0.0 },
     );
+    let odds = &*odds.blank(out.len()).compute([p], |[p]| p / (1.0 - p));
     search([u, masses], [n, odds], out, |[n, odds], k| (n - k) * odds)
 }

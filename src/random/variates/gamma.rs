@@ -1,12 +1,13 @@
 //! The gamma variate, by the method of Marsaglia and Tsang (2000).
 
-use super::noise::{Exponential, Normal, Uniform, noise};
+use super::noise::{Exponential, FromWords, Normal, Uniform, noise};
 use super::rejection::{redo, undecided, until_accepted};
-use super::{ARGUMENTS, Variate};
+use super::{ARGUMENTS, Variate, rarely};
 use crate::Float;
-use crate::math::{Lane, Real, Repr, abs, exp, ln, ln_1p, ln_1p_shortfall, max, min, polynomial, recip_sqrt, square};
+use crate::math::{Lane, Plain, Real, abs, exp, ln, ln_1p, ln_1p_shortfall, max, min, polynomial, recip_sqrt, square};
 use crate::random::Key;
 use crate::simd::{self, Blank, Buffers, Filled, TILE};
+use rand::Rng;
 
 /// Gamma with a given concentration and rate 1. Read the result through [`GammaDraw`].
 pub(crate) struct Gamma;
@@ -31,6 +32,24 @@ impl<R: Real> GammaDraw<R> {
 
 impl Variate for Gamma {
     const ARITY: usize = 1;
+
+    #[inline(always)]
+    fn prepared(a: f64) -> f64 {
+        1.0 / (3.0 * centre(a).sqrt())
+    }
+
+    #[inline(always)]
+    fn one<G: Rng + ?Sized>([a, ..]: [f64; ARGUMENTS], c: f64, rng: &mut G) -> f64 {
+        let base = loop {
+            let inputs = [a, c, Normal::from_rng(rng), Uniform::from_rng(rng)];
+            let draw = Some(propose::<f64, false>(inputs)).filter(|draw| !draw.is_nan());
+            let draw = draw.unwrap_or_else(|| rarely(|| propose::<f64, true>(inputs)));
+            if !draw.is_nan() {
+                break draw;
+            }
+        };
+        if a < 1.0 { lowered([a, base, Exponential::from_rng(rng)]) } else { base }
+    }
 
     fn fill<'t, T: Float>(key: Key, [concentration, ..]: [&[T]; ARGUMENTS], out: Blank<'t, T>) -> Filled<'t, T> {
         let (len, concentration) = (out.len(), &concentration[..out.len()]);
@@ -60,23 +79,23 @@ impl Variate for Gamma {
         out.compute_long(
             [concentration, &base, &depth],
             #[inline(always)]
-            |[a, base, depth]| {
-                let (a, base) = (Lane(a), Lane(base));
-                let log_factor = -Lane(depth) / a;
-                let value = base * exp(log_factor);
-                let log = max(ln(base) + log_factor, Lane::of(-Lane::<T>::HUGE));
-                let lowered = if value > Lane::<T>::TINY * 1024.0 { value } else { log };
-                if a < 1.0 { lowered.0 } else { base.0 }
-            },
+            |[a, base, depth]| if a < T::one() { lowered([Lane(a), Lane(base), Lane(depth)]).0 } else { base },
         )
     }
 }
 
+/// The draw for a concentration below 1, from one for that plus 1 and an exponential variate.
+#[inline(always)]
+fn lowered<P: Plain>([a, base, depth]: [P; 3]) -> P {
+    let log_factor = -depth / a;
+    let (value, log) = (base * exp(log_factor), max(ln(base) + log_factor, P::of(-P::HUGE)));
+    if value > P::TINY * 1024.0 { value } else { log }
+}
+
 /// The paper's d.
 #[inline(always)]
-fn centre<T: Float>(concentration: T) -> Lane<T> {
-    let a = Lane(concentration);
-    a + if a < 1.0 { Lane::of(2.0 / 3.0) } else { Lane::of(-1.0 / 3.0) }
+fn centre<P: Plain>(a: P) -> P {
+    a + if a < 1.0 { P::of(2.0 / 3.0) } else { P::of(-1.0 / 3.0) }
 }
 
 /// The paper's c for each element.
@@ -84,27 +103,29 @@ fn spreads<'t, T: Float>(concentration: &[T], out: Blank<'t, T>) -> Filled<'t, T
     out.compute_long(
         [concentration],
         #[inline(always)]
-        |[a]| (recip_sqrt(centre(a)) * (1.0 / 3.0)).0,
+        |[a]| (recip_sqrt(centre(Lane(a))) * (1.0 / 3.0)).0,
     )
 }
 
 /// The proposed draw, or NaN unless it is accepted. Without `EXACT`, only a bound is tried, which is nearly always enough.
 #[inline(always)]
-fn propose<T: Float, const EXACT: bool>([a, c, z, u]: [T; 4]) -> T {
-    let (d, t, u) = (centre(a), Lane(c) * Lane(z), Lane(u));
+fn propose<P: Plain, const EXACT: bool>([a, c, z, u]: [P::Float; 4]) -> P::Float {
+    let (d, t, u) = (centre(P::wrap(a)), P::wrap(c) * P::wrap(z), P::wrap(u));
     // (1 + t)³ − 1, so that the draw does not cancel at a huge concentration.
-    let excess = t * t.times_plus(t + 3.0, Lane::of(3.0));
-    let draw = if abs(t) < 0.125 { d.times_plus(excess, d) } else { d * (t + 1.0) * ((t + 1.0) * (t + 1.0)) };
+    let excess = t * t.times_plus(t + 3.0, P::of(3.0));
+    // Scalar code chooses by the concentration, since a branch on `t` could not be predicted.
+    let is_near = if P::LANE { abs(t) < 0.125 } else { d > 100.0 };
+    let draw = if is_near { d.times_plus(excess, d) } else { d * (t + 1.0) * ((t + 1.0) * (t + 1.0)) };
     // The test is −ln(1 − u) > 3d (t − t²/2 + t³/3 − ln(1 + t)), whose right side is at most 3d t⁴ / 4 min(1, 1 + t).
     let quartic = d * square(t) * square(t);
-    let mut accepted = u * min(t + 1.0, Lane::of(1.0)) > quartic * 0.75;
+    let mut accepted = u * min(t + 1.0, P::of(1.0)) > quartic * 0.75;
     if EXACT {
         let series = quartic * polynomial(t, &[1.0 / 4.0, -1.0 / 5.0, 1.0 / 6.0, -1.0 / 7.0, 1.0 / 8.0, -1.0 / 9.0]);
         let direct = d * (ln_1p_shortfall(t) + square(t) * (t * (1.0 / 3.0) - 0.5));
         accepted |=
-            (t > -1.0) & (-ln_1p(-u) > if abs(t) < if T::SINGLE { 0.1 } else { 0.01 } { series } else { direct } * 3.0);
+            (t > -1.0) & (-ln_1p(-u) > if abs(t) < if P::SINGLE { 0.1 } else { 0.01 } { series } else { direct } * 3.0);
     }
-    if accepted { draw.0 } else { T::nan() }
+    if accepted { draw } else { P::of(f64::NAN) }.float()
 }
 
 fn attempt<'t, T: Float>(
@@ -116,7 +137,7 @@ fn attempt<'t, T: Float>(
         out.compute_long(
             inputs,
             #[inline(always)]
-            |inputs| propose::<T, true>(inputs),
+            |inputs| propose::<Lane<T>, true>(inputs),
         )
     }
     let inputs = [concentration, spread, normal, uniform];
@@ -127,7 +148,7 @@ fn attempt<'t, T: Float>(
         out.compute(
             inputs,
             #[inline(always)]
-            |inputs| propose::<T, false>(inputs),
+            |inputs| propose::<Lane<T>, false>(inputs),
         ),
         &mut [0; TILE],
     );

@@ -13,23 +13,25 @@ mod rejection;
 mod search;
 mod single;
 mod von_mises;
+mod ziggurat;
 
 pub(crate) use between::Between;
 pub(crate) use binomial::Binomial;
 pub(crate) use gamma::{Gamma, GammaDraw};
 pub(crate) use hypergeometric::Hypergeometric;
-pub(crate) use noise::{Exponential, Noise, Normal, SignedTail, Uniform, noise};
+pub(crate) use noise::{Exponential, FromWords, Normal, SignedTail, Uniform, noise};
 pub(crate) use poisson::Poisson;
 pub(crate) use von_mises::VonMises;
 
 use super::Key;
 use crate::Float;
 use crate::simd::{Ahead, Blank, Filled};
+use rand::Rng;
 
 /// The most arguments that a variate takes.
 pub(crate) const ARGUMENTS: usize = 3;
 
-/// A source of draws for [`Source`](crate::family::Source).
+/// A source of draws for [`Source`](crate::custom::Source).
 pub trait Variate {
     /// How many arguments it reads.
     const ARITY: usize;
@@ -37,8 +39,28 @@ pub trait Variate {
     /// Fills one tile. The first `ARITY` arguments are at least as long as it.
     fn fill<'t, T: Float>(key: Key, arguments: [&[T]; ARGUMENTS], out: Blank<'t, T>) -> Filled<'t, T>;
 
+    /// What [`one`](Self::one) needs to work out from its first argument, which a caller that repeats that can keep.
+    #[inline(always)]
+    fn prepared(_argument: f64) -> f64 {
+        0.0
+    }
+
+    /// One variate, straight from a generator.
+    #[inline]
+    fn one<G: Rng + ?Sized>(arguments: [f64; ARGUMENTS], _prepared: f64, rng: &mut G) -> f64 {
+        let arguments = arguments.each_ref().map(std::slice::from_ref);
+        Self::fill(Key::from_rng(rng), arguments, Blank::over(&mut [0.0]))[0]
+    }
+
     /// [`fill`](Self::fill), fetching the tiles `ahead` meanwhile if that is worth while.
     fn fill_ahead<'t, T: Float>(key: Key, arguments: [&[T]; ARGUMENTS], _: Ahead, out: Blank<'t, T>) -> Filled<'t, T> {
         Self::fill(key, arguments, out)
     }
+}
+
+/// Runs a step that few draws need behind a call, which keeps the common path short.
+#[cold]
+#[inline(never)]
+pub(crate) fn rarely<A>(step: impl FnOnce() -> A) -> A {
+    step()
 }

@@ -1,19 +1,26 @@
 //! Variates without arguments. Each block of the stream makes a block of them.
 
-use super::{ARGUMENTS, Variate, double, single};
+use super::{ARGUMENTS, Variate, double, single, ziggurat};
 use crate::Float;
 use crate::math::{Lane, Level, Side, abs, ln_normal, normal_quantile, sin_cos_pi_small};
 use crate::random::Key;
 use crate::random::bits::{BLOCK, Block};
 use crate::simd::{Ahead, Blank, Buffer, Filled, GENERATORS, RUN};
+use rand::Rng;
 
 /// A variate that is a function of random words.
-pub trait Noise {
+pub trait FromWords {
     /// How many variates of a block are made together.
     const GROUP: usize = GENERATORS;
 
     /// The variate from one word.
     fn from_word<T: Float>(word: u64) -> T;
+
+    /// One variate, straight from a generator.
+    #[inline(always)]
+    fn from_rng<G: Rng + ?Sized>(rng: &mut G) -> f64 {
+        Self::from_word(rng.next_u64())
+    }
 
     /// The variates at `first..` of a block. Both `first` and the length are whole groups.
     fn from_block<T: Float>(block: Block, first: usize, ahead: Ahead, out: Blank<'_, T>) -> Filled<'_, T> {
@@ -33,11 +40,16 @@ pub trait Noise {
     }
 }
 
-impl<N: Noise> Variate for N {
+impl<N: FromWords> Variate for N {
     const ARITY: usize = 0;
 
     fn fill<'t, T: Float>(key: Key, _: [&[T]; ARGUMENTS], out: Blank<'t, T>) -> Filled<'t, T> {
         noise::<N, T>(key, out)
+    }
+
+    #[inline(always)]
+    fn one<G: Rng + ?Sized>(_: [f64; ARGUMENTS], _: f64, rng: &mut G) -> f64 {
+        N::from_rng(rng)
     }
 
     fn fill_ahead<'t, T: Float>(key: Key, _: [&[T]; ARGUMENTS], ahead: Ahead, out: Blank<'t, T>) -> Filled<'t, T> {
@@ -46,7 +58,7 @@ impl<N: Noise> Variate for N {
 }
 
 /// Fills `out`, of any length, with the key's noise.
-pub(crate) fn noise<N: Noise, T: Float>(key: Key, out: Blank<'_, T>) -> Filled<'_, T> {
+pub(crate) fn noise<N: FromWords, T: Float>(key: Key, out: Blank<'_, T>) -> Filled<'_, T> {
     by_block(key, N::GROUP, Ahead::new(out.as_ptr(), [&[]; 2]), out, N::from_block)
 }
 
@@ -94,7 +106,7 @@ fn below_one<T: Float>(unit: f64) -> T {
 /// Uniform on the open interval (0, 1).
 pub(crate) struct Uniform;
 
-impl Noise for Uniform {
+impl FromWords for Uniform {
     #[inline(always)]
     fn from_word<T: Float>(word: u64) -> T {
         below_one(unit(word))
@@ -111,7 +123,7 @@ impl SignedTail {
     }
 }
 
-impl Noise for SignedTail {
+impl FromWords for SignedTail {
     #[inline(always)]
     fn from_word<T: Float>(word: u64) -> T {
         let u = unit(word);
@@ -122,8 +134,13 @@ impl Noise for SignedTail {
 /// Exponential with rate 1: by inversion for a lone word, and in fours in a block of `f64`.
 pub(crate) struct Exponential;
 
-impl Noise for Exponential {
+impl FromWords for Exponential {
     const GROUP: usize = 4 * RUN;
+
+    #[inline(always)]
+    fn from_rng<G: Rng + ?Sized>(rng: &mut G) -> f64 {
+        ziggurat::exponential(rng)
+    }
 
     #[inline(always)]
     fn from_word<T: Float>(word: u64) -> T {
@@ -142,8 +159,13 @@ impl Noise for Exponential {
 /// Standard normal: by inversion for a lone word, and in a block of `f64` eight from six words.
 pub(crate) struct Normal;
 
-impl Noise for Normal {
+impl FromWords for Normal {
     const GROUP: usize = 8 * RUN;
+
+    #[inline(always)]
+    fn from_rng<G: Rng + ?Sized>(rng: &mut G) -> f64 {
+        ziggurat::normal(rng)
+    }
 
     #[inline(always)]
     fn from_word<T: Float>(word: u64) -> T {

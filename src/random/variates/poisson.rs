@@ -1,15 +1,16 @@
 //! Poisson variates by inversion: a sequential search at a small mean, and otherwise the normal expansion (Giles, 2016).
 
-use super::noise::{Normal, Uniform, noise};
+use super::noise::{FromWords, Normal, Uniform, noise};
 use super::rejection::{accept_if, in_f64, redo, undecided};
-use super::search::search;
-use super::{ARGUMENTS, Variate};
+use super::search::{search, search_one};
+use super::{ARGUMENTS, Variate, rarely};
 use crate::Float;
 use crate::math::special::gamma_tails;
 use crate::math::{Lane, Level, Real, Side, abs, exp_of_negative, floor, ln, max, min, normal_tails, recip_sqrt, sqrt};
 use crate::numeric::discrete_quantile;
 use crate::random::Key;
 use crate::simd::{Blank, Buffer, Buffers, Filled, TILE, positions};
+use rand::Rng;
 
 /// The mean below which a sequential search is the quicker method. Seeded draws depend on it.
 const SEARCH_LIMIT: f64 = 10.0;
@@ -20,6 +21,21 @@ pub(crate) struct Poisson;
 impl Variate for Poisson {
     const ARITY: usize = 1;
 
+    #[inline(always)]
+    fn prepared(mean: f64) -> f64 {
+        if mean < SEARCH_LIMIT { exp_of_negative(-mean) } else { 1.0 / mean.sqrt() }
+    }
+
+    #[inline(always)]
+    fn one<G: Rng + ?Sized>([mean, ..]: [f64; ARGUMENTS], prepared: f64, rng: &mut G) -> f64 {
+        if mean < SEARCH_LIMIT {
+            return search_one(prepared, |_| mean, rng);
+        }
+        let z = Normal::from_rng(rng);
+        let count = Some(expansion(mean, z, prepared)).filter(|count| !count.is_nan());
+        count.unwrap_or_else(|| rarely(|| poisson_quantile(mean, z)))
+    }
+
     fn fill<'t, T: Float>(key: Key, [mean, ..]: [&[T]; ARGUMENTS], out: Blank<'t, T>) -> Filled<'t, T> {
         in_f64([mean], out, |mean, out| poisson(key, mean, out))
     }
@@ -28,14 +44,19 @@ impl Variate for Poisson {
 /// The Poisson quantile at the level of the normal variate `z`, or NaN where the expansion is too close to call.
 #[inline(always)]
 fn poisson_near_normal(mean: f64, z: f64) -> f64 {
-    let (mean, z) = (min(Lane(mean), Lane::of(f64::MAX)), Lane(z));
-    let inverse = recip_sqrt(max(mean, Lane::of(1.0)));
+    let mean = min(Lane(mean), Lane::of(f64::MAX));
+    expansion(mean, Lane(z), recip_sqrt(max(mean, Lane::of(1.0))))
+}
+
+/// That quantile, given the inverse of the standard deviation.
+#[inline(always)]
+fn expansion<R: Real>(mean: R, z: R, inverse: R) -> f64 {
     let (stddev, whole, zz) = (mean * inverse, floor(mean), z * z);
     let offset = (mean - whole) + stddev * z + zz * (1.0 / 6.0) + 1.0 / 3.0 - z * (zz + 2.0) * inverse * (1.0 / 72.0);
     // Giles's bound on the expansion's error, which the tests check over the range where it is used.
     let doubt = (zz * (zz + 2.0) + 4.0) * inverse * inverse * (1.0 / 160.0);
     let steps = floor(offset - doubt);
-    accept_if((steps == floor(offset + doubt)) & (abs(z) < 5.0) & (z > stddev * -0.7), whole + steps)
+    accept_if((steps == floor(offset + doubt)) & (abs(z) < 5.0) & (z > stddev * -0.7), Lane((whole + steps).get()))
 }
 
 #[inline]

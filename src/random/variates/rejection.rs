@@ -1,6 +1,6 @@
 //! Rejection sampling on vectors: try the whole tile, then pack the rejected elements together and try those again.
 
-use super::noise::{Noise, noise};
+use super::noise::{FromWords, noise};
 use crate::Float;
 use crate::math::Lane;
 use crate::random::Key;
@@ -57,7 +57,7 @@ pub(super) fn redo<T: Copy, const N: usize>(
 }
 
 /// Tries until every element is accepted. The first try reads streams 0 and 1 of the key.
-pub(super) fn until_accepted<'t, A: Noise, B: Noise, T: Float, const N: usize>(
+pub(super) fn until_accepted<'t, A: FromWords, B: FromWords, T: Float, const N: usize>(
     key: Key,
     arguments: [&[T]; N],
     out: Blank<'t, T>,

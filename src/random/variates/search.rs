@@ -1,6 +1,8 @@
 //! Inverting a distribution of counts by sequential search, on vectors.
 
+use super::noise::{FromWords, Uniform};
 use crate::simd::{Blank, Filled, dispatch_knowing};
+use rand::Rng;
 
 /// No mean that is searched has a probability of 1e-25 beyond this count.
 const LAST: usize = 128;
@@ -107,5 +109,19 @@ mod tests {
     fn both_sizes_of_group_invert_a_geometric_distribution() {
         halving::<16>();
         halving::<32>();
+    }
+}
+
+/// One count by the same search, from the probability of 0.
+#[inline(always)]
+pub(super) fn search_one<G: Rng + ?Sized>(first_mass: f64, ratio: impl Fn(f64) -> f64, rng: &mut G) -> f64 {
+    loop {
+        let (mut left, mut mass) = (Uniform::from_rng(rng), first_mass);
+        for &[k, inverse] in &STEPS {
+            (left, mass) = (left - mass, mass * (ratio(k) * inverse));
+            if left <= 0.0 {
+                return k;
+            }
+        }
     }
 }

@@ -1,0 +1,451 @@
+//! The step that applies a formula on [`Real`] to each number of some columns.
+//!
+//! One formula is compiled as a vector loop for values, a vector loop on dual numbers for slopes, and scalar `f64` code
+//! for the elements that a loop could not finish. Everything around those is shared by all formulas.
+
+use super::{Column, Tape};
+use crate::Float;
+use crate::math::{Dual, Lane, LoneLane, Plain, Real, Repr};
+use crate::simd::{
+    self, Blank, Filled, Masks, OUTPUTS, Rooms, Terms, has_formula_loops, slopes_loop, unrolled, values_loop,
+};
+use num_traits::Float as _;
+
+/// The most inputs of a formula. One that has slopes may have eight.
+const INPUTS: usize = 10;
+type Row<T> = [T; INPUTS];
+
+/// Which of a vector loop's results are computed again in scalar code.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Redo {
+    Never,
+    /// A lane gives NaN to ask for that.
+    Nan,
+    /// An infinity too, which may be an overflow.
+    Unfinished,
+}
+
+impl Redo {
+    #[inline(always)]
+    fn wants<T: Float>(self, value: T) -> bool {
+        if self == Self::Unfinished { !value.is_finite() } else { value.is_nan() }
+    }
+}
+
+/// A function of `N` numbers.
+pub trait Formula<const N: usize>: Masks {
+    const REDO: Redo = Redo::Nan;
+
+    /// The form for vector loops. It may give up on a hard element.
+    fn quick<R: Real>(inputs: [R; N]) -> R;
+
+    /// The form for scalar code.
+    #[inline(always)]
+    fn careful<R: Real>(inputs: [R; N]) -> R {
+        Self::quick(inputs)
+    }
+}
+
+#[inline(always)]
+fn wrapped<P: Plain, const N: usize>(row: &[P::Float]) -> [P; N] {
+    let mut inputs = [P::of(0.0); N];
+    unrolled!(k < N, { inputs[k] = P::wrap(row[k]) });
+    inputs
+}
+
+#[inline(always)]
+fn variables<P: Plain, F: Masks, const N: usize>(row: &[P::Float]) -> [Dual<P, N>; N] {
+    let mut inputs = [Dual::of(0.0); N];
+    unrolled!(k < N, {
+        inputs[k] =
+            if F::VARIED >> k & 1 == 1 { Dual::variable(P::wrap(row[k]), k) } else { Dual::constant(P::wrap(row[k])) };
+    });
+    inputs
+}
+
+/// The value and the slopes. The value is NaN if any must be redone, so that one test finds them all.
+#[inline(always)]
+fn marked<P: Plain, F: Formula<N>, const N: usize>(row: &[P::Float]) -> (P::Float, [P::Float; N]) {
+    let dual = F::quick(variables::<P, F, N>(row));
+    let (mut all, mut slopes) = (if F::REDO == Redo::Nan { P::of(0.0) } else { dual.value }, [dual.value.float(); N]);
+    unrolled!(k < N, {
+        slopes[k] = dual.slopes[k].float();
+        if F::VARIED >> k & 1 == 1 {
+            all = all + dual.slopes[k];
+        }
+    });
+    let is_finished =
+        if F::REDO == Redo::Nan { !all.float().is_nan() } else { num_traits::Float::is_finite(all.float()) };
+    (if is_finished { dual.value } else { P::of(f64::NAN) }.float(), slopes)
+}
+
+#[inline(always)]
+fn listed<T: Float, const N: usize>((value, slopes): (T, [T; N])) -> [T; OUTPUTS] {
+    let mut terms = [value; OUTPUTS];
+    unrolled!(k < N, { terms[(1 + k) % OUTPUTS] = slopes[k] });
+    terms
+}
+
+/// The row with NaN for each input that is not used, as a vector loop reads it.
+#[inline(always)]
+fn masked<F: Masks, T: Float>(row: &Row<T>) -> Row<T> {
+    std::array::from_fn(|k| if F::USED >> k & 1 == 1 { row[k] } else { T::nan() })
+}
+
+/// A formula's loop, with the function of one element that stands in where there are no vectors.
+#[derive(Clone, Copy)]
+pub struct Loop<V, L> {
+    vector: V,
+    lone: L,
+    used: u16,
+    pub(crate) shared: u16,
+}
+
+pub type ValuesLoop<T> = Loop<for<'t> fn(&[&[T]], Blank<'t, T>) -> (Filled<'t, T>, bool), fn(&Row<T>) -> T>;
+pub type SlopesLoop<T> = Loop<for<'t> fn(&[&[T]], Rooms<'t, T>) -> (Terms<'t, T>, bool), fn(&Row<T>) -> [T; OUTPUTS]>;
+
+/// The loop for the values of `F`, knowing the masks `M`.
+#[inline(always)]
+pub(crate) const fn values_of<F: Formula<N>, M: Masks, T: Float, const N: usize>() -> ValuesLoop<T> {
+    fn vector<'t, F: Formula<N>, M: Masks, T: Float, const N: usize>(
+        inputs: &[&[T]],
+        out: Blank<'t, T>,
+    ) -> (Filled<'t, T>, bool) {
+        if const { !cfg!(vector_kernels) } {
+            unreachable!("this build has no vector loops");
+        }
+        values_loop::<M, T, N>(
+            inputs,
+            out,
+            #[inline(always)]
+            |row| F::quick(wrapped::<Lane<T>, N>(&row)).0,
+            #[inline(always)]
+            |value| F::REDO.wants(value),
+        )
+    }
+    fn lone<F: Formula<N>, T: Float, const N: usize>(row: &Row<T>) -> T {
+        F::quick(wrapped::<LoneLane<T>, N>(&masked::<F, T>(row))).0
+    }
+    Loop { vector: vector::<F, M, T, N>, lone: lone::<F, T, N>, used: M::USED, shared: M::SHARED }
+}
+
+/// The loop for the values and slopes of `F`, knowing the masks `M`.
+#[inline(always)]
+pub(crate) const fn slopes_of<F: Formula<N>, M: Masks, T: Float, const N: usize>() -> SlopesLoop<T> {
+    fn vector<'t, F: Formula<N>, M: Masks, T: Float, const N: usize>(
+        inputs: &[&[T]],
+        rooms: Rooms<'t, T>,
+    ) -> (Terms<'t, T>, bool) {
+        if const { !cfg!(vector_kernels) } {
+            unreachable!("this build has no vector loops");
+        }
+        slopes_loop::<M, T, N>(
+            inputs,
+            rooms,
+            #[inline(always)]
+            |row| marked::<Lane<T>, F, N>(&row),
+        )
+    }
+    fn lone<F: Formula<N>, T: Float, const N: usize>(row: &Row<T>) -> [T; OUTPUTS] {
+        listed(marked::<LoneLane<T>, F, N>(&masked::<F, T>(row)))
+    }
+    Loop { vector: vector::<F, M, T, N>, lone: lone::<F, T, N>, used: M::USED, shared: M::SHARED }
+}
+
+/// A formula in scalar `f64`.
+#[derive(Clone, Copy)]
+pub struct Careful {
+    value: fn(&Row<f64>) -> f64,
+    slopes: fn(&Row<f64>) -> [f64; OUTPUTS],
+    pub(crate) used: u16,
+    pub(crate) varied: u16,
+}
+
+impl Careful {
+    /// For a term that only the quick form of a later formula reads, so that no scalar code is needed.
+    pub(crate) const fn unneeded(used: u16, varied: u16) -> Self {
+        Self { value: |_| f64::NAN, slopes: |_| [f64::NAN; OUTPUTS], used, varied }
+    }
+
+    #[inline(always)]
+    pub(crate) const fn of<F: Formula<N>, const N: usize>() -> Self {
+        fn value<F: Formula<N>, const N: usize>(row: &Row<f64>) -> f64 {
+            F::careful(wrapped::<f64, N>(row))
+        }
+        Self { value: value::<F, N>, ..Self::only_slopes::<F, N>() }
+    }
+
+    /// For a formula that is only ever applied to tracked columns.
+    #[inline(always)]
+    pub(crate) const fn only_slopes<F: Formula<N>, const N: usize>() -> Self {
+        fn slopes<F: Formula<N>, const N: usize>(row: &Row<f64>) -> [f64; OUTPUTS] {
+            let dual = F::careful(variables::<f64, F, N>(row));
+            if dual.value.is_nan() { [f64::NAN; OUTPUTS] } else { listed((dual.value, dual.slopes)) }
+        }
+        let none = Self::unneeded(F::USED & ((1 << N) - 1), F::VARIED & ((1 << N) - 1));
+        if const { F::VARIED & ((1 << N) - 1) == 0 } { none } else { Self { slopes: slopes::<F, N>, ..none } }
+    }
+}
+
+/// A formula, compiled for `T`. Without loops it runs as scalar `f64`.
+#[derive(Clone, Copy)]
+pub struct Kernel<T> {
+    pub careful: Careful,
+    pub redo: Redo,
+    /// The loop to try first, and perhaps a slower one for the elements that it leaves unfinished.
+    pub values: [Option<ValuesLoop<T>>; 2],
+    pub slopes: [Option<SlopesLoop<T>>; 2],
+}
+
+impl<T: Float> Kernel<T> {
+    #[inline(always)]
+    pub const fn of<F: Formula<N>, const N: usize>() -> Self {
+        let slopes = if const { F::VARIED & ((1 << N) - 1) == 0 } { None } else { Some(slopes_of::<F, F, T, N>()) };
+        Self { values: [Some(values_of::<F, F, T, N>()), None], slopes: [slopes, None], ..Self::scalar::<F, N>() }
+    }
+
+    #[inline(always)]
+    pub const fn scalar<F: Formula<N>, const N: usize>() -> Self {
+        Self::from_careful(Careful::of::<F, N>(), F::REDO)
+    }
+
+    #[inline(always)]
+    pub(crate) const fn from_careful(careful: Careful, redo: Redo) -> Self {
+        Self { careful, redo, values: [None; 2], slopes: [None; 2] }
+    }
+
+    /// The formula of each number of the inputs, which stretch against each other.
+    pub fn apply<'t>(&self, inputs: &[Column<'t>]) -> Column<'t> {
+        self.run(inputs, false)
+    }
+
+    /// [`apply`](Self::apply) for a step whose result may be the tile's, and so can be written in its final place.
+    pub(crate) fn apply_last<'t>(&self, inputs: &[Column<'t>]) -> Column<'t> {
+        self.run(inputs, true)
+    }
+
+    /// The first input, with the slopes that keep the formula's value fixed as the others move.
+    #[inline(never)]
+    pub(crate) fn apply_implicitly<'t>(&self, inputs: &[Column<'t>]) -> Column<'t> {
+        fn solved<'t, T: Float>(inputs: &[Column<'t>], shape: [usize; 2], terms: Terms<'t, T>) -> Column<'t> {
+            let (_, mut slopes) = terms.into_parts();
+            let (_, by_root) = slopes.next().expect("the first input varies");
+            let others = slopes.map(|(k, slopes)| {
+                for (slope, &own) in slopes.iter_mut().zip(&*by_root) {
+                    *slope = if slope.is_zero() || own.is_infinite() { T::zero() } else { -*slope / own };
+                }
+                (k, slopes)
+            });
+            record(inputs, (inputs[0].values(shape), shape), others)
+        }
+        let (tape, shape) = (inputs[0].tape(), Column::common_shape(inputs.iter().copied()));
+        match self.slopes[0].as_ref().filter(|_| !T::SINGLE || tape.rounds_to_single()) {
+            Some(first) => solved(inputs, shape, self.finished_slopes(first, inputs, shape)),
+            None => solved(inputs, shape, self.careful.all_slopes(inputs, shape)),
+        }
+    }
+
+    #[inline(never)]
+    fn run<'t>(&self, inputs: &[Column<'t>], is_last: bool) -> Column<'t> {
+        let tape = inputs[0].tape();
+        let shape @ [rows, width] = Column::common_shape(among(inputs, self.careful.used).map(|(_, input)| input));
+        let has_loops = !T::SINGLE || tape.rounds_to_single();
+        if rows * width == 0 {
+            tape.column::<T>(&[], shape)
+        } else if among(inputs, self.careful.varied).any(|(_, input)| input.is_tracked()) {
+            match self.slopes[0].as_ref().filter(|_| has_loops) {
+                Some(first) => recorded(inputs, shape, self.finished_slopes(first, inputs, shape)),
+                None => recorded(inputs, shape, self.careful.all_slopes(inputs, shape)),
+            }
+        } else if let Some(first) = self.values[0].as_ref().filter(|_| has_loops) {
+            let room = if is_last { tape.last_room(rows * width) } else { tape.arena.blank(rows * width) };
+            tape.column(self.finished_values(first, inputs, shape, room), shape)
+        } else {
+            let tiles = read::<f64>(inputs, [self.careful.used, 0], shape);
+            tape.column(tape.arena.list(rows * width, |i| (self.careful.value)(&row(tiles, i))), shape)
+        }
+    }
+
+    fn finished_values<'t>(
+        &self,
+        first: &ValuesLoop<T>,
+        inputs: &[Column<'t>],
+        shape: [usize; 2],
+        room: Blank<'t, T>,
+    ) -> &'t [T] {
+        let (mut values, unfinished) = first.run(read(inputs, [first.used, first.shared], shape), room);
+        if unfinished && self.redo != Redo::Never {
+            if let Some(second) = &self.values[1] {
+                let room = inputs[0].tape().arena.blank(values.len());
+                let (others, _) = second.run(read(inputs, [second.used, second.shared], shape), room);
+                let pairs = values.iter_mut().zip(others.iter());
+                pairs.for_each(|(value, &other)| *value = if self.redo.wants(*value) { other } else { *value });
+            }
+            let tiles = read::<T>(inputs, [self.careful.used, shared_mask(inputs)], shape);
+            for (i, value) in values.iter_mut().enumerate().filter(|(_, value)| self.redo.wants(**value)) {
+                *value = T::narrow((self.careful.value)(&row(tiles, i)));
+            }
+        }
+        values.into_slice()
+    }
+
+    fn finished_slopes<'t>(&self, first: &SlopesLoop<T>, inputs: &[Column<'t>], shape: [usize; 2]) -> Terms<'t, T> {
+        let run = |own: &SlopesLoop<T>| {
+            own.run(read(inputs, [own.used, own.shared], shape), self.careful.rooms(inputs[0].tape(), shape))
+        };
+        let (mut terms, unfinished) = run(first);
+        if unfinished && self.redo != Redo::Never {
+            let second = self.slopes[1].as_ref().map(run);
+            let tiles = read::<T>(inputs, [self.careful.used, shared_mask(inputs)], shape);
+            for i in 0..shape[0] * shape[1] {
+                match &second {
+                    _ if !terms.get(0)[i].is_nan() => {}
+                    Some((others, _)) if !others.get(0)[i].is_nan() => {
+                        terms.set(i, std::array::from_fn(|k| others.get(k).get(i).copied().unwrap_or(T::zero())));
+                    }
+                    _ => terms.set(i, (self.careful.slopes)(&row(tiles, i)).map(T::narrow)),
+                }
+            }
+        }
+        terms
+    }
+}
+
+impl Careful {
+    #[inline]
+    fn rooms<'t, T: Float>(&self, tape: &Tape<'t>, [rows, width]: [usize; 2]) -> Rooms<'t, T> {
+        Rooms::new(rows * width, self.varied, |len| tape.arena.room(len))
+    }
+
+    #[inline]
+    fn all_slopes<'t>(&self, inputs: &[Column<'t>], shape: [usize; 2]) -> Terms<'t, f64> {
+        let tiles = read::<f64>(inputs, [self.used, 0], shape);
+        self.rooms(inputs[0].tape(), shape).fill_with(|i| (self.slopes)(&row(tiles, i)))
+    }
+}
+
+impl<T: Float> ValuesLoop<T> {
+    /// Also says whether any result may need to be redone.
+    #[inline]
+    pub(crate) fn run<'t>(&self, tiles: &[&[T]], out: Blank<'t, T>) -> (Filled<'t, T>, bool) {
+        if has_formula_loops() {
+            (self.vector)(tiles, out)
+        } else {
+            (out.fill_with(|i| (self.lone)(&row(tiles, i))), true)
+        }
+    }
+}
+
+impl<T: Float> SlopesLoop<T> {
+    /// Also says whether any result needs to be redone.
+    #[inline]
+    pub(crate) fn run<'t>(&self, tiles: &[&[T]], rooms: Rooms<'t, T>) -> (Terms<'t, T>, bool) {
+        if has_formula_loops() { (self.vector)(tiles, rooms) } else { self.run_lone(tiles, rooms) }
+    }
+
+    #[inline(never)]
+    fn run_lone<'t>(&self, tiles: &[&[T]], rooms: Rooms<'t, T>) -> (Terms<'t, T>, bool) {
+        let terms = rooms.fill_with(|i| (self.lone)(&row(tiles, i)));
+        let unfinished = terms.get(0).iter().any(|value| value.is_nan());
+        (terms, unfinished)
+    }
+}
+
+#[inline(always)]
+fn among<'c, 't>(inputs: &'c [Column<'t>], mask: u16) -> impl Iterator<Item = (usize, Column<'t>)> + 'c {
+    inputs.iter().copied().enumerate().filter(move |(k, _)| mask >> k & 1 == 1)
+}
+
+/// A bit for each input that is one number.
+#[inline]
+pub(crate) fn shared_mask(inputs: &[Column<'_>]) -> u16 {
+    inputs.iter().rev().fold(0, |mask, input| mask << 1 | u16::from(input.shape() == [1, 1]))
+}
+
+/// The numbers of each input that is used. Those that are shared stay one number.
+#[inline]
+fn read<'t, T: Float>(inputs: &[Column<'t>], [used, shared]: [u16; 2], shape: [usize; 2]) -> &'t [&'t [T]] {
+    inputs[0].tape().arena.list(inputs.len(), |k| match (used >> k & 1, shared >> k & 1) {
+        (0, _) => &[][..],
+        (_, is_shared) => inputs[k].values(if is_shared == 1 { [1, 1] } else { shape }),
+    })
+}
+
+/// Element `i` of each tile, or its only one.
+#[inline]
+fn row<T: Float, U: Float>(tiles: &[&[T]], i: usize) -> Row<U> {
+    let mut row = [U::nan(); INPUTS];
+    for (slot, tile) in row.iter_mut().zip(tiles).filter(|(_, tile)| !tile.is_empty()) {
+        *slot = U::narrow(tile[i.min(tile.len() - 1)].widen());
+    }
+    row
+}
+
+fn recorded<'t, T: Float>(inputs: &[Column<'t>], shape: [usize; 2], terms: Terms<'t, T>) -> Column<'t> {
+    let (values, slopes) = terms.into_parts();
+    record(inputs, (values, shape), slopes)
+}
+
+/// The column of the values, whose adjoint will go to each input times its slopes.
+#[inline]
+fn record<'t, T: Float>(
+    inputs: &[Column<'t>],
+    (values, shape): (&'t [T], [usize; 2]),
+    mut slopes: impl Iterator<Item = (usize, &'t mut [T])> + 't,
+) -> Column<'t> {
+    let tape = inputs[0].tape();
+    let inputs = &*tape.arena.list(inputs.len(), |k| inputs[k]);
+    tape.step((values, shape), inputs, move |upstream| {
+        let weights = (upstream.shape() != [1, 1] || upstream.at(0) != 1.0).then(|| upstream.values::<T>(shape));
+        for (k, slopes) in slopes.by_ref().filter(|&(k, _)| inputs[k].is_tracked()) {
+            weights.inspect(|weights| weigh(slopes, weights));
+            inputs[k].receive(shape, slopes);
+        }
+    })
+}
+
+/// Multiplies each term by its weight. Zero times anything is zero, so that a result that goes unused cannot spread NaN.
+pub(crate) fn weigh<T: Float>(terms: &mut [T], weights: &[T]) {
+    simd::dispatch(
+        terms,
+        #[inline(always)]
+        |terms| {
+            for (term, &weight) in terms.iter_mut().zip(weights) {
+                let is_zero = (weight == T::zero()) | ((*term == T::zero()) & (weight.abs() == T::infinity()));
+                *term = if is_zero { T::zero() } else { *term * weight };
+            }
+        },
+    );
+}
+
+/// Applies a formula to each number of up to eight [`Column`](crate::custom::Column)s, as one vector kernel with its
+/// gradient.
+///
+/// `formula!([a, x, total = a.sum()] => body)` names the columns, and in the body each name is one number of a type `R`
+/// that is [`Real`](crate::math::Real). Names after a semicolon get no gradient. The body can use no other variable.
+#[macro_export]
+macro_rules! formula {
+    ([$($inputs:tt)+] => $body:expr) => { $crate::formula!(@with f64, of, [$($inputs)+] $body) };
+    // For a rare or a branching formula, whose loops would not repay their time to compile.
+    (scalar [$($inputs:tt)+] => $body:expr) => { $crate::formula!(@with f64, scalar, [$($inputs)+] $body) };
+    // In the distribution's own float type.
+    ($float:ty: [$($inputs:tt)+] => $body:expr) => { $crate::formula!(@with $float, of, [$($inputs)+] $body) };
+    (@with $float:ty, $compile:ident, [$($varied:ident $(= $of:expr)?),* $(; $($fixed:ident $(= $given:expr)?),+)?] $body:expr) => {{
+        const VARIED: usize = <[&str]>::len(&[$(stringify!($varied)),*]);
+        const COUNT: usize = VARIED $(+ [$(stringify!($fixed)),+].len())?;
+        struct Body;
+        impl $crate::__private::Masks for Body {
+            const VARIED: u16 = (1 << VARIED) - 1;
+        }
+        impl $crate::__private::Formula<COUNT> for Body {
+            #[inline(always)]
+            fn quick<R: $crate::math::Real>([$($varied,)* $($($fixed),+)?]: [R; COUNT]) -> R {
+                $body
+            }
+        }
+        $crate::__private::Kernel::<$float>::$compile::<Body, COUNT>()
+            .apply(&[$($crate::formula!(@input $varied $(= $of)?),)* $($($crate::formula!(@input $fixed $(= $given)?)),+)?])
+    }};
+    (@input $name:ident) => { $name };
+    (@input $name:ident = $column:expr) => { $column };
+}

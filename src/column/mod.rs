@@ -1,0 +1,359 @@
+//! The values of one tile, and the steps that make one from others.
+//!
+//! Every distribution, wrapper, transform and divergence is written as steps on [`Column`]s, once. A step computes its
+//! result for the whole tile on vectors. If a gradient is wanted it also leaves a record on the [`Tape`], so the same code
+//! gives gradients:
+//!
+//! - `formula` applies a formula on `Real` to each number, with slopes from dual numbers.
+//! - `events` does the same for a formula of a whole event.
+//! - `rows` sums, picks, joins and regroups.
+//! - `weights` and `log_sum` normalise weights, and add probabilities that are held as logarithms.
+//! - `matrix` and `low_rank` factorise and solve, with the adjoints that `linalg` has.
+
+mod events;
+#[allow(missing_docs, reason = "public only for the macro")]
+pub(crate) mod formula;
+mod lines;
+mod log_sum;
+mod low_rank;
+mod matrix;
+mod operators;
+mod rows;
+mod tape;
+mod weights;
+
+pub use events::EventFormula;
+pub(crate) use formula::{Formula, Kernel, Redo};
+pub(crate) use lines::{Lines, Starts};
+pub(crate) use low_rank::LowRankColumns;
+pub(crate) use matrix::MatrixForm;
+pub(crate) use tape::{Numbers, Tape};
+pub(crate) use weights::WeightForm;
+
+use crate::Float;
+use crate::engine::{add_each, add_rows, add_totals};
+use crate::simd;
+use lines::AdjointLines;
+use tape::{Adjoint, Node};
+
+/// A number, vector or matrix for each event of a tile. An [`EventFamily`](crate::custom::EventFamily) computes with these.
+///
+/// Write the mathematics of one event, and it runs on all of them at once, with its gradient. The arithmetic operators
+/// and [`formula!`](crate::formula!) work number by number, and stretch a single number against a vector. A matrix lies in
+/// row-major order.
+///
+/// Columns of different widths do not combine unless one has width 1, and a step that is given them panics.
+#[derive(Clone, Copy)]
+pub struct Column<'t> {
+    node: &'t Node<'t>,
+    /// Where each row lies among the node's numbers. Many views can share one node.
+    starts: Starts<'t>,
+    /// A column of one row is shared: it stands for every event, and steps on it are computed once.
+    rows: usize,
+    width: usize,
+}
+
+/// Runs the body with `$values` as the slice inside some [`Numbers`].
+macro_rules! either_float {
+    ($numbers:expr, |$values:ident| $body:expr) => {
+        match $numbers {
+            Numbers::Single($values) => $body,
+            Numbers::Double($values) => $body,
+        }
+    };
+}
+
+impl<'t> Column<'t> {
+    #[inline(always)]
+    fn whole(node: &'t Node<'t>, [rows, width]: [usize; 2]) -> Self {
+        Self { node, starts: Starts::Even { first: 0, pitch: if rows == 1 { 0 } else { width } }, rows, width }
+    }
+
+    /// How many numbers each event has.
+    pub fn width(self) -> usize {
+        self.width
+    }
+
+    /// A number that is the same for every event.
+    #[inline]
+    pub fn constant(self, value: f64) -> Self {
+        self.tape().constant(value)
+    }
+
+    /// A vector that is the same for every event, whose number i is `number(i)`.
+    #[inline]
+    pub fn vector(self, width: usize, number: impl FnMut(usize) -> f64) -> Self {
+        self.tape().column(self.tape().arena.list(width, number), [1, width])
+    }
+
+    pub(crate) fn rows(self) -> usize {
+        self.rows
+    }
+
+    pub(crate) fn shape(self) -> [usize; 2] {
+        [self.rows, self.width]
+    }
+
+    pub(crate) fn tape(self) -> &'t Tape<'t> {
+        self.node.tape
+    }
+
+    pub(crate) fn is_shared(self) -> bool {
+        self.rows == 1
+    }
+
+    pub(crate) fn is_tracked(self) -> bool {
+        self.node.is_tracked
+    }
+
+    /// The same values, with no gradient through them.
+    #[inline]
+    pub(crate) fn detached(self) -> Self {
+        if self.is_tracked() { self.moved_to(self.tape()) } else { self }
+    }
+
+    fn moved_to<'a>(self, tape: &'a Tape<'a>) -> Column<'a>
+    where
+        't: 'a,
+    {
+        Column { starts: self.starts, ..tape.input(self.node.numbers, self.shape(), false) }
+    }
+
+    /// The table, if the plan computed it. If not, it has no rows and its width is the number of its slot, by which the plan
+    /// learns that it would have been used.
+    #[inline]
+    pub(crate) fn present(self) -> Option<Self> {
+        if self.rows == 0 {
+            self.tape().missed_tables.update(|missed| missed | 1 << (self.width % 128));
+        }
+        (self.rows > 0).then_some(self)
+    }
+
+    /// [`present`](Self::present), unless the table was computed in `f32` and more digits are wanted just now.
+    #[inline]
+    pub(crate) fn present_in_full(self) -> Option<Self> {
+        if self.tape().is_single() == self.tape().rounds_to_single() { self.present() } else { None }
+    }
+
+    /// The same node, seen as other rows.
+    pub(crate) fn viewed(self, starts: Starts<'t>, [rows, width]: [usize; 2]) -> Self {
+        let starts = if rows == 1 { Starts::Even { first: starts.of(0), pitch: 0 } } else { starts };
+        Self { node: self.node, starts, rows, width }
+    }
+
+    /// The shape that some columns stretch to.
+    #[inline]
+    pub(crate) fn common_shape(columns: impl IntoIterator<Item = Self>) -> [usize; 2] {
+        let joined = |all: usize, own: usize| {
+            assert!(all == own || all == 1 || own == 1, "columns of {all} and {own} numbers do not combine");
+            if own == 1 { all } else { own }
+        };
+        columns
+            .into_iter()
+            .fold([1, 1], |[rows, width], column| [joined(rows, column.rows), joined(width, column.width)])
+    }
+
+    /// The number of events that some columns have between them.
+    #[inline]
+    pub(crate) fn most_rows<'c>(columns: impl IntoIterator<Item = &'c Self>) -> usize
+    where
+        't: 'c,
+    {
+        columns.into_iter().map(|column| column.rows).fold(1, usize::max)
+    }
+
+    /// Where the rows start, if they have this shape and follow each other.
+    #[inline(always)]
+    fn contiguous(self, shape: [usize; 2]) -> Option<usize> {
+        let Starts::Even { first, pitch } = self.starts else { return None };
+        (self.shape() == shape && (self.rows == 1 || pitch == self.width)).then_some(first)
+    }
+
+    /// The numbers, stretched to `shape`, in row-major order.
+    #[inline]
+    pub(crate) fn values<T: Float>(self, shape @ [rows, width]: [usize; 2]) -> &'t [T] {
+        match (self.node.numbers.get(), self.contiguous(shape)) {
+            (Some(values), Some(first)) => &values[first..][..rows * width],
+            _ => self.copied(shape),
+        }
+    }
+
+    /// The numbers if they are at hand as a row of `T`, and otherwise none.
+    #[inline]
+    pub(crate) fn at_hand<T: Float>(self) -> &'t [T] {
+        let found = self.node.numbers.get().zip(self.contiguous(self.shape()));
+        found.map_or(&[], |(values, first)| &values[first..][..self.rows * self.width])
+    }
+
+    /// [`values`](Self::values) in new memory.
+    #[inline(never)]
+    pub(crate) fn copied<T: Float>(self, shape @ [rows, width]: [usize; 2]) -> &'t mut [T] {
+        assert!(
+            Self::common_shape([self, Self { rows, width, ..self }]) == shape,
+            "a column does not stretch that far"
+        );
+        let room = self.tape().arena.blank::<T>(rows * width);
+        if rows * width == 0 {
+            return &mut [];
+        }
+        let filled = either_float!(self.node.numbers, |all| match self.contiguous(shape) {
+            _ if shape == [1, 1] => room.fill_with(|_| T::narrow(all[self.starts.of(0)].widen())),
+            _ if self.shape() == [1, 1] => room.splat(T::narrow(all[self.starts.of(0)].widen())),
+            Some(first) => room.compute([&all[first..]], |[value]| T::narrow(value.widen())),
+            None if width == 1 => match self.starts {
+                Starts::Listed(starts) => room.fill_with(|row| T::narrow(all[starts[row]].widen())),
+                Starts::Even { first, pitch } => room.fill_with(|row| T::narrow(all[first + row * pitch].widen())),
+            },
+            None => {
+                let mut values = room.splat(T::zero());
+                for (row, slots) in values.chunks_exact_mut(width).enumerate() {
+                    match &all[self.starts.of(row)..][..self.width] {
+                        [one] => slots.fill(T::narrow(one.widen())),
+                        each => slots.iter_mut().zip(each).for_each(|(slot, value)| *slot = T::narrow(value.widen())),
+                    }
+                }
+                values
+            }
+        });
+        filled.into_slice()
+    }
+
+    /// The column's own numbers, in row-major order.
+    #[inline]
+    pub(crate) fn numbers(self) -> &'t [f64] {
+        self.values(self.shape())
+    }
+
+    /// The first number of one row.
+    pub(crate) fn at(self, row: usize) -> f64 {
+        either_float!(self.node.numbers, |all| all[self.starts.of(row)].widen())
+    }
+
+    /// Whether any number passes `test`, which runs as a vector kernel.
+    #[inline]
+    pub(crate) fn any(self, test: impl Fn(f64) -> bool + Copy) -> bool {
+        match self.node.numbers {
+            _ if self.shape() == [1, 1] => test(self.at(0)),
+            Numbers::Single(_) => !simd::all(self.values::<f32>(self.shape()), move |value| !test(value.into())),
+            Numbers::Double(_) => !simd::all(self.numbers(), move |value| !test(value)),
+        }
+    }
+
+    /// Adds `terms`, the gradient in the numbers as they were stretched to `shape`, to the adjoint.
+    #[inline]
+    pub(crate) fn receive<T: Float>(self, shape: [usize; 2], terms: &'t mut [T]) {
+        if !self.is_tracked() || terms.is_empty() {
+            return;
+        }
+        let adjoint = &mut *self.node.adjoint.borrow_mut();
+        let is_whole = self.contiguous(shape).is_some()
+            && self.node.numbers.get::<T>().is_some_and(|all| all.len() == terms.len());
+        match adjoint {
+            Adjoint::Same(0.0) if is_whole && T::SINGLE => *adjoint = Adjoint::Single(bytemuck::cast_slice_mut(terms)),
+            Adjoint::Same(0.0) if is_whole => *adjoint = Adjoint::Double(bytemuck::cast_slice_mut(terms)),
+            _ => match self.spelt_out(adjoint) {
+                Adjoint::Single(sums) => self.add_terms(sums, shape, terms),
+                Adjoint::Double(sums) => self.add_terms(sums, shape, terms),
+                Adjoint::Same(_) => unreachable!("it was spelt out"),
+            },
+        }
+    }
+
+    /// [`receive`](Self::receive) for terms that are a column, which stretches to `shape`.
+    #[inline]
+    pub(crate) fn receive_column(self, shape: [usize; 2], terms: Self) {
+        if !self.is_tracked() {
+            return;
+        }
+        if terms.shape() == [1, 1]
+            && self.contiguous(shape).is_some()
+            && self.node.numbers.len() == shape[0] * shape[1]
+            && let Adjoint::Same(same) = &mut *self.node.adjoint.borrow_mut()
+        {
+            return *same += terms.at(0);
+        }
+        match self.node.numbers {
+            Numbers::Single(_) => self.receive(shape, terms.copied::<f32>(shape)),
+            Numbers::Double(_) => self.receive(shape, terms.copied::<f64>(shape)),
+        }
+    }
+
+    /// Gives the adjoint a place for each number.
+    #[inline]
+    fn spelt_out<'a>(self, adjoint: &'a mut Adjoint<'t>) -> &'a mut Adjoint<'t> {
+        if let Adjoint::Same(same) = *adjoint {
+            let (arena, len) = (self.tape().arena, self.node.numbers.len());
+            *adjoint = match self.node.numbers {
+                Numbers::Single(_) => Adjoint::Single(arena.blank(len).splat(same as f32).into_slice()),
+                Numbers::Double(_) => Adjoint::Double(arena.blank(len).splat(same).into_slice()),
+            };
+        }
+        adjoint
+    }
+
+    #[inline(never)]
+    fn add_terms<S: Float, T: Float>(self, sums: &mut [S], shape @ [rows, width]: [usize; 2], terms: &[T]) {
+        match (self.contiguous(shape), self.contiguous([rows, 1]), self.contiguous([1, width])) {
+            (Some(first), ..) => add_each(&mut sums[first..], terms),
+            _ if self.shape() == [1, 1] => sums[self.starts.of(0)] += S::narrow(simd::sum(terms)),
+            (_, Some(first), _) => add_totals(&mut sums[first..], terms, width),
+            (.., Some(first)) => add_rows(&mut sums[first..][..width], terms),
+            _ if width == 1 => {
+                terms.iter().enumerate().for_each(|(row, term)| sums[self.starts.of(row)] += S::narrow(term.widen()));
+            }
+            _ => {
+                for (row, terms) in terms.chunks_exact(width).enumerate() {
+                    match &mut sums[self.starts.of(row)..][..self.width] {
+                        [sum] => *sum += S::narrow(simd::sum(terms)),
+                        sums => sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += S::narrow(term.widen())),
+                    }
+                }
+            }
+        }
+    }
+
+    /// The adjoint of a column that is all of its node, unless it is 0. It may be shared.
+    #[inline]
+    pub(crate) fn take_adjoint(self) -> Option<Self> {
+        match self.node.adjoint.replace(Adjoint::Same(0.0)) {
+            Adjoint::Same(0.0) => None,
+            Adjoint::Same(same) => Some(self.constant(same)),
+            Adjoint::Single(sums) => Some(self.tape().column(sums, self.shape())),
+            Adjoint::Double(sums) => Some(self.tape().column(sums, self.shape())),
+        }
+    }
+
+    /// Has an `f64` input add its adjoint into `sums`, which outlive the tile.
+    pub(crate) fn add_adjoint_to(self, sums: &'t mut [f64]) {
+        self.node.adjoint.replace(Adjoint::Double(sums));
+    }
+
+    /// The same numbers as `f64`, which the steps on whole events need.
+    #[inline]
+    pub(crate) fn widened(self) -> Self {
+        if let Numbers::Double(_) = self.node.numbers { self } else { self.stretched(self.shape()) }
+    }
+
+    /// The rows. The column must be [`widened`](Self::widened), or it is copied.
+    #[inline]
+    pub(crate) fn lines(self) -> Lines<'t> {
+        let column = self.widened();
+        Lines::new(column.node.numbers.get().expect("it was widened"), column.starts, self.width)
+    }
+
+    /// Runs `job` on the rows of the adjoint, if the column is tracked. It must be [`widened`](Self::widened).
+    #[inline]
+    pub(crate) fn with_adjoint(self, job: impl FnOnce(AdjointLines<'_>)) {
+        if self.is_tracked() {
+            let mut adjoint = self.node.adjoint.borrow_mut();
+            let Adjoint::Double(sums) = self.spelt_out(&mut adjoint) else { unreachable!("the column was widened") };
+            job(AdjointLines::new(sums, self.starts, self.width));
+        }
+    }
+}
+
+impl std::fmt::Debug for Column<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_list().entries(self.numbers().chunks(self.width.max(1))).finish()
+    }
+}

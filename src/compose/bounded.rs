@@ -1,0 +1,106 @@
+//! What truncating and censoring share: a univariate base, and two bounds.
+
+use crate::column::Column;
+use crate::constraint::Domain;
+use crate::distribution::Batch;
+use crate::engine::Operand;
+use crate::error::{ensure, error};
+use crate::law::{Kind, SharedLaw, clamp};
+use crate::math::{floor, indicator};
+use crate::plan::{Effort, Plan, Slot, Stage, joint_batch};
+use crate::shape::{Shape, unravel};
+use crate::{Float, Result, broadcast_shapes, formula};
+
+/// Checks that `base` draws single numbers, and gives the batch shape that it has with the wrapper's own parameters.
+pub(super) fn univariate_batch<T: Float>(
+    wrapper: &str,
+    base: &Batch<'_, T>,
+    [first, second]: [&[usize]; 2],
+) -> Result<Shape> {
+    let Batch { name, event, shape, .. } = base;
+    ensure!(
+        event.is_empty(),
+        Shape,
+        "{wrapper}: the base must draw single numbers, but {name} has event shape {event:?}"
+    );
+    broadcast_shapes(&[shape, first, second]).map_err(|error| error.within(wrapper))
+}
+
+/// The index of the first distinct set of parameters for which `stage` gives a number other than 0.
+pub(super) fn first_marked<T: Float>(
+    slots: &[Slot<'_, T>],
+    effort: Effort,
+    stage: &Stage<'_>,
+) -> Result<Option<Shape>> {
+    let slots: Vec<_> = slots.iter().map(Slot::distinct).collect();
+    let shape = joint_batch(&slots, &mut (0..slots.len()), &|_| false)?;
+    Ok(Plan::new(&shape, &slots, &[], effort).find(stage)?.map(|(position, _)| Shape(unravel(position, &shape))))
+}
+
+/// A base whose `count` slots are followed by `low` and `high`.
+#[derive(Clone)]
+pub(super) struct Bounded<T> {
+    pub base: SharedLaw<T>,
+    pub count: usize,
+    pub kind: Kind,
+}
+
+/// A wrapper that is being built.
+pub(super) struct Draft<'a, T> {
+    name: &'static str,
+    pub inner: Bounded<T>,
+    pub shape: Shape,
+    pub slots: Vec<Slot<'a, T>>,
+}
+
+impl<'a, T: Float> Draft<'a, T> {
+    pub fn new(name: &'static str, base: Batch<'a, T>, bounds: [Operand<'a, T>; 2]) -> Result<Self> {
+        let (kind, named) = (base.law.traits().kind, || ["low", "high"].into_iter().zip(&bounds));
+        named().try_for_each(|(own, bound)| Domain::Extended.check((name, own), bound))?;
+        let shape = univariate_batch(name, &base, bounds.each_ref().map(Operand::shape))?;
+        let inner = Bounded { count: base.slots.len(), base: base.law, kind };
+        let mut slots = Batch::slots_under(base.slots, "base");
+        named().for_each(|(name, bound)| slots.push(Slot::parameter(name, bound.clone(), 0, kind != Kind::Discrete)));
+        let draft = Self { name, inner, shape, slots };
+        if matches!(bounds.each_ref().map(Operand::as_scalar), [Some(low), Some(high)] if low < high) {
+            return Ok(draft);
+        }
+        draft.refuse(draft.inner.count, "hold no number", &|tile| {
+            Ok(formula!(T: [; low = tile.slots[0], high = tile.slots[1]] => {
+                indicator((low > high) | (low == f64::INFINITY) | (high == f64::NEG_INFINITY))
+            }))
+        })?;
+        Ok(draft)
+    }
+
+    /// Fails, naming the batch index and the bounds, where `marks` is not 0. It is given the slots from `first` on.
+    pub fn refuse(&self, first: usize, fault: &str, marks: &Stage<'_>) -> Result<()> {
+        let Some(found) = first_marked(&self.slots[first..], Effort::of(1), marks)? else { return Ok(()) };
+        let index = Shape::joined(&[&vec![0; self.shape.len() - found.len()], &found]);
+        let bound =
+            |k: usize| self.slots[self.inner.count + k].as_parameter().map(|own| own.operand.input().get(&index));
+        let [low, high] = [0, 1].map(|k| bound(k).expect("the bounds are parameters"));
+        Err(error!(InvalidParameter, "{}: the bounds {low:?} and {high:?} at batch index {index:?} {fault}", self.name))
+    }
+}
+
+impl<T: Float> Bounded<T> {
+    /// The base's slots, and the bounds.
+    pub fn split<'s, 't>(&self, slots: &'s [Column<'t>]) -> (&'s [Column<'t>], [Column<'t>; 2]) {
+        (&slots[..self.count], [slots[self.count], slots[self.count + 1]])
+    }
+
+    /// `x` moved inside the bounds.
+    pub fn clamp<'t>(&self, slots: &[Column<'t>], x: Column<'t>) -> Column<'t> {
+        let [low, high] = self.split(slots).1;
+        match self.kind {
+            Kind::Discrete => clamp(x, [formula!([; low] => -floor(-low)), formula!([; high] => floor(high))]),
+            _ => clamp(x, [low, high]),
+        }
+    }
+
+    /// The ends of the base's support, moved inside the bounds.
+    pub fn ends<'t>(&self, slots: &[Column<'t>]) -> Result<[Column<'t>; 2]> {
+        Ok(self.base.bounds(&slots[..self.count])?.map(|end| self.clamp(slots, end)))
+    }
+}

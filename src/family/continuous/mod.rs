@@ -1,0 +1,32 @@
+//! Families of one real number.
+
+pub(crate) mod beta;
+pub(crate) mod cauchy;
+pub(crate) mod chi2;
+pub(crate) mod continuous_bernoulli;
+pub(crate) mod exponential;
+pub(crate) mod fisher_snedecor;
+pub(crate) mod gamma;
+pub(crate) mod generalized_extreme_value;
+pub(crate) mod generalized_pareto;
+pub(crate) mod gumbel;
+pub(crate) mod half_cauchy;
+pub(crate) mod half_normal;
+pub(crate) mod inverse_gamma;
+pub(crate) mod inverse_gaussian;
+pub(crate) mod kumaraswamy;
+pub(crate) mod laplace;
+pub(crate) mod log_logistic;
+pub(crate) mod log_normal;
+pub(crate) mod log_uniform;
+pub(crate) mod logistic;
+pub(crate) mod normal;
+pub(crate) mod pareto;
+pub(crate) mod rayleigh;
+pub(crate) mod relaxed_bernoulli;
+pub(crate) mod skew_normal;
+pub(crate) mod student_t;
+pub(crate) mod triangular;
+pub(crate) mod uniform;
+pub(crate) mod von_mises;
+pub(crate) mod weibull;

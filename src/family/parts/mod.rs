@@ -1,0 +1,16 @@
+//! Mathematics that several families share.
+
+pub(crate) mod chance;
+pub(crate) mod choose;
+pub(crate) mod classes;
+pub(crate) mod counts;
+pub(crate) mod extreme;
+pub(crate) mod factor;
+pub(crate) mod gamma_steps;
+pub(crate) mod placement;
+pub(crate) mod power;
+pub(crate) mod range;
+pub(crate) mod shares;
+pub(crate) mod span;
+pub(crate) mod weights;
+pub(crate) mod wishart_moments;

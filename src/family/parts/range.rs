@@ -1,0 +1,17 @@
+//! Guards for intermediate results that leave the range of floats.
+
+use crate::family::rescue;
+use crate::math::{Real, exp, is_normal, ln};
+
+/// `x`, or NaN where it has underflowed and lost digits, which sends the caller to a form in logarithms.
+#[inline(always)]
+pub(crate) fn unless_tiny<R: Real>(x: R) -> R {
+    if x < R::TINY { R::of(f64::NAN) } else { x }
+}
+
+/// `scale · exp(exponent)`, even where the exponential alone overflows or underflows.
+#[inline(always)]
+pub(crate) fn scaled_exp<R: Real>(scale: R, exponent: R) -> R {
+    let factor = exp(exponent);
+    rescue(if is_normal(factor) { scale * factor } else { R::of(f64::NAN) }, || exp(ln(scale) + exponent))
+}

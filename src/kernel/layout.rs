@@ -1,0 +1,152 @@
+//! An event family's parameters and tables by name, and the fields that read them.
+
+use crate::Float;
+use crate::column::Column;
+use crate::law::{Law, Structure};
+use std::cell::Cell;
+use std::sync::Arc;
+
+/// Computes a table from up to four columns. Places past its own inputs hold anything.
+pub(super) type Recipe = for<'t> fn([Column<'t>; 4]) -> Column<'t>;
+
+/// What one slot is.
+#[derive(Clone, Copy)]
+pub(super) struct Named {
+    pub name: &'static str,
+    pub width: usize,
+    /// For a table, its recipe and the slots that it takes. A place past the slots stands for `dim`.
+    pub recipe: Option<(Recipe, [usize; 4])>,
+}
+
+/// What each slot of one batch is.
+#[derive(Clone)]
+pub struct Layout {
+    pub(super) slots: Arc<[Named]>,
+    /// The length of the event's first axis.
+    pub(super) dim: usize,
+    /// Tells apart two families that share their mathematics.
+    pub(super) is_variant: bool,
+}
+
+impl Layout {
+    /// The layout of an event family's law.
+    pub(crate) fn of<T: Float>(law: &dyn Law<T>) -> Option<&Self> {
+        if let Structure::Events(_, layout) = law.structure() { layout.downcast_ref() } else { None }
+    }
+
+    /// How many slots there are.
+    pub(crate) fn len(&self) -> usize {
+        self.slots.len()
+    }
+
+    pub(crate) fn dim(&self) -> usize {
+        self.dim
+    }
+
+    /// A struct of fields, from columns that start with these slots.
+    #[inline]
+    pub(crate) fn read<'t, F: Field<'t>>(&self, columns: &[Column<'t>]) -> F {
+        F::read(self.bind(columns), "")
+    }
+
+    pub(super) fn bind<'t>(&self, columns: &[Column<'t>]) -> Inputs<'t> {
+        let (arena, len) = (columns[0].tape().arena, self.len().min(columns.len()));
+        let columns = Cell::from_mut(arena.list(len, |i| columns[i])).as_slice_of_cells();
+        Inputs { named: arena.list(len, |i| self.slots[i]), columns, dim: self.dim, is_variant: self.is_variant }
+    }
+}
+
+/// The slots of one tile. A table that the plan did not compute is derived when it is first read.
+#[derive(Clone, Copy)]
+pub struct Inputs<'t> {
+    named: &'t [Named],
+    columns: &'t [Cell<Column<'t>>],
+    dim: usize,
+    is_variant: bool,
+}
+
+impl<'t> Inputs<'t> {
+    pub(crate) fn find(self, name: &str) -> Option<Derived<'t>> {
+        self.named.iter().position(|own| own.name == name).map(|index| Derived { inputs: self, index })
+    }
+
+    fn column(self, index: usize) -> Column<'t> {
+        let Some((named, column)) = self.named.get(index).zip(self.columns.get(index)) else {
+            return self.columns[0].get().constant(self.dim as f64);
+        };
+        if let Some(recipe) = named.recipe.filter(|_| column.get().present().is_none()) {
+            column.set(self.derive(recipe));
+        }
+        column.get().spread(named.width)
+    }
+
+    pub(super) fn derive(self, (recipe, inputs): (Recipe, [usize; 4])) -> Column<'t> {
+        recipe(inputs.map(|input| self.column(input)))
+    }
+}
+
+/// A table of an [`EventFamily`](crate::custom::EventFamily), such as a Cholesky factor. It costs nothing unless it is read.
+#[derive(Clone, Copy)]
+pub struct Derived<'t> {
+    inputs: Inputs<'t>,
+    index: usize,
+}
+
+impl<'t> Derived<'t> {
+    /// The values.
+    pub fn get(self) -> Column<'t> {
+        self.inputs.column(self.index)
+    }
+}
+
+/// A field of the struct that [`event_family!`](crate::event_family!) declares, or that struct itself.
+pub trait Field<'t>: Copy {
+    fn read(inputs: Inputs<'t>, name: &'static str) -> Self;
+
+    /// The name of a slot that it needs and that is not declared.
+    fn missing(_is_declared: &dyn Fn(&str) -> bool, _name: &'static str) -> Option<&'static str> {
+        None
+    }
+}
+
+impl<'t> Field<'t> for Derived<'t> {
+    fn read(inputs: Inputs<'t>, name: &'static str) -> Self {
+        inputs.find(name).expect("the constructor checked each field")
+    }
+
+    fn missing(is_declared: &dyn Fn(&str) -> bool, name: &'static str) -> Option<&'static str> {
+        (!is_declared(name)).then_some(name)
+    }
+}
+
+impl<'t> Field<'t> for Column<'t> {
+    fn read(inputs: Inputs<'t>, name: &'static str) -> Self {
+        Derived::read(inputs, name).get()
+    }
+
+    fn missing(is_declared: &dyn Fn(&str) -> bool, name: &'static str) -> Option<&'static str> {
+        Derived::missing(is_declared, name)
+    }
+}
+
+impl<'t, F: Field<'t>> Field<'t> for Option<F> {
+    fn read(inputs: Inputs<'t>, name: &'static str) -> Self {
+        inputs.find(name).map(|_| F::read(inputs, name))
+    }
+}
+
+impl<'t> Field<'t> for usize {
+    fn read(inputs: Inputs<'t>, _: &'static str) -> Self {
+        inputs.dim
+    }
+}
+
+/// Whether the family is the second of two that share their mathematics.
+#[derive(Clone, Copy)]
+pub(crate) struct Variant(pub bool);
+
+impl<'t> Field<'t> for Variant {
+    fn read(inputs: Inputs<'t>, _: &'static str) -> Self {
+        Self(inputs.is_variant)
+    }
+}

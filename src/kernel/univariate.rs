@@ -1,0 +1,231 @@
+//! A family's parameters, checked and unbroadcast.
+
+use super::draw::LogDraws;
+use super::form::Row;
+use super::leaf::{Leaf, Tables};
+use super::lone::Numbers;
+use super::short::{RowGradient, RowSum};
+use super::{Declared, Form, MAX_PARAMETERS, Spec};
+use crate::distribution::{Axes, Batch, Core, questions};
+use crate::engine::{IntoOperand, Operand, for_tiles};
+use crate::law::{Law, SharedLaw};
+use crate::plan::{Rebatch, Slot};
+use crate::shape::{Shape, size, unravel};
+use crate::{Error, ErrorKind, Float, Key, Result, broadcast_shapes};
+use ndarray::ArrayD;
+use smallvec::SmallVec;
+use std::marker::PhantomData;
+
+/// A batch of distributions of the family `D`, which has `P` parameters.
+pub struct Univariate<'a, T, D, const P: usize> {
+    leaf: Leaf<D>,
+    shape: Shape,
+    operands: [Operand<'a, T>; P],
+}
+
+impl<T: Float, D, const P: usize> Clone for Univariate<'_, T, D, P> {
+    fn clone(&self) -> Self {
+        Self { leaf: self.leaf, shape: self.shape.clone(), operands: self.operands.clone() }
+    }
+}
+
+impl<'a, T: Float, D: Declared, const P: usize> Univariate<'a, T, D, P> {
+    /// Nothing here takes the operands' address, so they are written once, in their final place.
+    #[inline(always)]
+    pub fn of_scalars<F: Form>(constructor: usize, scalars: [T; P]) -> Result<Self> {
+        let mut values = [T::zero(); MAX_PARAMETERS];
+        values[..P].copy_from_slice(&scalars);
+        let mut valid = F::broken_rule(values.map(T::widen)).is_none();
+        for (index, &(_, domain)) in F::SPEC.parameters.iter().enumerate() {
+            valid &= domain.contains(values[index]);
+        }
+        if valid { Ok(Self::of_constants(Leaf::new(constructor), values)) } else { Err(refusal::<F, T>(values)) }
+    }
+
+    #[inline(always)]
+    fn of_constants(leaf: Leaf<D>, values: Row<T>) -> Self {
+        let operands = std::array::from_fn(
+            #[inline(always)]
+            |index| Operand::scalar(values[index]),
+        );
+        Self { leaf, shape: Shape::default(), operands }
+    }
+
+    #[inline(always)]
+    pub fn new<F: Form>(constructor: usize, operands: [Operand<'a, T>; P]) -> Result<Self> {
+        const { assert!(P <= MAX_PARAMETERS, "a family has at most five parameters") };
+        Ok(Self { leaf: Leaf::new(constructor), shape: validate::<F, T>(&operands)?, operands })
+    }
+
+    /// The parameters, if each was given as a scalar.
+    #[inline(always)]
+    fn constants(&self) -> Option<Row<T>> {
+        let mut values = [T::zero(); MAX_PARAMETERS];
+        for (value, operand) in values.iter_mut().zip(&self.operands) {
+            *value = operand.as_scalar()?;
+        }
+        Some(values)
+    }
+
+    /// Hands over the slot of each parameter, and then perhaps those of the tables.
+    #[inline(always)]
+    fn for_slots(&self, with_tables: bool, mut take: impl FnMut(Slot<'a, T>)) {
+        for (operand, &(name, domain)) in self.operands.iter().zip(self.leaf.spec().parameters) {
+            take(Slot::parameter(name, operand.clone(), 0, !domain.is_whole()));
+        }
+        if with_tables {
+            self.leaf.visit(Tables(take, PhantomData));
+        }
+    }
+
+    pub(crate) fn sample_log(&self, shape: &[usize], key: Key) -> Result<ArrayD<T>> {
+        let LogDraws(kernels) = self.leaf.kernels::<LogDraws<T>>();
+        questions::from_noise(self, (shape, key), &|tile, noise| kernels.apply(&tile.slots[..P], noise), |call| {
+            call.array()
+        })
+    }
+}
+
+/// The error for scalar parameters that are not valid.
+#[cold]
+#[inline(never)]
+fn refusal<F: Form, T: Float>(values: Row<T>) -> Error {
+    validate::<F, T>(&values.map(Operand::scalar)[..F::SPEC.parameters.len()])
+        .expect_err("these are the checks that just failed")
+}
+
+/// Checks the parameters, and returns the shape that they broadcast to.
+#[inline(always)]
+fn validate<F: Form, T: Float>(operands: &[Operand<'_, T>]) -> Result<Shape> {
+    let mut shapes = [&[][..]; MAX_PARAMETERS];
+    for (index, operand) in operands.iter().enumerate() {
+        let (name, domain) = F::SPEC.parameters[index];
+        domain.check((F::SPEC.family, name), operand)?;
+        shapes[index] = operand.shape();
+    }
+    let shape = broadcast_shapes(&shapes[..operands.len()]).map_err(|error| error.within(F::SPEC.family))?;
+    if const { !F::SPEC.rules.is_empty() } {
+        let first_broken = |tiles: Row<&[T]>| {
+            (0..tiles[0].len())
+                .find_map(|i| Some((i, F::broken_rule(tiles.map(|tile| tile.get(i).map_or(0.0, |own| own.widen())))?)))
+        };
+        check_rules(F::SPEC, operands, first_broken)?;
+    }
+    Ok(shape)
+}
+
+/// `first_broken` gives the place in some tiles, and the number, of the first broken rule.
+#[allow(clippy::type_complexity)]
+fn check_rules<T: Float>(
+    spec: &Spec,
+    operands: &[Operand<'_, T>],
+    first_broken: fn(Row<&[T]>) -> Option<(usize, usize)>,
+) -> Result<()> {
+    let distinct: Row<_> = std::array::from_fn(|index| operands.get(index).map(Operand::distinct));
+    let shape = broadcast_shapes(&distinct.each_ref().map(|own| own.as_ref().map_or(&[][..], Operand::shape)))?;
+    let mut found = None;
+    for_tiles(
+        distinct.each_ref().map(|own| own.as_ref().map(Operand::input)),
+        &shape,
+        0..size(&shape),
+        0,
+        &mut |positions, tiles| {
+            found = found.or_else(|| first_broken(tiles).map(|(i, rule)| (positions.start + i, rule)));
+        },
+    );
+    let Some((position, rule)) = found else { return Ok(()) };
+    let (name, rule) = spec.rules[rule];
+    let blamed = &operands[spec.mask(&[name]).trailing_zeros() as usize];
+    let index = unravel(position, &shape);
+    let own = index[index.len() - blamed.shape().len()..].iter().zip(blamed.shape());
+    let own: Shape = own.map(|(&at, &len)| at.min(len - 1)).collect();
+    Err(Error::element(ErrorKind::InvalidParameter, (spec.family, name), &own, blamed.input().get(&own), rule))
+}
+
+impl<'a, T: Float, D: Declared, const P: usize> From<Univariate<'a, T, D, P>> for Batch<'a, T> {
+    fn from(own: Univariate<'a, T, D, P>) -> Self {
+        // A wrapper will add a few slots of its own.
+        let mut slots = Vec::with_capacity(P + 4);
+        own.for_slots(true, |slot| slots.push(slot));
+        Self::new(own.shape, Shape::default(), slots, SharedLaw::new(own.leaf))
+    }
+}
+
+impl<T: Float, D: Declared, const P: usize> Core<T> for Univariate<'_, T, D, P> {
+    type Law = Leaf<D>;
+    type Lone = Numbers<D, T>;
+
+    #[inline(always)]
+    fn axes(&self) -> Axes<'_> {
+        Axes { name: self.leaf.spec().family, batch: &self.shape, event: &[], joined: 0 }
+    }
+
+    fn law(&self) -> &Leaf<D> {
+        &self.leaf
+    }
+
+    fn dyn_law(&self) -> &(dyn Law<T> + Sync) {
+        &self.leaf
+    }
+
+    #[inline]
+    fn with_slots<R>(&self, job: impl FnOnce(&[Slot<'_, T>]) -> R) -> R {
+        let mut slots = SmallVec::<[_; MAX_PARAMETERS + 4]>::new();
+        self.for_slots(true, |slot| slots.push(slot));
+        job(&slots)
+    }
+
+    fn for_bare_slots<'s>(&'s self, mut take: impl FnMut(Slot<'s, T>)) {
+        self.for_slots(false, |slot| take(slot));
+    }
+
+    fn parameters(&self) -> impl Iterator<Item = (&str, &Operand<'_, T>)> {
+        self.leaf.spec().parameters.iter().zip(&self.operands).map(|(own, operand)| (own.0, operand))
+    }
+
+    fn rebatch(&mut self, change: &Rebatch) {
+        self.operands = self.operands.each_ref().map(|operand| change.operand(operand, 0));
+        self.shape = change.shape(&self.shape);
+    }
+
+    #[inline(always)]
+    fn lone(&self) -> Result<Numbers<D, T>> {
+        let only = |own: &Operand<'_, T>| own.input().get(&vec![0; own.shape().len()]);
+        let values =
+            self.constants().unwrap_or_else(|| std::array::from_fn(|k| self.operands.get(k).map_or(T::zero(), only)));
+        Ok(Numbers::new(
+            self.leaf,
+            #[inline(always)]
+            |k| values[k].widen(),
+        ))
+    }
+
+    #[inline(always)]
+    fn short_sum(&self, values: &[T]) -> Option<Result<T>> {
+        // This rebuilds the batch, so that the caller's own can stay in registers.
+        #[inline(never)]
+        fn planned<T: Float, D: Declared, const P: usize>(leaf: Leaf<D>, constants: Row<T>, values: &[T]) -> Result<T> {
+            questions::densities(
+                &Univariate::<T, D, P>::of_constants(leaf, constants),
+                &values.into_operand()?,
+                |call| call.total(None),
+            )
+        }
+        let constants = self.constants().filter(|_| self.shape.is_empty())?;
+        let total = self.leaf.visit(RowSum(constants, values));
+        Some(if total.is_finite() { Ok(T::narrow(total)) } else { planned::<T, D, P>(self.leaf, constants, values) })
+    }
+
+    #[inline(always)]
+    fn short_gradient<'n, const N: usize>(
+        &self,
+        (x, shape): (&[T], &[usize]),
+        into: &mut [(&'n str, &'n mut [T]); N],
+    ) -> Option<T> {
+        let mut parameters = [x; P];
+        for (own, operand) in parameters.iter_mut().zip(&self.operands) {
+            *own = operand.input().as_slice().filter(|_| self.shape.is_empty() || self.shape.iter().eq(shape))?;
+        }
+        self.leaf.visit(RowGradient { parameters, x, into })
+    }
+}

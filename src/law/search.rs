@@ -1,0 +1,177 @@
+//! Quantiles of any law, from its tails. All the rows of a tile take each step together.
+
+use super::{Kind, from_smaller};
+use crate::column::Column;
+use crate::constraint::{next_down, next_up};
+use crate::math::special::middle_float;
+use crate::math::{Level, Side, exp, max, select};
+use crate::{Float, Result, formula};
+
+/// Gives `log_cdf`, `log_sf` and the log-density at some points, from the columns that describe a law.
+pub(crate) type Probe<'p> = dyn for<'a> Fn(&[Column<'a>], Column<'a>) -> Result<[Column<'a>; 3]> + 'p;
+
+/// The tails at the point that is sought.
+#[derive(Clone, Copy)]
+pub(crate) struct Goal<'t> {
+    /// `log_cdf` and `log_sf`.
+    pub logs: [Column<'t>; 2],
+    /// The level as the caller gave it. An atom must reach that exactly as the caller would see it.
+    pub given: Option<(Side, Column<'t>)>,
+}
+
+impl<'t> Goal<'t> {
+    #[inline]
+    pub fn new(side: Side, level: Column<'t>) -> Self {
+        let is_log = level.constant(f64::from(side.log));
+        let own = formula!([level; is_log] => Level::new(level, Side { upper: false, log: is_log == 1.0 }).log_cdf());
+        let other = formula!([level; is_log] => Level::new(level, Side { upper: false, log: is_log == 1.0 }).log_sf());
+        Self { logs: if side.upper { [other, own] } else { [own, other] }, given: Some((side, level)) }
+    }
+}
+
+/// One row's search. The quantile is above `low`, and at most `high`.
+#[derive(Clone, Copy)]
+struct Bracket {
+    low: f64,
+    high: f64,
+    /// The next point to try, or the answer.
+    x: f64,
+    is_done: bool,
+    /// How far the last point missed, for Newton's method. For a law with atoms, the next stride away from the guess.
+    progress: f64,
+}
+
+/// The numbers that a search may try.
+#[derive(Clone, Copy)]
+struct Grid {
+    kind: Kind,
+    is_single: bool,
+}
+
+impl Grid {
+    fn after(self, x: f64) -> f64 {
+        if self.kind == Kind::Discrete { next_up(self.is_single, x).ceil() } else { next_up(self.is_single, x) }
+    }
+
+    fn nearest(self, x: f64) -> f64 {
+        let x = if self.kind == Kind::Discrete { x.floor() } else { x };
+        if self.is_single { (x as f32).into() } else { x }
+    }
+}
+
+impl Bracket {
+    /// Goes to `next` if that is in the bracket, and to the middle of the floats otherwise.
+    #[inline]
+    fn go(&mut self, grid: Grid, next: f64) {
+        let Self { low, high, .. } = *self;
+        self.x = grid.nearest(next);
+        if !(low < self.x && self.x < high) {
+            // Atoms are often at 0, which bisection would take long to single out.
+            let middle = if low < 0.0 && 0.0 < high { 0.0 } else { grid.nearest(middle_float(low, high)) };
+            (self.x, self.progress) = (middle.min(next_down(grid.is_single, high)).max(grid.after(low)), f64::INFINITY);
+        }
+        if self.x >= high {
+            (self.x, self.is_done) = (high, true);
+        }
+    }
+
+    /// A step of Newton's method on the logarithm of the smaller tail, which `miss` must be added to.
+    #[inline]
+    fn newton(&mut self, grid: Grid, miss: f64, [log_tail, log_prob]: [f64; 2]) {
+        let (step, is_stalled) =
+            (miss * exp(log_tail - log_prob), miss.abs() > 0.9 * self.progress || log_tail < -1e12);
+        let next = self.x + step;
+        let is_flat = miss == 0.0 && log_prob == f64::NEG_INFINITY;
+        if !is_flat && !is_stalled && (miss == 0.0 || (step != 0.0 && (next == self.x || miss.abs() < 1e-10))) {
+            (self.x, self.is_done) = (if self.low <= next && next <= self.high { next } else { self.x }, true);
+        } else {
+            self.progress = miss.abs();
+            self.go(grid, if is_stalled { f64::NAN } else { next });
+        }
+    }
+}
+
+/// The least points that reach `goal`, given that they lie from `low` to `high`. The guess may be poor. With none, which is NaN,
+/// the search tries `low` and then bisects.
+///
+/// The result has no gradient; see [`implicit`].
+pub(crate) fn search<'t, T: Float>(
+    kind: Kind,
+    columns: &[Column<'t>],
+    probe: &Probe<'_>,
+    goal: Goal<'t>,
+    [low, high, guess]: [Column<'t>; 3],
+) -> Result<Column<'t>> {
+    let (tape, exact) = (low.tape(), goal.given.filter(|_| kind != Kind::Continuous));
+    let given = exact.map_or(low, |(_, level)| level);
+    let rows = Column::most_rows(columns.iter().chain(&goal.logs).chain([&low, &high, &guess]));
+    let grid = Grid { kind, is_single: tape.rounds_to_single() && kind != Kind::Continuous };
+    let [lower, upper] = goal.logs;
+    let brackets = tape.arena.list(rows, |row| {
+        let [low, high, guess, lower, upper] = [low, high, guess, lower, upper].map(|column| column.at(row));
+        let (progress, is_done) =
+            (if kind == Kind::Continuous { f64::INFINITY } else { 0.0 }, !(lower + upper).is_finite() || low >= high);
+        let x = if lower.is_nan() {
+            lower
+        } else if lower == f64::NEG_INFINITY {
+            low
+        } else {
+            high
+        };
+        let mut bracket = Bracket { low: -grid.after(-low), high, x, is_done, progress };
+        if !is_done {
+            bracket.progress = if guess.is_nan() { f64::INFINITY } else { progress };
+            bracket.go(grid, guess.max(low).min(-grid.after(-high)));
+        }
+        bracket
+    });
+    while brackets.iter().any(|bracket| !bracket.is_done) {
+        tape.aside(columns, |tape, columns| {
+            let mut open = (0..rows).filter(|&row| !brackets[row].is_done);
+            let places = &*tape.arena.list(open.clone().count(), |_| open.next().expect("they were counted"));
+            let (columns, x) =
+                (Column::pick_each(tape, columns, places), tape.list(places.len(), |i| brackets[places[i]].x));
+            let found =
+                if kind == Kind::Continuous { tape.precisely(|| probe(columns, x))? } else { probe(columns, x)? };
+            let seen = exact.map(|(side, _)| (side, from_smaller::<T>(side, [found[0], found[1]])));
+            for (i, &row) in places.iter().enumerate() {
+                let (bracket, is_upper) = (&mut brackets[row], upper.at(row) < lower.at(row));
+                let log_tail = found[usize::from(is_upper)].at(i);
+                let miss = if is_upper { log_tail - upper.at(row) } else { lower.at(row) - log_tail };
+                let is_reached = seen.map_or(miss <= 0.0, |(side, tail)| {
+                    let tail = Grid { kind: Kind::Mixed, ..grid }.nearest(tail.at(i));
+                    if side.upper { tail <= given.at(row) } else { tail >= given.at(row) }
+                });
+                *(if is_reached { &mut bracket.high } else { &mut bracket.low }) = bracket.x;
+                if kind == Kind::Continuous {
+                    bracket.newton(grid, miss, [log_tail, found[2].at(i)]);
+                } else {
+                    let (x, sign) = (bracket.x, if is_reached { -1.0 } else { 1.0 });
+                    bracket.progress = (8.0 * bracket.progress).max(grid.after(sign * x) - sign * x);
+                    bracket.go(grid, x + sign * bracket.progress);
+                }
+            }
+            Ok::<_, crate::Error>(())
+        })?;
+    }
+    Ok(tape.list(rows, |row| max(brackets[row].x, low.at(row))))
+}
+
+/// `x`, with the slopes that keep its tails at `goal`, or fixed if there is none (Figurnov, Mohamed and Mnih, 2018).
+///
+/// `found` is what a [`Probe`] gives at `x`.
+#[inline]
+pub(crate) fn implicit<'t>(
+    x: Column<'t>,
+    [lower, upper, log_prob]: [Column<'t>; 3],
+    goal: Option<[Column<'t>; 2]>,
+) -> Column<'t> {
+    let [at_lower, at_upper] = goal.unwrap_or([x.constant(0.0); 2]);
+    let miss =
+        formula!([lower, upper, at_lower, at_upper] => select(upper < lower, upper - at_upper, at_lower - lower));
+    let slope = formula!([; lower, upper, log_prob] => {
+        let tail = select(upper < lower, upper, lower);
+        select(tail == f64::NEG_INFINITY, R::of(0.0), exp(tail - log_prob))
+    });
+    x.detached().with_slope(miss, slope)
+}

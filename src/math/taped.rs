@@ -1,0 +1,163 @@
+//! Reverse-mode derivatives, for a formula of a whole vector or matrix, which has more numbers than a dual number holds.
+
+use super::{Real, Repr};
+use std::cell::RefCell;
+use std::cmp::Ordering;
+use std::ops::{Add, Div, Mul, Neg, Sub};
+
+/// A number whose making is recorded. Constants have node 0.
+#[derive(Clone, Copy, Debug)]
+pub struct Taped {
+    value: f64,
+    node: usize,
+}
+
+/// The two numbers that one was made from, with its slope in each.
+type Node = [(usize, f64); 2];
+
+thread_local! {
+    static TAPE: RefCell<Vec<Node>> = const { RefCell::new(Vec::new()) };
+}
+
+/// Sets `gradient` to that of `formula` at `inputs`. The formula must not itself call this.
+#[inline]
+pub(crate) fn differentiate(inputs: &[f64], gradient: &mut [f64], formula: &mut dyn FnMut(&[Taped]) -> Taped) {
+    TAPE.with_borrow_mut(|tape| {
+        tape.clear();
+        tape.resize(1 + inputs.len(), [(0, 0.0); 2]);
+    });
+    let variables: Vec<_> = (1..).zip(inputs).map(|(node, &value)| Taped { value, node }).collect();
+    let result = formula(&variables);
+    TAPE.with_borrow_mut(|tape| {
+        let mut adjoints = vec![0.0; tape.len()];
+        adjoints[result.node] = 1.0;
+        for (node, parents) in tape.iter().enumerate().skip(1 + inputs.len()).rev() {
+            // Zero times anything is zero, so that an unused result cannot spread NaN.
+            let adjoint = adjoints[node];
+            for &(parent, slope) in parents.iter().filter(|&&(_, slope)| adjoint != 0.0 && slope != 0.0) {
+                adjoints[parent] += adjoint * slope;
+            }
+        }
+        gradient.copy_from_slice(&adjoints[1..=inputs.len()]);
+        tape.clear();
+        tape.shrink_to(1 << 14);
+    });
+}
+
+impl Repr for Taped {
+    type Plain = f64;
+    const SINGLE: bool = false;
+    const LANE: bool = false;
+    const DUAL: bool = true;
+
+    fn plain(self) -> f64 {
+        self.value
+    }
+
+    fn constant(value: f64) -> Self {
+        Self { value, node: 0 }
+    }
+
+    fn chain(self, value: f64, slope: f64) -> Self {
+        self.chain2(Self::constant(0.0), value, [slope, 0.0])
+    }
+
+    fn chain2(self, other: Self, value: f64, slopes: [f64; 2]) -> Self {
+        TAPE.with_borrow_mut(|tape| {
+            tape.push([(self.node, slopes[0]), (other.node, slopes[1])]);
+            Self { value, node: tape.len() - 1 }
+        })
+    }
+
+    fn times_plus(self, factor: Self, addend: Self) -> Self {
+        self * factor + addend
+    }
+}
+
+impl Real for Taped {
+    fn of(value: f64) -> Self {
+        Self::constant(value)
+    }
+
+    fn get(self) -> f64 {
+        self.value
+    }
+}
+
+macro_rules! operator {
+    ($operator:ident::$method:ident, |$a:ident, $b:ident| $slopes:expr) => {
+        impl $operator for Taped {
+            type Output = Self;
+
+            fn $method(self, other: Self) -> Self {
+                let ($a, $b) = (self.value, other.value);
+                self.chain2(other, $a.$method($b), $slopes)
+            }
+        }
+
+        impl $operator<f64> for Taped {
+            type Output = Self;
+
+            fn $method(self, other: f64) -> Self {
+                self.$method(Self::constant(other))
+            }
+        }
+    };
+}
+
+operator!(Add::add, |a, b| [1.0, 1.0]);
+operator!(Sub::sub, |a, b| [1.0, -1.0]);
+operator!(Mul::mul, |a, b| [b, a]);
+operator!(Div::div, |a, b| [1.0 / b, -a / b / b]);
+
+impl Neg for Taped {
+    type Output = Self;
+
+    fn neg(self) -> Self {
+        self.chain(-self.value, -1.0)
+    }
+}
+
+impl PartialEq for Taped {
+    fn eq(&self, other: &Self) -> bool {
+        self.value == other.value
+    }
+}
+
+impl PartialEq<f64> for Taped {
+    fn eq(&self, other: &f64) -> bool {
+        self.value == *other
+    }
+}
+
+impl PartialOrd for Taped {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        self.value.partial_cmp(&other.value)
+    }
+}
+
+impl PartialOrd<f64> for Taped {
+    fn partial_cmp(&self, other: &f64) -> Option<Ordering> {
+        self.value.partial_cmp(other)
+    }
+}
+
+/// The sum of the terms.
+pub(crate) fn sum<R: Real>(terms: impl IntoIterator<Item = R>) -> R {
+    terms.into_iter().fold(R::of(0.0), |sum, term| sum + term)
+}
+
+/// The sum of products, over the length of the shorter vector.
+pub(crate) fn dot<R: Real>(a: &[R], b: &[R]) -> R {
+    sum(a.iter().zip(b).map(|(&a, &b)| a * b))
+}
+
+/// The lower Cholesky factor of the matrix with these entries, in row-major order.
+pub(crate) fn cholesky<R: Real>(dim: usize, entry: impl Fn(usize, usize) -> R) -> Vec<R> {
+    let mut factor = vec![R::of(0.0); dim * dim];
+    for (i, j) in (0..dim).flat_map(|i| (0..=i).map(move |j| (i, j))) {
+        let rest = entry(i, j) - dot(&factor[i * dim..][..j], &factor[j * dim..]);
+        factor[i * dim + j] = if i == j { super::sqrt(rest) } else { rest / factor[j * dim + j] };
+    }
+    factor
+}

@@ -1,0 +1,223 @@
+//! How each input of a plan reaches its tiles.
+
+use crate::column::{Column, Numbers, Starts, Tape};
+use crate::engine::{Arena, Input, Operand, Reader, Scratch, map};
+use crate::shape::{PerAxis, Shape, batch_axes, size, unravel};
+use crate::simd::TILE;
+use crate::{Float, Result};
+use smallvec::SmallVec;
+use std::ops::Range;
+
+/// Events at least this wide are never copied for each of the events that share them.
+const WIDE: usize = 8;
+
+/// One input, and the way that it is read.
+#[derive(Clone, Copy)]
+pub(super) struct Feed<'f, T> {
+    pub event: &'f [usize],
+    pub width: usize,
+    pub way: Way<'f, T>,
+    /// The number of the sum that its gradient goes to.
+    pub sum: Option<usize>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Way<'f, T> {
+    /// A table that was not computed.
+    Absent,
+    /// A row for each event, in order.
+    InPlace(Numbers<'f>),
+    /// The same, gathered as the tiles pass.
+    Gathered(Input<'f, T>),
+    GatheredTable(Input<'f, f64>),
+    /// Rows of this batch shape that many events share, in row-major order.
+    Resident(&'f [f64], &'f [usize]),
+}
+
+impl<'f, T: Float> Feed<'f, T> {
+    pub const ABSENT: Self = Self { event: &[], width: 0, way: Way::Absent, sum: None };
+
+    /// The feed of an operand for a job of `len` events. `gathered` says which float type it has.
+    #[inline]
+    pub fn new<A: Float>(
+        arena: &'f Arena,
+        (operand, event): (&'f Operand<'_, A>, &'f [usize]),
+        len: usize,
+        sum: Option<usize>,
+        gathered: fn(Input<'f, A>) -> Way<'f, T>,
+    ) -> Result<Self> {
+        let (input, width) = (operand.input(), size(event));
+        let fed = |way| Ok(Self { event, width, way, sum });
+        if let Some(value) = operand.as_scalar() {
+            return fed(Way::Resident(std::slice::from_ref(arena.put(value.widen())), &[]));
+        }
+        if let Some(values) = input.as_slice().filter(|values| values.len() == len * width) {
+            return fed(Way::InPlace(Numbers::of(values)));
+        }
+        // A gradient has an element for each of the operand's, even along axes that are stretched.
+        let shape = if sum.is_some() { Shape::new(operand.shape()) } else { input.distinct_shape() };
+        let batch = batch_axes(&shape, event.len());
+        fed(if width == 0 {
+            Way::Resident(&[], &[])
+        } else if size(batch) == len || (size(batch) > 1 && width < WIDE) {
+            gathered(input)
+        } else {
+            Way::Resident(
+                resident(arena, operand, &Shape::joined(&[batch, event]))?,
+                arena.list(batch.len(), |axis| batch[axis]),
+            )
+        })
+    }
+
+    /// How many numbers its rows hold, if each part of a sum keeps its own adjoint of them all.
+    pub fn resident_len(&self) -> Option<usize> {
+        if let Way::Resident(values, _) = self.way { Some(values.len()) } else { None }
+    }
+}
+
+/// The operand's elements of this shape, as `f64` in row-major order.
+fn resident<'f, A: Float>(arena: &'f Arena, operand: &'f Operand<'_, A>, shape: &[usize]) -> Result<&'f [f64]> {
+    let len = size(shape);
+    match operand.input().as_slice().filter(|values| values.len() == len) {
+        Some(values) if !A::SINGLE => Ok(bytemuck::cast_slice(values)),
+        Some(values) => Ok(arena.list(len, |i| values[i].widen())),
+        None => {
+            let distinct = operand.distinct().stretched(shape)?;
+            let converted = map([distinct.input()], 1, |[value]| value.widen())?;
+            Ok(arena.blank(len).copy(converted.as_slice().expect("the engine's arrays are row-major")).into_slice())
+        }
+    }
+}
+
+/// One input's numbers for one tile.
+#[derive(Clone, Copy)]
+pub(super) struct Piece<'p> {
+    numbers: Numbers<'p>,
+    starts: Option<&'p [usize]>,
+    shape: [usize; 2],
+    is_tracked: bool,
+}
+
+impl<'p> Piece<'p> {
+    #[inline]
+    pub fn column(self, tape: &'p Tape<'p>) -> Column<'p> {
+        let column = tape.input(self.numbers, self.shape, self.is_tracked);
+        self.starts.map_or(column, |starts| column.viewed(Starts::Listed(starts), self.shape))
+    }
+}
+
+/// The readers of one task, in the order of the feeds that are gathered.
+pub(super) struct Readers<'r, T> {
+    own: SmallVec<[Reader<'r, T>; 6]>,
+    tables: SmallVec<[Reader<'r, f64>; 2]>,
+}
+
+impl<'r, T: Float> Readers<'r, T> {
+    #[inline(always)]
+    pub fn none() -> Self {
+        Self { own: SmallVec::new(), tables: SmallVec::new() }
+    }
+
+    /// Adds the readers for events of `job` before `end`.
+    #[inline]
+    pub fn start(&mut self, arena: &'r Arena, feeds: &[Feed<'r, T>], job: &[usize], end: usize) {
+        fn reader<'r, A: Float>(
+            arena: &'r Arena,
+            input: Input<'r, A>,
+            [job, event]: [&[usize]; 2],
+            end: usize,
+        ) -> Reader<'r, A> {
+            Reader::new(input, &Shape::joined(&[job, event]), end * size(event), arena.room(1)[0].write(Scratch::new()))
+        }
+        for feed in feeds {
+            match feed.way {
+                Way::Gathered(input) => self.own.push(reader(arena, input, [job, feed.event], end)),
+                Way::GatheredTable(input) => self.tables.push(reader(arena, input, [job, feed.event], end)),
+                _ => {}
+            }
+        }
+    }
+
+    /// Each feed's numbers for some events of `job`. With `may_share`, a gathered number that is the same throughout them
+    /// comes as a shared column.
+    #[inline]
+    pub fn read<'p>(
+        &'p mut self,
+        arena: &'p Arena,
+        feeds: &[Feed<'p, T>],
+        (job, events): (&[usize], &Range<usize>),
+        may_share: bool,
+    ) -> &'p [Piece<'p>] {
+        let (mut own, mut tables, ended) = (self.own.iter_mut(), self.tables.iter_mut(), "each has a reader");
+        arena.list(feeds.len(), |slot| {
+            let (Feed { width, way, sum, .. }, mut starts) = (&feeds[slot], None);
+            let (range, may_share) =
+                (events.start * width..events.end * width, may_share && *width == 1 && sum.is_none());
+            let numbers = match *way {
+                // An absent table has no rows, and names its slot in place of a width.
+                Way::Absent => {
+                    return Piece { numbers: Numbers::Double(&[]), starts, shape: [0, slot], is_tracked: false };
+                }
+                Way::InPlace(Numbers::Single(values)) => Numbers::Single(&values[range]),
+                Way::InPlace(Numbers::Double(values)) => Numbers::Double(&values[range]),
+                Way::Gathered(_) => gather(arena, own.next().expect(ended), range, may_share),
+                Way::GatheredTable(_) => gather(arena, tables.next().expect(ended), range, may_share),
+                Way::Resident(values, batch) => {
+                    if values.len() != *width {
+                        starts = Some(locate(job, batch, *width, events.start, arena.list(events.len(), |_| 0)));
+                    }
+                    Numbers::Double(values)
+                }
+            };
+            let rows = if numbers.len() == *width { 1 } else { events.len() };
+            Piece { numbers, starts, shape: [rows, *width], is_tracked: sum.is_some() }
+        })
+    }
+}
+
+fn gather<'p, A: Float>(
+    arena: &'p Arena,
+    reader: &'p mut Reader<'_, A>,
+    range: Range<usize>,
+    may_share: bool,
+) -> Numbers<'p> {
+    let (start, len) = (range.start, range.len());
+    Numbers::of(if len > TILE {
+        arena
+            .blank(len)
+            .fill_in_pieces(
+                |_| TILE,
+                |done, piece| {
+                    let tile = reader.read(start + done, piece.len());
+                    piece.copy(tile)
+                },
+            )
+            .into_slice()
+    } else {
+        let is_shared = may_share && reader.is_stretched(start, len);
+        reader.read(start, if is_shared { 1 } else { len })
+    })
+}
+
+/// Where the rows of the events from `first` on start, in a row-major array of shape `batch` + `[width]`.
+#[inline]
+fn locate<'s>(job: &[usize], batch: &[usize], width: usize, first: usize, starts: &'s mut [usize]) -> &'s [usize] {
+    let (mut strides, mut stride) = (PerAxis::from_elem(0, job.len()), width);
+    for (slot, &len) in strides.iter_mut().rev().zip(batch.iter().rev()) {
+        (*slot, stride) = (if len == 1 { 0 } else { stride }, stride * len);
+    }
+    let mut index = unravel(first, job);
+    let (index, strides) = (&mut index[..], &strides[..]);
+    let mut offset = index.iter().zip(strides).map(|(at, stride)| at * stride).sum();
+    for start in &mut *starts {
+        *start = offset;
+        for axis in (0..job.len()).rev() {
+            (index[axis], offset) = (index[axis] + 1, offset + strides[axis]);
+            if index[axis] < job[axis] {
+                break;
+            }
+            (index[axis], offset) = (0, offset - job[axis] * strides[axis]);
+        }
+    }
+    starts
+}

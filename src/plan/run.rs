@@ -1,0 +1,386 @@
+//! Preparing a plan, and the three things that can be done with its tiles' results: writing, summing and checking.
+
+use super::feed::{Feed, Piece, Readers, Way};
+use super::tables::Wanted;
+use super::{Argument, Content, Effort, Plan, Stage, Tile, batch_of};
+use crate::column::formula::weigh;
+use crate::column::{Column, Tape};
+use crate::engine::{
+    Adder, Arena, Destination, Operand, Sink, Sums, Target, accumulate, add_totals, filled, for_ranges, reserve,
+};
+use crate::shape::{Shape, checked_size, size};
+use crate::simd::{TILE, all_finite};
+use crate::{Error, Float, Result};
+use smallvec::SmallVec;
+use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
+
+/// About how many numbers a tile's column holds if its events are wide. A dozen such fit the second-level cache.
+const NUMBERS: usize = 4096;
+
+/// Where the gradient of each slot goes, and then that of each argument. It may be empty, if none is wanted.
+pub(crate) type Gradients<'g, 'd, T> = &'g mut [Option<Destination<'d, T>>];
+
+/// The tables that were computed for one call, each with its slot.
+type Computed = Vec<(usize, Operand<'static, f64>)>;
+
+/// A plan whose decisions have been made. Running it allocates nothing that outlives a tile.
+struct Prepared<'p, T> {
+    plan: &'p Plan<'p, T>,
+    /// The slots, the arguments, and any weights.
+    feeds: &'p [Feed<'p, T>],
+    tile_len: usize,
+    /// The earliest error of any tile, so that the one reported does not depend on the threads.
+    failure: Mutex<Option<Error>>,
+    failed_at: AtomicUsize,
+}
+
+impl<'p, T: Float> Plan<'p, T> {
+    /// `sum_of` numbers the sum that each slot's or argument's gradient goes to.
+    fn prepare(
+        &'p self,
+        arena: &'p Arena,
+        (computed, weights): (&'p Computed, Option<Argument<'p, T>>),
+        result_width: usize,
+        sum_of: &dyn Fn(usize) -> Option<usize>,
+    ) -> Result<Prepared<'p, T>> {
+        let (len, mut breadth) = (size(self.shape), self.effort.breadth.max(result_width));
+        let feeds =
+            arena.list(self.slots.len() + self.arguments.len() + usize::from(weights.is_some()), |_| Feed::ABSENT);
+        for (index, slot) in self.slots.iter().enumerate() {
+            // Strides must not change where tiles end, so this goes by the shape that was given.
+            if size(&slot.event) > 1 && size(&batch_of(self.slots, index, &|_| true)?) > 1 {
+                breadth = breadth.max(size(&slot.event));
+            }
+            feeds[index] = match &slot.content {
+                Content::Parameter(own) => {
+                    Feed::new(arena, (&own.operand, &slot.event), len, sum_of(index), Way::Gathered)?
+                }
+                Content::Table(table) => {
+                    let wanted = |index| sum_of(index).is_some();
+                    let values = computed
+                        .iter()
+                        .find(|(own, _)| *own == index)
+                        .map(|(_, values)| values)
+                        .or(table.stored.as_deref());
+                    // A gradient reaches the parameters through a table's own sum, or else through deriving it on the tile.
+                    match values.filter(|_| wanted(index) || !self.is_tracked(index, &wanted)) {
+                        Some(values) => {
+                            Feed::new(arena, (values, &slot.event), len, sum_of(index), Way::GatheredTable)?
+                        }
+                        None => continue,
+                    }
+                }
+            };
+        }
+        for (index, Argument { operand, event }) in
+            (self.slots.len()..).zip(self.arguments.iter().copied().chain(weights))
+        {
+            feeds[index] = Feed::new(arena, (operand, event), len, sum_of(index), Way::Gathered)?;
+            breadth = breadth.max(size(event));
+        }
+        // Panels and vector loops want a few dozen events, unless that would take too much memory.
+        let least = ((1 << 16) / breadth.max(1)).clamp(1, 32);
+        let wanted = (NUMBERS / breadth.max(1)).min(32_768 / self.effort.cost.max(1)).min(TILE);
+        let tile_len = if self.effort.cost >= Effort::SLOW { 1 } else { (wanted / 32 * 32).max(least) };
+        if breadth > 1 << 18 {
+            // An arena cannot report that memory has run out, so find that out here.
+            reserve::<f64>(breadth.saturating_mul(8))?;
+        }
+        Ok(Prepared { plan: self, feeds, tile_len, failure: Mutex::new(None), failed_at: AtomicUsize::new(usize::MAX) })
+    }
+
+    /// The shared tables that the stage looks for.
+    fn compute_tables(&self, wanted: &Wanted<'_>, must_try: bool, stage: &Stage<'_>) -> Result<Computed> {
+        let is_candidate = |&index: &usize| {
+            self.slots[index]
+                .as_table()
+                .is_some_and(|table| table.stored.is_none() && self.is_worth_computing(index, table, wanted))
+        };
+        if !must_try && !(0..self.slots.len()).any(|index| is_candidate(&index)) {
+            return Ok(Vec::new());
+        }
+        let missed = self.rehearse(stage)?;
+        let used = (0..self.slots.len()).filter(is_candidate).filter(|index| missed >> (index % 128) & 1 == 1);
+        used.map(|index| Ok((index, self.tabulate(index)?))).collect()
+    }
+
+    /// Tries the stage on the first events, and gives a bit for each absent table that it looked for.
+    pub fn rehearse(&self, stage: &Stage<'_>) -> Result<u128> {
+        let (none, mut missed) = (Vec::new(), Ok(0));
+        Arena::with(|arena| {
+            let prepared = self.prepare(arena, (&none, None), 1, &|_| None)?;
+            let events = 0..size(self.shape).min(prepared.tile_len).min(2);
+            prepared.for_tiles(arena, events, false, &mut |arena, pieces, events| {
+                let tile = prepared.tile(Tape::new(arena, T::SINGLE), pieces, events);
+                missed = stage(tile).map(|_| tile.tape.missed_tables.get());
+            });
+            missed
+        })
+    }
+
+    /// Fills `target` with the stage's results, which have the shape `event` for each event.
+    pub fn fill<U: Float>(&self, event: &[usize], target: &mut Target<'_, U>, stage: &Stage<'_>) -> Result<()> {
+        let (shape, width) = (Shape::joined(&[self.shape, event]), checked_size(event)?);
+        if target.check(&shape)? == 0 {
+            return target.fill(&shape, 1, 1, &|_, _| {});
+        }
+        let computed = self.compute_tables(&|_| false, self.effort.may_fail && target.is_given(), stage)?;
+        Arena::with_little(|arena| {
+            let prepared = self.prepare(arena, (&computed, None), width, &|_| None)?;
+            target.fill(&shape, self.effort.cost.div_ceil(width), prepared.tile_len * width, &|range, writer| {
+                prepared.task(range.start / width..range.end / width, &mut |arena, pieces, events| {
+                    if events.len() * width > TILE {
+                        let all =
+                            prepared.results::<U>(Tape::new(arena, T::SINGLE), pieces, events.clone(), width, stage);
+                        return all.chunks(TILE).for_each(|chunk| writer.write(chunk.len(), |out| out.copy(chunk)));
+                    }
+                    writer.write(events.len() * width, |out| {
+                        out.lend(&(arena, pieces), |room, &(arena, pieces)| {
+                            let tape = Tape::new(arena, T::SINGLE);
+                            tape.offer(room);
+                            prepared.results(tape, pieces, events.clone(), width, stage)
+                        })
+                    });
+                });
+            })?;
+            prepared.outcome()
+        })
+    }
+
+    /// The position of the first event for which the stage gives a number other than 0, and that number.
+    pub fn find(&self, stage: &Stage<'_>) -> Result<Option<(usize, f64)>> {
+        let (len, none, found) = (checked_size(self.shape)?, Vec::new(), Mutex::new(None::<(usize, f64)>));
+        Arena::with_little(|arena| {
+            let prepared = self.prepare(arena, (&none, None), 1, &|_| None)?;
+            for_ranges(len, self.effort.cost, prepared.tile_len, &|range| {
+                prepared.task(range, &mut |arena, pieces, events| {
+                    let tile = prepared.tile(Tape::new(arena, T::SINGLE), pieces, events);
+                    if let Some(marks) = prepared.run(tile, stage).filter(|marks| marks.any(|mark| mark != 0.0)) {
+                        let (all, mut found) = (marks.numbers(), found.lock().unwrap_or_else(PoisonError::into_inner));
+                        let at = all.iter().position(|&mark| mark != 0.0).unwrap_or(0);
+                        let own = (tile.first + at / marks.width(), all[at]);
+                        *found = Some(found.filter(|earlier| earlier.0 < own.0).unwrap_or(own));
+                    }
+                });
+            });
+            prepared.outcome()
+        })?;
+        Ok(found.into_inner().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    /// Adds `weights` times the stage's results into `total`, and the gradients of their sum into `gradients`.
+    ///
+    /// A weight of 0 contributes exactly 0. A result that equals `flat`, as the log-density of an impossible value does,
+    /// has no gradient.
+    pub fn sum(
+        &self,
+        weights: Option<Argument<'_, T>>,
+        total: Option<Sink<'_, T>>,
+        gradients: Gradients<'_, '_, T>,
+        flat: Option<f64>,
+        stage: &Stage<'_>,
+    ) -> Result<()> {
+        if checked_size(self.shape)? == 0 {
+            return Ok(());
+        }
+        let wanted = |index: usize| {
+            gradients.get(index).is_some_and(|own| own.as_ref().is_some_and(|own| size(own.shape()) > 0))
+        };
+        let computed = self.compute_tables(&wanted, false, stage)?;
+        let mut adjoints = Vec::new();
+        for (index, table) in self.slots.iter().enumerate().filter_map(|(index, slot)| Some((index, slot.as_table()?)))
+        {
+            let values =
+                computed.iter().find(|(own, _)| *own == index).map(|(_, values)| values).or(table.stored.as_deref());
+            if let Some(values) = values
+                && self.is_tracked(index, &wanted)
+                && self.is_worth_computing(index, table, &wanted)
+            {
+                adjoints.push((index, values.shape(), filled(values.shape(), T::zero())?));
+            }
+        }
+        Arena::with_little(|arena| {
+            // The sums are those of the parameters and the arguments, and then those of the tables.
+            let (sum_of, summed, mut count) =
+                (arena.list(gradients.len(), |_| None), arena.list(gradients.len(), |_| 0), 0);
+            let is_wanted = |&index: &usize| gradients[index].as_ref().is_some_and(|own| size(own.shape()) > 0);
+            for index in (0..gradients.len()).filter(is_wanted).chain(adjoints.iter().map(|(index, ..)| *index)) {
+                (sum_of[index], summed[count], count) = (Some(count), index, count + 1);
+            }
+            let prepared =
+                self.prepare(arena, (&computed, weights), 1, &|index| sum_of.get(index).copied().flatten())?;
+            let own = gradients.iter_mut().enumerate().filter(|(index, _)| sum_of[*index].is_some());
+            let destinations = own.filter_map(|(_, gradient)| gradient.as_mut().map(Destination::reborrow));
+            let tables = adjoints.iter_mut().map(|(_, shape, sums)| Destination::Sink(Sink::over(sums, shape)));
+            let mut sums = SmallVec::<[_; 10]>::new();
+            for (into, &index) in destinations.chain(tables).zip(&*summed) {
+                let feed = &prepared.feeds[index];
+                sums.push(Sums { into, event: feed.resident_len().is_none().then_some(feed.event) });
+            }
+            let summing =
+                Summing { total: total.is_some().then_some(sums.len()), is_weighted: weights.is_some(), flat };
+            if let Some(total) = total {
+                sums.push(Sums { into: Destination::Sink(total), event: Some(&[]) });
+            }
+            accumulate(self.shape, self.effort.cost, &mut sums, &|range, adder| {
+                prepared.sum_part(range, summing, adder, stage)
+            })?;
+            prepared.outcome()
+        })?;
+        adjoints.into_iter().try_for_each(|(index, _, adjoint)| self.pull_table(index, adjoint, gradients))
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Summing {
+    /// The number of the sum that the results go to.
+    total: Option<usize>,
+    is_weighted: bool,
+    flat: Option<f64>,
+}
+
+type TileBody<'b> = dyn for<'t> FnMut(&'t Arena, &'t [Piece<'t>], Range<usize>) + 'b;
+
+impl<T: Float> Prepared<'_, T> {
+    /// Calls `body` for tiles that cover `range`, on an arena of this thread's own.
+    fn task(&self, range: Range<usize>, body: &mut TileBody<'_>) {
+        Arena::with(|arena| self.for_tiles(arena, range, true, body));
+    }
+
+    fn for_tiles(&self, arena: &Arena, range: Range<usize>, may_share: bool, body: &mut TileBody<'_>) {
+        if range.is_empty() {
+            return;
+        }
+        let (job, mut readers) = (self.plan.shape, Readers::none());
+        readers.start(arena, self.feeds, job, range.end);
+        let mut events =
+            range.start..range.start + self.tile_len - range.start.wrapping_add(self.plan.phase) % self.tile_len;
+        while events.start < range.end {
+            events.end = events.end.min(range.end);
+            arena.nested(|arena| {
+                body(arena, readers.read(arena, self.feeds, (job, &events), may_share), events.clone())
+            });
+            events = events.end..events.end + self.tile_len;
+        }
+    }
+
+    #[inline]
+    fn tile<'t>(&self, tape: &'t Tape<'t>, pieces: &[Piece<'t>], events: Range<usize>) -> Tile<'t> {
+        let (slots, arguments) =
+            tape.arena.list(pieces.len(), |i| pieces[i].column(tape)).split_at(self.plan.slots.len());
+        Tile { tape, slots, arguments, first: events.start, rows: events.len() }
+    }
+
+    /// The stage's result, unless it or an earlier tile has failed.
+    #[inline]
+    fn run<'t>(&self, tile: Tile<'t>, stage: &Stage<'_>) -> Option<Column<'t>> {
+        if tile.first > self.failed_at.load(Relaxed) {
+            return None;
+        }
+        let note = |error| {
+            let mut failure = self.failure.lock().unwrap_or_else(PoisonError::into_inner);
+            if tile.first < self.failed_at.fetch_min(tile.first, Relaxed) {
+                *failure = Some(error);
+            }
+        };
+        stage(tile).map_err(note).ok()
+    }
+
+    #[inline]
+    fn results<'t, U: Float>(
+        &self,
+        tape: &'t Tape<'t>,
+        pieces: &[Piece<'t>],
+        events: Range<usize>,
+        width: usize,
+        stage: &Stage<'_>,
+    ) -> &'t [U] {
+        let tile = self.tile(tape, pieces, events);
+        self.run(tile, stage).unwrap_or_else(|| tape.constant(f64::NAN)).values([tile.rows, width])
+    }
+
+    fn outcome(&self) -> Result<()> {
+        self.failure.lock().unwrap_or_else(PoisonError::into_inner).take().map_or(Ok(()), Err)
+    }
+
+    fn sum_part(&self, range: Range<usize>, summing: Summing, adder: &mut Adder<'_, '_, T>, stage: &Stage<'_>) {
+        let tracked =
+            || self.feeds.iter().enumerate().filter_map(|(index, feed)| Some((index, feed.sum?, feed.resident_len())));
+        Arena::with(|arena| {
+            // An input that many events share keeps its adjoint from one tile to the next.
+            let kept = arena.blank(tracked().filter_map(|(.., len)| len).sum()).splat(0.0).into_slice();
+            self.for_tiles(arena, range, true, &mut |arena, pieces, events| {
+                let tape = Tape::new(arena, T::SINGLE);
+                let (tile, mut rest) = (self.tile(tape, pieces, events), &mut *kept);
+                let input = |index: usize| {
+                    tile.slots.get(index).copied().unwrap_or_else(|| tile.arguments[index - tile.slots.len()])
+                };
+                for (index, len) in tracked().filter_map(|(index, _, len)| Some((index, len?))) {
+                    input(index).add_adjoint_to(rest.split_off_mut(..len).expect("the lengths were summed"));
+                }
+                let results = self.run(tile, stage).unwrap_or_else(|| tape.constant(f64::NAN));
+                let weights = tile.arguments.last().copied().filter(|_| summing.is_weighted);
+                let shape =
+                    [tile.rows, weights.map_or(results.width(), |weights| Column::common_shape([results, weights])[1])];
+                if let Some(number) = summing.total {
+                    adder.add(number, tile.first, weighted_terms(results, weights, shape));
+                }
+                if results.is_tracked() {
+                    seed::<T>(results, weights, shape, summing.flat);
+                    tape.sweep();
+                }
+                for (index, number, _) in tracked().filter(|(.., len)| len.is_none()) {
+                    let adjoint = input(index).take_adjoint().unwrap_or_else(|| tape.constant(0.0));
+                    adder.add(number, tile.first, adjoint.values([tile.rows, self.feeds[index].width]));
+                }
+            });
+            let mut rest = &*kept;
+            for (number, len) in tracked().filter_map(|(_, number, len)| Some((number, len?))) {
+                adder.add_whole(number, rest.split_off(..len).expect("the lengths were summed"));
+            }
+        });
+    }
+}
+
+/// Each event's term of the total.
+fn weighted_terms<'t, T: Float>(
+    results: Column<'t>,
+    weights: Option<Column<'t>>,
+    shape @ [rows, width]: [usize; 2],
+) -> &'t [T] {
+    let terms = weights.map_or_else(
+        || results.values(shape),
+        |weights| {
+            let terms = results.copied(shape);
+            weigh(terms, weights.values(shape));
+            &*terms
+        },
+    );
+    if width == 1 {
+        return terms;
+    }
+    let totals = results.tape().arena.blank(rows).splat(T::zero()).into_slice();
+    if width > 0 {
+        add_totals(totals, terms, width);
+    }
+    totals
+}
+
+/// Gives the results their adjoint, which is their weights.
+fn seed<'t, T: Float>(results: Column<'t>, weights: Option<Column<'t>>, shape: [usize; 2], flat: Option<f64>) {
+    let weights = weights.unwrap_or_else(|| results.constant(1.0));
+    let Some(flat) = flat.filter(|_| !all_finite(results.values::<T>(results.shape()))) else {
+        return results.receive_column(shape, weights);
+    };
+    let seeds = weights.copied::<T>(shape);
+    for (seed, result) in seeds.iter_mut().zip(results.values::<T>(shape)).filter(|(seed, _)| !seed.is_zero()) {
+        if result.widen() == flat {
+            *seed = T::zero();
+        } else if result.is_nan() {
+            *seed = T::nan();
+        }
+    }
+    results.receive(shape, seeds);
+}

@@ -1,0 +1,93 @@
+//! Which tables a plan computes before its tiles run, and how their gradients get back to the parameters.
+
+use super::run::Gradients;
+use super::{Argument, Content, Effort, Plan, Slot, Table, batch_of};
+use crate::engine::{Destination, Operand, collect};
+use crate::shape::{Shape, size};
+use crate::{Float, Result};
+use ndarray::ArrayD;
+
+/// A table is shared if each of its rows serves this many events.
+const SHARED: usize = 4;
+/// The least numbers in a job for which a table repays a plan of its own.
+const LEAST_WORK: usize = 2048;
+
+/// Says whether a slot's gradient is wanted.
+pub(super) type Wanted<'w> = dyn Fn(usize) -> bool + 'w;
+
+impl<'p, T: Float> Plan<'p, T> {
+    /// Whether a gradient is wanted through slot `index`.
+    pub(super) fn is_tracked(&self, index: usize, wanted: &Wanted<'_>) -> bool {
+        match &self.slots[index].content {
+            Content::Parameter(_) => wanted(index),
+            Content::Table(table) => table.inputs(index).any(|input| self.is_tracked(input, wanted)),
+        }
+    }
+
+    /// Whether computing the table in slot `index` once is much less work than deriving it on every tile.
+    pub(super) fn is_worth_computing(&self, index: usize, table: &Table, wanted: &Wanted<'_>) -> bool {
+        let (len, widths) = (size(self.shape), table.inputs(index).map(|input| size(&self.slots[input].event)));
+        len.saturating_mul(widths.max().unwrap_or(1)) >= LEAST_WORK
+            && batch_of(self.slots, index, wanted).is_ok_and(|batch| size(&batch) <= len / SHARED)
+    }
+
+    /// Runs `job` with the plan that derives the table in slot `index` for the batch shape `batch`, and the table's event.
+    fn deriving<R>(&self, index: usize, batch: &[usize], job: impl FnOnce(Plan<'_, T>, &Table, &[usize]) -> R) -> R {
+        let table = self.slots[index].as_table().expect("the slot is a table");
+        let (given, (group, event)) = (table.given(index), self.slots[index].event.split_at(table.joined));
+        let mut slots = vec![Slot::parameter("", Operand::scalar(T::nan()), 0, false); given.len()];
+        for input in table.inputs(index) {
+            let slot = &mut slots[input - given.start];
+            *slot = self.slots[input].clone();
+            slot.release_axes(table.joined);
+        }
+        let breadth = slots.iter().map(|slot| size(&slot.event)).fold(size(event), usize::max);
+        let (shape, effort) = (Shape::joined(&[batch, group]), Effort::of(self.effort.cost.min(10)).times(breadth));
+        job(Plan::new(&shape, &slots, &[], effort), table, event)
+    }
+
+    /// The values of the table in slot `index`, in the shape that its parameters broadcast to.
+    pub(crate) fn tabulate(&self, index: usize) -> Result<Operand<'static, f64>> {
+        let (distinct, whole) = (batch_of(self.slots, index, &|_| false)?, batch_of(self.slots, index, &|_| true)?);
+        let values = self.deriving(index, &distinct, |plan, table, event| {
+            // An axis that is only stretched was cut back in the plan's shape, so it must be in the parameters too.
+            let slots: Vec<_> = plan.slots.iter().map(Slot::distinct).collect();
+            collect(|target| Plan { slots: &slots, ..plan }.fill(event, target, &|tile| table.derive.call(tile.slots)))
+        })?;
+        Operand::owned(values).stretched(&Shape::joined(&[&whole, &self.slots[index].event]))
+    }
+
+    /// Passes the gradient in the table of slot `index` on to its parameters.
+    pub(super) fn pull_table(&self, index: usize, adjoint: ArrayD<T>, gradients: Gradients<'_, '_, T>) -> Result<()> {
+        let batch = batch_of(self.slots, index, &|_| true)?;
+        self.deriving(index, &batch, |plan, table, event| {
+            let given = table.given(index);
+            let mut own: Vec<_> = given.clone().map(|_| None).collect();
+            let sinks = own.iter_mut().zip(&mut gradients[given.clone()]).zip(given);
+            for ((slot, gradient), _) in sinks.filter(|(_, input)| table.inputs(index).any(|used| used == *input)) {
+                *slot = gradient.as_mut().map(|gradient| Destination::Sink(gradient.sink()));
+            }
+            let weights = Argument { operand: &Operand::owned(adjoint), event };
+            plan.sum(Some(weights), None, &mut own, None, &|tile| table.derive.call(tile.slots))
+        })
+    }
+}
+
+impl<T: Float> Slot<'_, T> {
+    /// The same values, with each batch axis that is merely stretched cut back to length 1.
+    pub(crate) fn distinct(&self) -> Self {
+        fn cut<'a, A: Float>(operand: &Operand<'a, A>, rank: usize) -> Operand<'a, A> {
+            let distinct = operand.input().distinct_shape();
+            let batch = 0..distinct.len().saturating_sub(rank);
+            batch.fold(operand.clone(), |operand, axis| operand.sliced(axis, 0..distinct[axis], 1))
+        }
+        let mut slot = self.clone();
+        match &mut slot.content {
+            Content::Parameter(parameter) => parameter.operand = cut(&parameter.operand, self.event.len()),
+            Content::Table(table) => {
+                table.stored = table.stored.as_ref().map(|values| cut(values, self.event.len()).into())
+            }
+        }
+        slot
+    }
+}

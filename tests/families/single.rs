@@ -1,0 +1,60 @@
+//! `single`, against the array methods that the reference tables have checked.
+
+use crate::families::draws::{DRAWS, assert_follows};
+use crate::families::reference::{Misses, all_sets, points};
+use crate::families::{Entry, one};
+use ndprob::prelude::*;
+use ndprob::rand::RngExt;
+use ndprob::{Distribution, ErrorKind, Result};
+
+fn assert_draws_follow(d: impl Distribution + 'static, seed: u64) {
+    let (single, mut rng) = (d.single().unwrap(), ndprob::rng(seed));
+    let draws: Vec<f64> = (0..DRAWS).map(|_| rng.sample(&single)).collect();
+    assert!(d.log_prob_sum(&draws).unwrap().is_finite(), "{d:?}: a draw has no finite log_prob");
+    assert_follows(&draws, &d.clone().into_dyn(), &format!("{d:?}"));
+}
+
+pub fn one_number_at_a_time_gives_what_arrays_do(entry: Entry) {
+    (0..).zip(all_sets(entry)).for_each(|(seed, params)| assert_draws_follow(entry.at(&params), seed));
+    let mut misses = Misses::default();
+    for point in points(entry) {
+        let (d, x) = (entry.at(&point.params), point.x);
+        let single = d.single().unwrap();
+        for (found, expected) in [
+            (single.log_prob(x), d.log_prob(x)),
+            (single.sf(x), d.sf(x)),
+            (single.log_cdf(x), d.log_cdf(x)),
+            (single.isf(0.3), d.isf(0.3)),
+        ] {
+            misses.check(found, one(expected), 1e-13 * found.abs(), || format!("{:?} at {x}", point.params));
+        }
+    }
+    misses.finish();
+}
+
+#[test]
+fn wrappers_and_classes_draw_one_number_at_a_time() -> Result<()> {
+    let (normal, classes) = (Normal::new(0.5, 2.0)?, Categorical::new([0.1, 0.0, 0.45, 0.002, 0.3, 0.148])?);
+    assert_draws_follow(classes.clone(), 1);
+    assert_draws_follow(Mixture::new(classes, Poisson::new([1.0, 500.0, 4.0, 90.0, 20.0, 9.0])?)?, 2);
+    assert_draws_follow(ZeroInflated::new(Censored::new(Poisson::new(4.0)?, 1.0, 6.0)?, 0.2)?, 3);
+    assert_draws_follow(Transformed::new(Truncated::new(normal, -1.0, 3.0)?, Transform::exp())?, 4);
+    Ok(())
+}
+
+#[test]
+fn a_family_needs_no_pointer_and_owns_its_numbers() -> Result<()> {
+    let service: ndprob::Single<Gamma<'static>> = Gamma::new(&vec![2.0], 4.0)?.single()?;
+    let found =
+        std::thread::spawn(move || [service.prob(1.0), service.sf(1.0), service.icdf(2.0), service.log_prob(-1.0)])
+            .join()
+            .unwrap();
+    assert!(
+        (found[0] - 16.0 * (-4_f64).exp()).abs() < 1e-15 && (found[1] - 5.0 * (-4_f64).exp()).abs() < 1e-15,
+        "{found:?}"
+    );
+    assert!(found[2].is_nan() && found[3] == f64::NEG_INFINITY);
+    assert_draws_follow(Gamma::new(0.3, 4.0)?, 5);
+    crate::assert_fails(Normal::new([0.0, 1.0], 1.0)?.single(), ErrorKind::Shape, "one number");
+    Ok(())
+}
