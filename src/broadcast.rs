@@ -127,5 +127,5 @@ pub fn atleast_1d<'a, T: Float>(operand: impl IntoOperand<'a, T>) -> Result<Broa
 /// # Ok::<(), ndprob::Error>(())
 /// ```
 pub fn sum_to_shape<'a, T: Float>(operand: impl IntoOperand<'a, T>, shape: &[usize]) -> Result<ArrayD<T>> {
-    sum_to(operand.into_operand()?.input(), shape)
+    sum_to(operand.into_operand()?.plain()?.input(), shape)
 }

@@ -1,12 +1,19 @@
 #![doc = include_str!("../README.md")]
 // The lower layers hold helpers that only the optional modules call.
-#![cfg_attr(not(all(feature = "compose", feature = "fit", feature = "monte-carlo")), allow(dead_code, unused_imports))]
+#![cfg_attr(
+    not(all(feature = "compose", feature = "fit", feature = "monte-carlo", feature = "nuts")),
+    allow(dead_code, unused_imports)
+)]
 
+#[cfg(feature = "model")]
+pub mod autodiff;
 mod broadcast;
 mod column;
 #[cfg(feature = "compose")]
 mod compose;
 mod constraint;
+#[cfg(feature = "model")]
+pub mod diagnostics;
 mod distribution;
 #[cfg(feature = "compose")]
 mod divergence;
@@ -16,15 +23,23 @@ mod family;
 #[cfg(feature = "fit")]
 mod fit;
 mod float;
+#[cfg(feature = "model")]
+mod graph;
 mod kernel;
 #[allow(missing_docs, reason = "public only for the macros")]
 mod law;
 mod linalg;
 pub mod math;
+#[cfg(feature = "model")]
+pub mod matrix;
+#[cfg(feature = "model")]
+pub mod model;
 #[cfg(feature = "monte-carlo")]
 pub mod monte_carlo;
 mod numeric;
 mod plan;
+#[cfg(feature = "plot")]
+pub mod plot;
 mod random;
 mod shape;
 mod simd;

@@ -97,7 +97,7 @@ fn masked<F: Masks, T: Float>(row: &Row<T>) -> Row<T> {
 pub struct Loop<V, L> {
     vector: V,
     lone: L,
-    used: u16,
+    pub(crate) used: u16,
     pub(crate) shared: u16,
 }
 
@@ -311,6 +311,17 @@ impl<T: Float> Kernel<T> {
     }
 }
 
+impl Kernel<f64> {
+    /// The value and the slopes for each number of the inputs, which stretch to `shape`.
+    #[inline]
+    pub(crate) fn terms<'t>(&self, inputs: &[Column<'t>], shape: [usize; 2]) -> Terms<'t, f64> {
+        match &self.slopes[0] {
+            Some(first) => self.finished_slopes(first, inputs, shape),
+            None => self.careful.all_slopes(inputs, shape),
+        }
+    }
+}
+
 impl Careful {
     #[inline]
     fn rooms<'t, T: Float>(&self, tape: &Tape<'t>, [rows, width]: [usize; 2]) -> Rooms<'t, T> {
@@ -431,6 +442,11 @@ macro_rules! formula {
     // In the distribution's own float type.
     ($float:ty: [$($inputs:tt)+] => $body:expr) => { $crate::formula!(@with $float, of, [$($inputs)+] $body) };
     (@with $float:ty, $compile:ident, [$($varied:ident $(= $of:expr)?),* $(; $($fixed:ident $(= $given:expr)?),+)?] $body:expr) => {{
+        $crate::formula!(@declare [$($varied),* $(; $($fixed),+)?] $body);
+        $crate::__private::Kernel::<$float>::$compile::<Body, COUNT>()
+            .apply(&[$($crate::formula!(@input $varied $(= $of)?),)* $($($crate::formula!(@input $fixed $(= $given)?)),+)?])
+    }};
+    (@declare [$($varied:ident),* $(; $($fixed:ident),+)?] $body:expr) => {
         const VARIED: usize = <[&str]>::len(&[$(stringify!($varied)),*]);
         const COUNT: usize = VARIED $(+ [$(stringify!($fixed)),+].len())?;
         struct Body;
@@ -443,9 +459,7 @@ macro_rules! formula {
                 $body
             }
         }
-        $crate::__private::Kernel::<$float>::$compile::<Body, COUNT>()
-            .apply(&[$($crate::formula!(@input $varied $(= $of)?),)* $($($crate::formula!(@input $fixed $(= $given)?)),+)?])
-    }};
+    };
     (@input $name:ident) => { $name };
     (@input $name:ident = $column:expr) => { $column };
 }

@@ -3,12 +3,12 @@
 use crate::column::Column;
 use crate::constraint::Domain;
 use crate::distribution::Batch;
-use crate::engine::Operand;
+use crate::engine::{Operand, Vigil};
 use crate::error::{ensure, error};
 use crate::law::{Kind, SharedLaw, clamp};
 use crate::math::{floor, indicator};
-use crate::plan::{Effort, Plan, Slot, Stage, joint_batch};
-use crate::shape::{Shape, unravel};
+use crate::plan::{Effort, Slot, Tile, check_slots, first_marked};
+use crate::shape::Shape;
 use crate::{Float, Result, broadcast_shapes, formula};
 
 /// Checks that `base` draws single numbers, and gives the batch shape that it has with the wrapper's own parameters.
@@ -24,17 +24,6 @@ pub(super) fn univariate_batch<T: Float>(
         "{wrapper}: the base must draw single numbers, but {name} has event shape {event:?}"
     );
     broadcast_shapes(&[shape, first, second]).map_err(|error| error.within(wrapper))
-}
-
-/// The index of the first distinct set of parameters for which `stage` gives a number other than 0.
-pub(super) fn first_marked<T: Float>(
-    slots: &[Slot<'_, T>],
-    effort: Effort,
-    stage: &Stage<'_>,
-) -> Result<Option<Shape>> {
-    let slots: Vec<_> = slots.iter().map(Slot::distinct).collect();
-    let shape = joint_batch(&slots, &mut (0..slots.len()), &|_| false)?;
-    Ok(Plan::new(&shape, &slots, &[], effort).find(stage)?.map(|(position, _)| Shape(unravel(position, &shape))))
 }
 
 /// A base whose `count` slots are followed by `low` and `high`.
@@ -65,7 +54,7 @@ impl<'a, T: Float> Draft<'a, T> {
         if matches!(bounds.each_ref().map(Operand::as_scalar), [Some(low), Some(high)] if low < high) {
             return Ok(draft);
         }
-        draft.refuse(draft.inner.count, "hold no number", &|tile| {
+        draft.refuse((draft.inner.count, Vigil::Always), "hold no number", |tile| {
             Ok(formula!(T: [; low = tile.slots[0], high = tile.slots[1]] => {
                 indicator((low > high) | (low == f64::INFINITY) | (high == f64::NEG_INFINITY))
             }))
@@ -74,13 +63,20 @@ impl<'a, T: Float> Draft<'a, T> {
     }
 
     /// Fails, naming the batch index and the bounds, where `marks` is not 0. It is given the slots from `first` on.
-    pub fn refuse(&self, first: usize, fault: &str, marks: &Stage<'_>) -> Result<()> {
-        let Some(found) = first_marked(&self.slots[first..], Effort::of(1), marks)? else { return Ok(()) };
-        let index = Shape::joined(&[&vec![0; self.shape.len() - found.len()], &found]);
-        let bound =
-            |k: usize| self.slots[self.inner.count + k].as_parameter().map(|own| own.operand.input().get(&index));
-        let [low, high] = [0, 1].map(|k| bound(k).expect("the bounds are parameters"));
-        Err(error!(InvalidParameter, "{}: the bounds {low:?} and {high:?} at batch index {index:?} {fault}", self.name))
+    pub fn refuse(
+        &self,
+        (first, vigil): (usize, Vigil),
+        fault: &'static str,
+        marks: impl for<'t> Fn(Tile<'t>) -> Result<Column<'t>> + Send + Sync + 'static,
+    ) -> Result<()> {
+        let (name, rank, low) = (self.name, self.shape.len(), self.inner.count - first);
+        check_slots(&self.slots[first..], vigil, move |slots| {
+            let Some(found) = first_marked(slots, Effort::of(1), &marks)? else { return Ok(()) };
+            let index = Shape::joined(&[&vec![0; rank - found.len()], &found]);
+            let bound = |k: usize| slots[low + k].as_parameter().map(|own| own.operand.input().get(&index));
+            let [low, high] = [0, 1].map(|k| bound(k).expect("the bounds are parameters"));
+            Err(error!(InvalidParameter, "{name}: the bounds {low:?} and {high:?} at batch index {index:?} {fault}"))
+        })
     }
 }
 

@@ -3,7 +3,7 @@
 use super::bounded::{Bounded, Draft};
 use crate::column::Column;
 use crate::distribution::{Batch, sampler};
-use crate::engine::{IntoOperand, Operand};
+use crate::engine::{IntoOperand, Operand, Vigil};
 use crate::law::{Kind, Law, Noise, Part, Points, Rule, Sampler, Statistic, Traits, Work};
 use crate::math::{Real, Side, exp, floor, indicator, max, min, select};
 use crate::plan::Effort;
@@ -45,7 +45,7 @@ impl<'a, T: Float> Censored<'a, T> {
     fn build(base: Batch<'a, T>, bounds: [Operand<'a, T>; 2]) -> Result<Self> {
         let draft = Draft::new(NAME, base, bounds)?;
         if draft.inner.kind == Kind::Discrete {
-            draft.refuse(draft.inner.count, "must be whole numbers, since the base is discrete", &|tile| {
+            draft.refuse((draft.inner.count, Vigil::Always), "must be whole numbers, since the base is discrete", |tile| {
                 Ok(formula!(scalar [; low = tile.slots[0], high = tile.slots[1]] => indicator((floor(low) != low) | (floor(high) != high))))
             })?;
         }

@@ -1,12 +1,12 @@
 //! The image of a distribution under a bijection.
 
-use super::bounded::first_marked;
 use super::image::Image;
 use crate::constraint::Region;
 use crate::distribution::Batch;
+use crate::engine::Vigil;
 use crate::error::{ensure, error};
 use crate::law::{Kind, Law, Work};
-use crate::plan::{Derive, Slot};
+use crate::plan::{Derive, Slot, check_slots, first_marked};
 use crate::shape::Shape;
 use crate::transform::Transform;
 use crate::transform::step::Way;
@@ -74,8 +74,12 @@ impl<'a, T: Float> Transformed<'a, T> {
             is_univariate: event.is_empty() && image.is_empty(),
         };
         // Finding the bounds shows whether the base's support leaves the transform's domain.
-        first_marked(&slots, law.effort(Work::Density), &|tile| {
-            law.bounds(tile.slots).map(|_| tile.tape.constant(0.0))
+        let own = law.clone();
+        check_slots(&slots, Vigil::Always, move |slots| {
+            first_marked(slots, own.effort(Work::Density), &|tile| {
+                own.bounds(tile.slots).map(|_| tile.tape.constant(0.0))
+            })
+            .map(drop)
         })?;
         if law.is_univariate {
             let own = law.clone();

@@ -3,12 +3,12 @@
 use super::bounded::{Bounded, Draft};
 use crate::column::Column;
 use crate::distribution::{Batch, Call, Core};
-use crate::engine::{IntoOperand, Operand};
+use crate::engine::{IntoOperand, Operand, Vigil};
 use crate::law::{
     Cut, Goal, Kind, Law, Noise, Part, Points, Rule, Statistic, Traits, Window, Work, clamp, from_smaller, keep_between,
 };
 use crate::math::{Side, indicator, is_finite, min, select};
-use crate::plan::{Derive, Effort, Plan, Slot};
+use crate::plan::{Derive, Effort, Plan, Slot, is_recorded};
 use crate::random::variates::SignedTail;
 use crate::shape::Shape;
 use crate::{Distribution, Float, Result, formula};
@@ -56,10 +56,14 @@ impl<'a, T: Float> Truncated<'a, T> {
             Ok(Column::concatenate(&[from.lower, from.upper, to.lower, to.upper, log_mass]))
         }));
         draft.slots.push(Slot::table(&[LOG_MASS + 1], [own, own], u64::MAX, derive));
-        let values = Plan::new(&[], &draft.slots, &[], draft.inner.base.effort(Work::Tail).times(4)).tabulate(own)?;
-        draft.slots[own].store(values);
-        draft.refuse(0, "have no mass between them", &|tile| {
-            Ok(formula!([; log = tile.slots[own].get(LOG_MASS)] => indicator(!is_finite(log))))
+        if !is_recorded(&draft.slots, own) {
+            let values =
+                Plan::new(&[], &draft.slots, &[], draft.inner.base.effort(Work::Tail).times(4)).tabulate(own)?;
+            draft.slots[own].store(values);
+        }
+        let law = Conditioned(draft.inner.clone());
+        draft.refuse((0, Vigil::OnFailure), "have no mass between them", move |tile| {
+            Ok(formula!([; log = law.window(tile.slots)?.1.log_mass] => indicator(!is_finite(log))))
         })?;
         Ok(Self(Batch::of(draft.shape, Shape::default(), draft.slots, Conditioned(draft.inner))))
     }

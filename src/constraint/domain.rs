@@ -1,6 +1,6 @@
 //! The values that a parameter may take.
 
-use crate::engine::{Operand, check_each};
+use crate::engine::{Operand, Vigil, check_each};
 use crate::{ErrorKind, Float, Result};
 
 /// The values that a parameter may take, for [`family!`](crate::family!). None includes NaN.
@@ -71,6 +71,10 @@ impl Domain {
     fn scan<T: Float>(self, names: (&'static str, &'static str), operand: &Operand<'_, T>) -> Result<()> {
         let (low, high, rule) = self.limits();
         let kind = ErrorKind::InvalidParameter;
+        if let Some(recorded) = operand.recorded() {
+            let vigil = Vigil::Within([low, high].map(T::widen));
+            return recorded.defer(&[operand], vigil, Box::new(move |own| self.scan(names, own[0])));
+        }
         if self.is_whole() {
             check_each(kind, names, operand, rule, move |value| {
                 (value >= low) & (value <= high) & (value.floor() == value)

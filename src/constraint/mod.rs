@@ -6,8 +6,8 @@ mod inside;
 pub use domain::Domain;
 pub(crate) use inside::{keep_inside, next_down, next_up};
 
-use crate::engine::{IntoOperand, Operand, filled, filled_vec, map, to_owned};
-use crate::error::ensure;
+use crate::engine::{IntoOperand, Operand, Vigil, check_or_defer, filled, filled_vec, map, to_owned};
+use crate::error::{ensure, error};
 use crate::float::epsilon;
 use crate::shape::{Shape, unravel};
 use crate::{Float, Result, broadcast_shapes, linalg};
@@ -84,18 +84,16 @@ impl<'a, T: Float> Constraint<'a, T> {
     }
 
     fn checked(low: Operand<'a, T>, high: Operand<'a, T>, whole: bool) -> Result<Self> {
-        let ordered = map([low.input(), high.input()], 1, |[low, high]| {
-            low <= high && low < T::infinity() && high > T::neg_infinity()
-        })?;
-        if let Some(at) = ordered.iter().position(|ordered| !ordered) {
+        broadcast_shapes(&[low.shape(), high.shape()])?;
+        check_or_defer(&[&low, &high], Vigil::OnFailure, |ends| {
+            let [low, high] = [ends[0].input(), ends[1].input()];
+            let ordered =
+                map([low, high], 1, |[low, high]| low <= high && low < T::infinity() && high > T::neg_infinity())?;
+            let Some(at) = ordered.iter().position(|ordered| !ordered) else { return Ok(()) };
             let index = unravel(at, ordered.shape());
-            let (low, high) = (low.input().get(&index), high.input().get(&index));
-            ensure!(
-                false,
-                InvalidParameter,
-                "Constraint: the interval from {low} to {high} at index {index:?} is empty"
-            );
-        }
+            let (low, high) = (low.get(&index), high.get(&index));
+            Err(error!(InvalidParameter, "Constraint: the interval from {low} to {high} at index {index:?} is empty"))
+        })?;
         Ok(Self { ends: [low, high], ..Self::of(if whole { Region::WholeInterval } else { Region::Interval }) })
     }
 
@@ -183,7 +181,8 @@ impl<'a, T: Float> Constraint<'a, T> {
 
     /// Whether each value is in the set. The event's axes are dropped from the shape.
     pub fn check<'x>(&self, value: impl IntoOperand<'x, T>) -> Result<ArrayD<bool>> {
-        let value = value.into_operand()?;
+        let value = value.into_operand()?.plain()?;
+        self.ends.iter().try_for_each(Operand::require_plain)?;
         let (shape, rank) = (value.shape(), self.event_rank());
         ensure!(
             shape.len() >= rank,

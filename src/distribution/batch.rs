@@ -115,6 +115,10 @@ impl<T: Float> Core<T> for Batch<'_, T> {
         &*self.law.0
     }
 
+    fn kept_law(&self) -> Arc<Self::Law> {
+        self.law.0.clone()
+    }
+
     fn dyn_law(&self) -> &(dyn Law<T> + Sync) {
         &*self.law.0
     }

@@ -36,11 +36,11 @@ impl<'c, T: Float> Call<'c, T> {
         Self { axes, shape: axes.batch, slots, arguments: &[], result: None, effort, flat: None, phase: None, stage }
     }
 
-    fn plan<'p>(&'p self, job: &'p [usize]) -> Plan<'p, T> {
+    pub fn plan<'p>(&'p self, job: &'p [usize]) -> Plan<'p, T> {
         Plan { phase: self.phase.unwrap_or(0), ..Plan::new(job, self.slots, self.arguments, self.effort) }
     }
 
-    fn job(&self) -> Shape {
+    pub fn job(&self) -> Shape {
         Shape::joined(&[self.shape, self.axes.joined_axes()])
     }
 

@@ -75,6 +75,7 @@ pub fn lift<'a, T: Float, S, E: Display, F: Fn([T; N]) -> Result<S, E> + Sync, c
     build: F,
 ) -> Result<Lifted<'a, T, F, N>> {
     let parameters = parameters.into_operands()?;
+    parameters.iter().try_for_each(Operand::require_plain)?;
     Ok(Lifted { batch: broadcast_shapes(&parameters.each_ref().map(Operand::shape))?, parameters, build })
 }
 

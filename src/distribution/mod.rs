@@ -208,7 +208,7 @@ pub trait Distribution<T: Float = f64>: Raw<T> + Clone {
     ///
     /// A point near 1 keeps its distance from 1, which rounding it to `f32` for [`icdf`](Self::icdf) would lose.
     fn transform_uniform<'x>(&self, points: impl IntoOperand<'x, f64>) -> Result<ArrayD<T>> {
-        let points = points.into_operand()?;
+        let points = points.into_operand()?.plain()?;
         questions::check_levels(self.raw().axes().name, Side::CDF, &points)?;
         let tails = map([points.input()], 1, |[u]| T::narrow(if u > 0.5 { -(1.0 - u) } else { u.abs() }))?;
         questions::nearer_quantiles(self.raw(), &Operand::owned(tails), |call| call.array())

@@ -80,23 +80,29 @@ pub(crate) fn tails<T: Float, R>(
     )
 }
 
-pub(super) fn masses<T: Float, R>(
+pub(crate) fn masses<T: Float, R>(
     core: &impl Core<T>,
     ends: [&Operand<'_, T>; 2],
     answer: impl Answer<T, R>,
 ) -> Result<R> {
     require_univariate(core.axes(), "tail probabilities")?;
     let law = core.dyn_law();
-    let stage: &Stage<'_> = &|Tile { slots, arguments, .. }| {
-        let log_mass = <dyn Law<T>>::window(law, slots, [arguments[0], arguments[1]])?.log_mass;
-        Ok(
-            formula!(T: [log_mass; low = arguments[0], high = arguments[1]] => select(is_nan(low) | is_nan(high), low + high, log_mass)),
-        )
-    };
-    at_values(core, &ends, (law.effort(Work::Tail).and(law.effort(Work::Tail)), Some(f64::NEG_INFINITY)), stage, answer)
+    let effort = law.effort(Work::Tail).and(law.effort(Work::Tail));
+    at_values(core, &ends, (effort, Some(f64::NEG_INFINITY)), &|tile| log_masses(law, tile), answer)
 }
 
-pub(super) fn check_levels<T: Float>(family: &'static str, side: Side, level: &Operand<'_, T>) -> Result<()> {
+/// The stage of [`masses`].
+pub(crate) fn log_masses<'t, T: Float>(
+    law: &dyn Law<T>,
+    Tile { slots, arguments, .. }: Tile<'t>,
+) -> Result<Column<'t>> {
+    let log_mass = <dyn Law<T>>::window(law, slots, [arguments[0], arguments[1]])?.log_mass;
+    Ok(
+        formula!(T: [log_mass; low = arguments[0], high = arguments[1]] => select(is_nan(low) | is_nan(high), low + high, log_mass)),
+    )
+}
+
+pub(crate) fn check_levels<T: Float>(family: &'static str, side: Side, level: &Operand<'_, T>) -> Result<()> {
     let (name, low, high, rule) = match side.log {
         true => ("the log-probability", T::neg_infinity(), T::zero(), "at most 0"),
         false => ("the probability", T::zero(), T::one(), "between 0 and 1"),
@@ -104,7 +110,7 @@ pub(super) fn check_levels<T: Float>(family: &'static str, side: Side, level: &O
     check_each(ErrorKind::InvalidValue, (family, name), level, rule, move |level| !((level < low) | (level > high)))
 }
 
-pub(super) fn quantiles<T: Float, R>(
+pub(crate) fn quantiles<T: Float, R>(
     core: &impl Core<T>,
     side: Side,
     level: &Operand<'_, T>,
@@ -123,7 +129,7 @@ pub(super) fn quantiles<T: Float, R>(
 }
 
 /// Quantiles at levels that are the smaller tail, with a minus sign if that is the upper one.
-pub(super) fn nearer_quantiles<T: Float, R>(
+pub(crate) fn nearer_quantiles<T: Float, R>(
     core: &impl Core<T>,
     tails: &Operand<'_, T>,
     answer: impl Answer<T, R>,
@@ -161,7 +167,7 @@ fn summarized<T: Float, R>(
     core.with_slots(|slots| answer(Call { result, ..Call::new(axes, slots, effort, stage) }))
 }
 
-pub(super) fn statistic<T: Float, R>(
+pub(crate) fn statistic<T: Float, R>(
     core: &impl Core<T>,
     statistic: Statistic,
     answer: impl Answer<T, R>,
@@ -171,7 +177,7 @@ pub(super) fn statistic<T: Float, R>(
 }
 
 /// [`statistic`] for a gradient.
-pub(super) fn summary<T: Float, R>(core: &impl Core<T>, statistic: Statistic, answer: impl Answer<T, R>) -> Result<R> {
+pub(crate) fn summary<T: Float, R>(core: &impl Core<T>, statistic: Statistic, answer: impl Answer<T, R>) -> Result<R> {
     let law = core.dyn_law();
     summarized(core, statistic, &|tile| <dyn Law<T>>::summary(law, tile.slots, statistic), answer)
 }

@@ -9,6 +9,7 @@ use crate::plan::{Rebatch, Slot};
 use crate::shape::Shape;
 use crate::{Float, Result, broadcast_shapes};
 use std::fmt;
+use std::sync::Arc;
 
 /// The private half of [`Distribution`](super::Distribution): a type is a name for its [`Core`].
 #[doc(hidden)]
@@ -30,12 +31,15 @@ pub trait Raw<T: Float>: fmt::Debug + Send + Sync + Sized {
 /// There are two. A univariate family's allocates nothing and knows its law's type, so a program compiles only the
 /// kernels that it calls. Every other distribution's is a [`Batch`].
 pub trait Core<T: Float>: Clone {
-    type Law: Law<T> + Sync + ?Sized;
+    type Law: Law<T> + Send + Sync + ?Sized + 'static;
     type Lone: Lone;
 
     fn axes(&self) -> Axes<'_>;
 
     fn law(&self) -> &Self::Law;
+
+    /// The same law, for a tape to keep.
+    fn kept_law(&self) -> Arc<Self::Law>;
 
     /// The same law, for steps that any law shares.
     fn dyn_law(&self) -> &(dyn Law<T> + Sync);

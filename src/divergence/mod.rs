@@ -6,7 +6,7 @@ mod across;
 pub(crate) mod calls;
 mod estimate;
 mod events;
-mod pair;
+pub(crate) mod pair;
 mod registry;
 mod standard;
 mod within;

@@ -8,7 +8,7 @@ use crate::distribution::{Axes, Call, Core};
 use crate::engine::{Operand, map};
 use crate::error::{ensure, error};
 use crate::law::Structure;
-use crate::plan::{Content, Effort, Slot, Stage};
+use crate::plan::{Content, Effort, Slot, Stage, Tile, stage};
 use crate::shape::{Shape, size};
 use crate::{Error, Float, Result, broadcast_shapes};
 use smallvec::SmallVec;
@@ -21,7 +21,7 @@ pub(super) fn joint_batch(p: Axes<'_>, q: Axes<'_>) -> Result<Shape> {
     broadcast_shapes(&[p.batch, q.batch]).map_err(|error| error.within("KL divergence"))
 }
 
-pub(super) struct Pair<'p, 'd, T> {
+pub(crate) struct Pair<'p, 'd, T> {
     batch: Shape,
     /// The axes that the divergences of the two families are summed over.
     summed: Shape,
@@ -95,49 +95,54 @@ impl<T: Float> Pair<'_, '_, T> {
     }
 
     pub fn call<R>(&mut self, answer: impl Answer<T, R>) -> Result<R> {
+        let (effort, stage) = self.prepare()?;
+        answer(self.with_stage(effort, &stage))
+    }
+
+    pub fn with_stage<'c>(&'c self, effort: Effort, stage: &'c Stage<'c>) -> Call<'c, T> {
+        let axes = Axes { name: "KL divergence", batch: &self.batch, event: &self.summed, joined: self.summed.len() };
+        Call { flat: Some(f64::INFINITY), ..Call::new(axes, self.slots, effort, stage) }
+    }
+
+    /// Finds the formula, and adds any table that it reads to the slots.
+    #[allow(clippy::type_complexity)]
+    pub fn prepare(
+        &mut self,
+    ) -> Result<(Effort, impl for<'t> Fn(Tile<'t>) -> Result<Column<'t>> + Send + Sync + use<T>)> {
         let (names, [first, second]) = (self.names, self.places.clone());
-        let (mut effort, mut by_events) = (Effort::of(4), None);
-        if let Some(found) =
-            events::Formula::find(&self.families, [&self.slots[first.clone()], &self.slots[second.clone()]])?
-        {
-            let table = found.table([first.clone(), second.clone()], self.slots.len());
-            self.slots.extend(table);
-            by_events = Some(found);
-        }
-        let (ids, slots) = (self.families.each_ref().map(Structure::family), &**self.slots);
+        let by_events =
+            events::Formula::find(&self.families, [&self.slots[first.clone()], &self.slots[second.clone()]])?;
+        let table = by_events.as_ref().and_then(|found| found.table(self.places.clone(), self.slots.len()));
+        self.slots.extend(table);
+        let ids = self.families.each_ref().map(Structure::family);
         let standards = ids.map(|id| id.and_then(standard::Reading::of));
-        if standards.iter().any(Option::is_none) {
-            effort = effort.times(
-                slots
-                    .iter()
-                    .filter(|slot| slot.as_parameter().is_some())
-                    .map(|slot| size(&slot.event))
-                    .max()
-                    .unwrap_or(1),
-            );
-        }
-        let stage: &Stage<'_> = &|tile| {
-            let (p, q) = (&tile.slots[first.clone()], &tile.slots[second.clone()]);
-            let built_in = match (&by_events, standards) {
-                (Some(formula), _) => Some(formula.apply([p, q], tile.slots[tile.slots.len() - 1])),
-                (_, [Some(own), Some(other)]) => standard::divergence::<T>(own.read(p), other.read(q)),
-                _ => None,
-            };
-            let registered = || {
-                let formula = registry::find([ids[0]?.0, ids[1]?.0])?;
-                formula(Parameters::new(&slots[first.clone()], p), Parameters::new(&slots[second.clone()], q))
-                    .map(Column::sum)
-            };
-            built_in.or_else(registered).ok_or_else(|| no_closed_form(names))
-        };
-        let is_known = by_events.is_some()
-            || standards.iter().all(Option::is_some)
-            || ids[0].zip(ids[1]).is_some_and(|(p, q)| registry::find([p.0, q.0]).is_some());
-        if !is_known {
+        let is_standard = standards.iter().all(Option::is_some);
+        let registered = ids[0]
+            .zip(ids[1])
+            .and_then(|(p, q)| registry::find([p.0, q.0]))
+            .map(|formula| (formula, Parameters::names(self.slots)));
+        if by_events.is_none() && !is_standard && registered.is_none() {
             return Err(no_closed_form(names));
         }
-        let axes = Axes { name: "KL divergence", batch: &self.batch, event: &self.summed, joined: self.summed.len() };
-        answer(Call { flat: Some(f64::INFINITY), ..Call::new(axes, slots, effort, stage) })
+        let widths = self.slots.iter().filter(|slot| slot.as_parameter().is_some()).map(|slot| size(&slot.event));
+        let effort = if is_standard { Effort::of(4) } else { Effort::of(4).times(widths.max().unwrap_or(1)) };
+        Ok((
+            effort,
+            stage(move |tile| {
+                let (p, q) = (&tile.slots[first.clone()], &tile.slots[second.clone()]);
+                let built_in = match (&by_events, standards) {
+                    (Some(formula), _) => Some(formula.apply([p, q], tile.slots[tile.slots.len() - 1])),
+                    (_, [Some(own), Some(other)]) => standard::divergence::<T>(own.read(p), other.read(q)),
+                    _ => None,
+                };
+                let by_user = || {
+                    let (formula, names) = registered.as_ref()?;
+                    formula(Parameters::new(&names[first.clone()], p), Parameters::new(&names[second.clone()], q))
+                        .map(Column::sum)
+                };
+                built_in.or_else(by_user).ok_or_else(|| no_closed_form(names))
+            }),
+        ))
     }
 }
 
@@ -149,6 +154,12 @@ fn no_closed_form([p, q]: [&str; 2]) -> Error {
 /// Whether two transforms have the same parameters.
 fn are_equal<T: Float>(own: &[Slot<'_, T>], other: &[Slot<'_, T>]) -> bool {
     own.iter().filter_map(Slot::as_parameter).zip(other.iter().filter_map(Slot::as_parameter)).all(|(own, other)| {
+        if let Some((first, second)) = own.operand.recorded().zip(other.operand.recorded()) {
+            return own.name == other.name
+                && first.is_same_as(second)
+                && own.operand.shape() == other.operand.shape()
+                && own.operand.layout() == other.operand.layout();
+        }
         let same =
             map([own.operand.distinct().input(), other.operand.distinct().input()], 1, |[own, other]| own == other);
         own.name == other.name && same.is_ok_and(|all| all.iter().all(|&same| same))

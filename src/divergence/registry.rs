@@ -52,12 +52,21 @@ pub(super) fn find(pair: [TypeId; 2]) -> Option<KlFormula> {
 pub struct Parameters<'t>(&'t [(&'t [u8], Column<'t>)]);
 
 impl<'t> Parameters<'t> {
-    pub(super) fn new<T: Float>(slots: &[Slot<'_, T>], columns: &[Column<'t>]) -> Self {
+    /// Each slot's name, without its path. No parameter's name matches a table's.
+    pub(super) fn names<T: Float>(slots: &[Slot<'_, T>]) -> Vec<String> {
+        let name = |slot: &Slot<'_, T>| {
+            slot.as_parameter().and_then(|own| own.name.rsplit('.').next()).unwrap_or(".").to_owned()
+        };
+        slots.iter().map(name).collect()
+    }
+
+    pub(super) fn new(names: &[String], columns: &[Column<'t>]) -> Self {
         let arena = columns[0].tape().arena;
-        Self(arena.list(slots.len(), |i| {
-            let name = slots[i].as_parameter().and_then(|own| own.name.rsplit('.').next()).unwrap_or(".");
-            (&*arena.blank(name.len()).copy(name.as_bytes()).into_slice(), columns[i])
-        }))
+        Self(
+            arena.list(names.len(), |i| {
+                (&*arena.blank(names[i].len()).copy(names[i].as_bytes()).into_slice(), columns[i])
+            }),
+        )
     }
 
     /// The parameter with this name, if the constructor that was used has one.

@@ -99,6 +99,17 @@ impl Arena {
         self.room(1)[0].write(value)
     }
 
+    /// A list of `len` places that are empty.
+    #[inline]
+    #[allow(clippy::mut_from_ref, reason = "no memory is handed out twice")]
+    pub(crate) fn nones<A>(&self, len: usize) -> &mut [Option<A>] {
+        const { assert!(!std::mem::needs_drop::<A>()) };
+        let room = self.room::<Option<A>>(len);
+        room.iter_mut().for_each(|place| _ = place.write(None));
+        // SAFETY: every place has been written.
+        unsafe { &mut *(std::ptr::from_mut(room) as *mut [Option<A>]) }
+    }
+
     #[cold]
     fn grow(&self, bytes: usize) {
         let take_fitting = |spare: &RefCell<Vec<Chunk>>| {

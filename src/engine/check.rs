@@ -1,6 +1,6 @@
 //! Finding the element of an array that breaks a rule.
 
-use super::{Input, Operand, for_tiles};
+use super::{Input, Operand, Vigil, check_or_defer, for_tiles};
 use crate::shape::{PerAxis, Shape, unravel};
 use crate::{Error, ErrorKind, Float, Result, simd};
 
@@ -10,12 +10,12 @@ pub(crate) fn check_each<T: Float>(
     names: (&'static str, &'static str),
     operand: &Operand<'_, T>,
     rule: &'static str,
-    follows: impl Fn(T) -> bool + Copy,
+    follows: impl Fn(T) -> bool + Copy + Send + Sync + 'static,
 ) -> Result<()> {
-    match first_misfit(operand.input(), follows) {
+    check_or_defer(&[operand], Vigil::Always, move |own| match first_misfit(own[0].input(), follows) {
         Some((index, value)) => Err(Error::element(kind, names, &index, value, rule)),
         None => Ok(()),
-    }
+    })
 }
 
 /// The index and value of the first element that does not pass `test`, which runs as a vector kernel.

@@ -113,3 +113,10 @@ fn fill_rows<A>(out: &mut [A], listing: Listing<'_>, value: impl Fn(isize, usize
         _ => in_pieces::<A, { SHORT / 2 }>(out, listing, value),
     }
 }
+
+impl<T: crate::Float> Gather<T> {
+    /// Reads no memory, and gives NaN.
+    pub(super) fn nothing() -> Self {
+        Self(|_, _, _, out| out.fill(MaybeUninit::new(T::nan())))
+    }
+}

@@ -3,7 +3,7 @@
 use super::gather::Gather;
 use super::input::strided_view;
 use super::walk::row_major;
-use super::{Input, to_owned};
+use super::{Input, Recorded, lost_gradient, to_owned};
 use crate::shape::{PerAxis, Shape, check_stretch, per_axis};
 use crate::{Float, Result};
 use ndarray::{ArrayD, ArrayViewD, CowArray, IxDyn};
@@ -28,7 +28,13 @@ pub struct Operand<'a, T = f64> {
 #[derive(Clone)]
 enum Storage<T> {
     Inline([T; INLINE]),
-    Memory { start: *const u8, foreign: Option<(Gather<T>, usize)>, _owner: Option<Arc<dyn Send + Sync>> },
+    Memory {
+        start: *const u8,
+        foreign: Option<(Gather<T>, usize)>,
+        _owner: Option<Arc<dyn Send + Sync>>,
+    },
+    /// A `Var`, whose numbers count as lying in row-major order. To any reader they are NaN.
+    Recorded(Arc<dyn Recorded<T>>),
 }
 
 // SAFETY: the pointer is a shared borrow of plain numbers, or points into `_owner`, which is `Send + Sync`.
@@ -91,6 +97,42 @@ impl<'a, T: Float> Operand<'a, T> {
         }
     }
 
+    pub(crate) fn of_recorded(numbers: Arc<dyn Recorded<T>>, shape: Shape) -> Self {
+        Self { storage: Storage::Recorded(numbers), offset: 0, strides: row_major(&shape), shape, borrow: PhantomData }
+    }
+
+    /// The `Var` that it stands for, if any.
+    #[inline]
+    pub(crate) fn recorded(&self) -> Option<&dyn Recorded<T>> {
+        if let Storage::Recorded(numbers) = &self.storage { Some(&**numbers) } else { None }
+    }
+
+    /// Itself, or `value` in the same shape if it stands for a `Var`.
+    pub(crate) fn or_made_up(&self, value: f64) -> Self {
+        let strides = PerAxis::from_elem(0, self.shape.len());
+        if self.recorded().is_some() {
+            Self::inline([T::narrow(value); INLINE], self.shape.clone(), strides)
+        } else {
+            self.clone()
+        }
+    }
+
+    /// Where its first element lies in its storage, and its strides.
+    pub(crate) fn layout(&self) -> (isize, &[isize]) {
+        (self.offset, &self.strides)
+    }
+
+    /// Fails if it stands for a `Var`. Every call that reads an operand outside a plan must ask first.
+    #[inline]
+    pub(crate) fn require_plain(&self) -> Result<()> {
+        if self.recorded().is_some() { Err(lost_gradient()) } else { Ok(()) }
+    }
+
+    /// Itself, unless it [stands for a `Var`](Self::require_plain).
+    pub(crate) fn plain(self) -> Result<Self> {
+        self.require_plain().map(|()| self)
+    }
+
     /// The lengths of the axes. A scalar has none.
     #[inline]
     pub fn shape(&self) -> &[usize] {
@@ -99,6 +141,7 @@ impl<'a, T: Float> Operand<'a, T> {
 
     /// The elements as an array: a view if they are stored as `T`, and a converted copy otherwise.
     pub fn to_array(&self) -> Result<CowArray<'_, T, IxDyn>> {
+        self.require_plain()?;
         match self.view() {
             Some(view) => Ok(view.into()),
             None => to_owned(self.input(), &self.shape).map(CowArray::from),
@@ -110,6 +153,7 @@ impl<'a, T: Float> Operand<'a, T> {
         let (start, foreign) = match &self.storage {
             Storage::Inline(values) => (values.as_ptr().cast(), None),
             Storage::Memory { start, foreign, .. } => (*start, *foreign),
+            Storage::Recorded(_) => (std::ptr::dangling::<T>().cast(), Some((Gather::nothing(), 0))),
         };
         let size = foreign.map_or(size_of::<T>(), |(_, size)| size);
         (start.wrapping_offset(self.offset * size as isize), foreign.map(|(gather, _)| gather))
@@ -144,7 +188,7 @@ impl<'a, T: Float> Operand<'a, T> {
         if self.origin().1.is_none() {
             return Ok(self);
         }
-        let distinct = self.distinct();
+        let distinct = self.distinct().plain()?;
         Self::owned(to_owned(distinct.input(), &distinct.shape)?).stretched(&self.shape)
     }
 

@@ -15,7 +15,7 @@ thread_local! {
 }
 
 /// How many threads a job that starts here may use.
-fn thread_count() -> usize {
+pub(crate) fn thread_count() -> usize {
     // Left to itself, rayon panics if the system cannot start its global pool. An error without a source says only that
     // the pool exists already.
     static HAS_GLOBAL_POOL: LazyLock<bool> =

@@ -39,7 +39,7 @@ pub trait Fit<T: Float = f64>: batch::Fittable<T> {
 
     /// [`fit`](Self::fit) with weights, fixed parameters or starting values.
     fn fit_with<'x>(data: impl IntoOperand<'x, T>, axis: Axis, options: &FitOptions<'_, T>) -> Result<Fitted<Self, T>> {
-        let data = data.into_operand()?;
+        let data = data.into_operand()?.plain()?;
         let estimates = batch::fit(&Self::model(&data, options)?, &data, axis, options)?;
         Ok(Fitted { estimates, build: Self::build })
     }
@@ -73,18 +73,18 @@ impl<'a, T: Float> FitOptions<'a, T> {
     /// How many times each observation counts. The weights broadcast against the data, less any event axis, and an
     /// observation of weight 0 is not read.
     pub fn weights(self, weights: impl IntoOperand<'a, T>) -> Result<Self> {
-        Ok(Self { weights: Some(weights.into_operand()?), ..self })
+        Ok(Self { weights: Some(weights.into_operand()?.plain()?), ..self })
     }
 
     /// Holds a parameter at a value, which stretches to the parameter's shape in the result.
     pub fn fixed(mut self, name: &str, value: impl IntoOperand<'a, T>) -> Result<Self> {
-        self.fixed.push((name.into(), value.into_operand()?));
+        self.fixed.push((name.into(), value.into_operand()?.plain()?));
         Ok(self)
     }
 
     /// Starts the search for a parameter at a value. A fit that has a closed form does not need it.
     pub fn start(mut self, name: &str, value: impl IntoOperand<'a, T>) -> Result<Self> {
-        self.starts.push((name.into(), value.into_operand()?));
+        self.starts.push((name.into(), value.into_operand()?.plain()?));
         Ok(self)
     }
 }

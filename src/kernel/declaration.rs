@@ -6,12 +6,13 @@ use super::{EventFamily, EventForm, Field};
 use crate::column::Column;
 use crate::constraint::Domain;
 use crate::distribution::Batch;
-use crate::engine::{IntoOperand, Operand};
+use crate::engine::{IntoOperand, Operand, Vigil};
 use crate::error::{ensure, error};
 use crate::law::SharedLaw;
-use crate::plan::{Content, Derive, Effort, Plan, Slot, joint_batch};
+use crate::plan::{Derive, Effort, Plan, Slot, check_slots, first_marked, is_recorded};
 use crate::shape::{Shape, batch_axes, checked_size, event_axes, size, unravel};
-use crate::{Error, Float, Result};
+use crate::{Float, Result};
+use smallvec::SmallVec;
 use std::any::TypeId;
 use std::sync::Arc;
 
@@ -133,48 +134,54 @@ impl<'a, T: Float> Declaration<'a, T> {
 
     /// Fails unless `holds` accepts the numbers that each batch element has of a parameter. The message reads
     /// "{family}: {name} at batch index \[…\] {cause}".
-    pub fn require(&self, name: &str, cause: &str, holds: impl Fn(&[f64]) -> bool + Sync) -> Result<()> {
-        self.first_fault(name, &holds)?.map_or(Ok(()), |index| Err(self.fault(name, &index, cause)))
+    pub fn require(
+        &self,
+        name: &'static str,
+        cause: &'static str,
+        holds: impl Fn(&[f64]) -> bool + Send + Sync + 'static,
+    ) -> Result<()> {
+        self.verify((name, name), Vigil::Always, holds, move |_| cause)
     }
 
-    /// The batch index at which `holds` first refuses a parameter or a stored table.
-    pub(crate) fn first_fault(&self, name: &str, holds: &(dyn Fn(&[f64]) -> bool + Sync)) -> Result<Option<Shape>> {
-        fn scan<A: Float>(
-            operand: &Operand<'_, A>,
-            rank: usize,
-            holds: &(dyn Fn(&[f64]) -> bool + Sync),
-        ) -> Result<Option<Shape>> {
-            let slots = [Slot::parameter("", operand.clone(), rank, false).distinct()];
-            let shape = joint_batch(&slots, &mut (0..1), &|_| false)?;
-            let plan = Plan::new(&shape, &slots, &[], Effort::of(1).times(size(&slots[0].event)));
-            let found = plan.find(&|tile| {
-                Ok(Column::from_events([tile.slots[0]], 1, |[numbers], out| out[0] = f64::from(!holds(numbers))))
+    /// Fails unless `holds` accepts each row of the slot `names.0`. The message blames the parameter `names.1`, whose
+    /// numbers at that batch index `cause` is given.
+    pub(crate) fn verify(
+        &self,
+        names: (&str, &'static str),
+        vigil: Vigil,
+        holds: impl Fn(&[f64]) -> bool + Send + Sync + 'static,
+        cause: impl Fn(&[f64]) -> &'static str + Send + Sync + 'static,
+    ) -> Result<()> {
+        let (family, name, place, blamed) = (self.family, names.1, self.place(names.0)?, self.place(names.1)?);
+        let uses = 1 << place | self.slots[place].as_table().map_or(0, |table| table.uses);
+        let needed = |index: usize| if uses >> index & 1 == 1 { self.slots[index].clone() } else { Slot::unused() };
+        check_slots(&(0..=place).map(needed).collect::<SmallVec<[_; 4]>>(), vigil, move |slots| {
+            let effort = Effort::of(1).times(size(&slots[place].event));
+            let found = first_marked(slots, effort, &|tile| {
+                let rows = match slots[place].as_table() {
+                    Some(table) if table.stored.is_none() => table.derive.call(&tile.slots[..place])?,
+                    _ => tile.slots[place],
+                };
+                Ok(Column::from_events([rows], 1, |[numbers], out| out[0] = f64::from(!holds(numbers))))
             })?;
-            Ok(found.map(|(position, _)| Shape(unravel(position, &shape))))
-        }
-        let Slot { event, content } = &self.slots[self.place(name)?];
-        match content {
-            Content::Parameter(own) => scan(&own.operand, event.len(), holds),
-            Content::Table(table) => {
-                scan(&table.stored.as_deref().cloned().map_or_else(|| self.tabulate(self.place(name)?), Ok)?, 1, holds)
-            }
-        }
+            let Some(index) = found else { return Ok(()) };
+            let (event, own) = (&slots[blamed].event, slots[blamed].as_parameter());
+            let number = |at| Some(own?.operand.input().get(&Shape::joined(&[&index, &unravel(at, event)])).widen());
+            let cause = cause(&(0..size(event)).filter_map(number).collect::<Vec<_>>());
+            let place = if index.is_empty() { String::new() } else { format!(" at batch index {index:?}") };
+            Err(error!(InvalidParameter, "{family}: {name}{place} {cause}"))
+        })
     }
 
-    pub(crate) fn fault(&self, name: &str, index: &[usize], cause: &str) -> Error {
-        let place = if index.is_empty() { String::new() } else { format!(" at batch index {index:?}") };
-        error!(InvalidParameter, "{}: {name}{place} {cause}", self.family)
-    }
-
-    /// Computes the last table now, and keeps it for every call.
+    /// Computes the last table now, and keeps it for every call, unless it depends on a `Var`.
     pub(crate) fn store(&mut self) -> Result<()> {
         self.batch_shape()?;
         let last = self.slots.len() - 1;
-        self.tabulate(last).map(|values| self.slots[last].store(values))
-    }
-
-    fn tabulate(&self, index: usize) -> Result<Operand<'static, f64>> {
-        Plan::new(&[], &self.slots, &[], Effort::of(10)).tabulate(index)
+        if !is_recorded(&self.slots, last) {
+            let values = Plan::new(&[], &self.slots, &[], Effort::of(10)).tabulate(last)?;
+            self.slots[last].store(values);
+        }
+        Ok(())
     }
 
     /// The last `rank` axes of a parameter, which must not be empty.
@@ -198,6 +205,7 @@ impl<'a, T: Float> Declaration<'a, T> {
         domain: Domain,
     ) -> Result<()> {
         domain.check((self.family, name), &operand)?;
+        ensure!(self.slots.len() < 64, InvalidValue, "{}: a family has at most 64 parameters and tables", self.family);
         ensure!(self.place_of(name).is_none(), InvalidValue, "{}: {name} is declared twice", self.family);
         self.add_checked(name, operand, sizes, !domain.is_whole());
         Ok(())
@@ -238,8 +246,7 @@ impl<'a, T: Float> Declaration<'a, T> {
             .slots
             .iter()
             .filter_map(|slot| Some(batch_axes(slot.as_parameter()?.operand.shape(), slot.event.len())));
-        crate::broadcast_shapes(&parameters.collect::<smallvec::SmallVec<[_; 4]>>())
-            .map_err(|error| error.within(self.family))
+        crate::broadcast_shapes(&parameters.collect::<SmallVec<[_; 4]>>()).map_err(|error| error.within(self.family))
     }
 
     /// A parameter that every event shares is read far quicker than one that each event has for itself.

@@ -9,7 +9,7 @@ use super::tails::{Pivots, Quantiles, TailKernels};
 use super::{Declared, Form, Spec, Visitor};
 use crate::column::Column;
 use crate::distribution::Lone;
-use crate::law::{Kind, Law, Noise, Sampler, Statistic, Structure, Traits, Work};
+use crate::law::{DensityKernels, Kind, Law, Noise, Sampler, Statistic, Structure, Traits, Work};
 use crate::math::{Lane, Side, exp, indicator, select};
 use crate::plan::{Derive, Effort, Slot};
 use crate::{Float, Result, formula};
@@ -126,6 +126,11 @@ impl<D: Declared, T: Float> Law<T> for Leaf<D> {
     fn log_prob<'t>(&self, slots: &[Column<'t>], x: Column<'t>) -> Result<Column<'t>> {
         let (parameters, tables) = slots.split_at(self.parameters(slots).len());
         Ok(self.kernels::<Densities<T>>().log_prob(parameters, tables, x))
+    }
+
+    fn density_kernels(&self) -> Option<DensityKernels<T>> {
+        let Densities { normalizer, kernels, .. } = self.kernels::<Densities<T>>();
+        Some(DensityKernels { normalizer: normalizer.0.as_ref(), density: kernels })
     }
 
     fn draw<'t>(&self, slots: &[Column<'t>], noise: Noise<'t>) -> Result<Column<'t>> {

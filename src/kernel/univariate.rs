@@ -7,7 +7,7 @@ use super::lone::Numbers;
 use super::short::{RowGradient, RowSum};
 use super::{Declared, Form, MAX_PARAMETERS, Spec};
 use crate::distribution::{Axes, Batch, Core, questions};
-use crate::engine::{IntoOperand, Operand, for_tiles};
+use crate::engine::{IntoOperand, Operand, Vigil, check_or_defer, for_tiles};
 use crate::law::{Law, SharedLaw};
 use crate::plan::{Rebatch, Slot};
 use crate::shape::{Shape, size, unravel};
@@ -15,6 +15,7 @@ use crate::{Error, ErrorKind, Float, Key, Result, broadcast_shapes};
 use ndarray::ArrayD;
 use smallvec::SmallVec;
 use std::marker::PhantomData;
+use std::sync::Arc;
 
 /// A batch of distributions of the family `D`, which has `P` parameters.
 pub struct Univariate<'a, T, D, const P: usize> {
@@ -109,7 +110,8 @@ fn validate<F: Form, T: Float>(operands: &[Operand<'_, T>]) -> Result<Shape> {
             (0..tiles[0].len())
                 .find_map(|i| Some((i, F::broken_rule(tiles.map(|tile| tile.get(i).map_or(0.0, |own| own.widen())))?)))
         };
-        check_rules(F::SPEC, operands, first_broken)?;
+        let operands: SmallVec<[_; MAX_PARAMETERS]> = operands.iter().collect();
+        check_or_defer(&operands, Vigil::Always, move |operands| check_rules(F::SPEC, operands, first_broken))?;
     }
     Ok(shape)
 }
@@ -118,10 +120,10 @@ fn validate<F: Form, T: Float>(operands: &[Operand<'_, T>]) -> Result<Shape> {
 #[allow(clippy::type_complexity)]
 fn check_rules<T: Float>(
     spec: &Spec,
-    operands: &[Operand<'_, T>],
+    operands: &[&Operand<'_, T>],
     first_broken: fn(Row<&[T]>) -> Option<(usize, usize)>,
 ) -> Result<()> {
-    let distinct: Row<_> = std::array::from_fn(|index| operands.get(index).map(Operand::distinct));
+    let distinct: Row<_> = std::array::from_fn(|index| operands.get(index).map(|own| own.distinct()));
     let shape = broadcast_shapes(&distinct.each_ref().map(|own| own.as_ref().map_or(&[][..], Operand::shape)))?;
     let mut found = None;
     for_tiles(
@@ -164,6 +166,10 @@ impl<T: Float, D: Declared, const P: usize> Core<T> for Univariate<'_, T, D, P> 
         &self.leaf
     }
 
+    fn kept_law(&self) -> Arc<Leaf<D>> {
+        Arc::new(self.leaf)
+    }
+
     fn dyn_law(&self) -> &(dyn Law<T> + Sync) {
         &self.leaf
     }
@@ -190,6 +196,7 @@ impl<T: Float, D: Declared, const P: usize> Core<T> for Univariate<'_, T, D, P> 
 
     #[inline(always)]
     fn lone(&self) -> Result<Numbers<D, T>> {
+        self.operands.iter().try_for_each(Operand::require_plain)?;
         let only = |own: &Operand<'_, T>| own.input().get(&vec![0; own.shape().len()]);
         let values =
             self.constants().unwrap_or_else(|| std::array::from_fn(|k| self.operands.get(k).map_or(T::zero(), only)));

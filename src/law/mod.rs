@@ -24,7 +24,7 @@ pub(crate) use search::{Goal, implicit, search};
 pub(crate) use tails::{clamp, from_smaller, keep_between};
 pub(crate) use window::{Cut, Window};
 
-use crate::column::Column;
+use crate::column::{Column, Kernel};
 use crate::constraint::Region;
 use crate::error::error;
 use crate::math::Side;
@@ -152,6 +152,14 @@ impl<T> Structure<'_, T> {
     }
 }
 
+/// A family's log-density as formulas, which a tape can run with no columns. Each takes the value, the normaliser, and
+/// then the parameters.
+pub struct DensityKernels<T: 'static> {
+    pub(crate) normalizer: Option<&'static Kernel<T>>,
+    /// From the slowest to the quickest, each with a mask of the inputs that must be one number.
+    pub(crate) density: &'static [(Kernel<T>, u16)],
+}
+
 /// Draws one number from any generator.
 pub type Sampler = Arc<dyn Fn(&mut dyn rand::Rng) -> f64 + Send + Sync>;
 
@@ -185,6 +193,10 @@ pub trait Law<T: Float> {
     fn effort(&self, work: Work) -> Effort;
 
     fn log_prob<'t>(&self, slots: &[Column<'t>], x: Column<'t>) -> Result<Column<'t>>;
+
+    fn density_kernels(&self) -> Option<DensityKernels<T>> {
+        None
+    }
 
     fn draw<'t>(&self, slots: &[Column<'t>], noise: Noise<'t>) -> Result<Column<'t>>;
 

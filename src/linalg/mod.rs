@@ -5,11 +5,13 @@
 mod adjoint;
 mod low_rank;
 mod panel;
+mod product;
 
 pub(crate) use adjoint::{add_lower_outer, cholesky_adjoint, multiply_transposed};
 pub(crate) use low_rank::LowRank;
 pub(crate) use panel::{LANES, multiply_each, panel_room, squared_distances};
 use panel::{panel_in, solve_panels};
+pub(crate) use product::{Matrix, add_product};
 
 use crate::math::ln;
 use crate::simd::dispatch;

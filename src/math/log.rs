@@ -86,7 +86,7 @@ pub(crate) fn ln_of_tail<P: Plain>(complement: bool, p: P) -> P {
 
 /// [`ln_1p`] for 0 ≤ x ≤ 1, which needs no exponent.
 #[inline(always)]
-pub(super) fn ln_1p_to_one<P: Plain>(x: P) -> P {
+pub(crate) fn ln_1p_to_one<P: Plain>(x: P) -> P {
     let (k, f) = if x > SQRT_2 - 1.0 { (P::of(1.0), x.times_plus(P::of(0.5), P::of(-0.5))) } else { (P::of(0.0), x) };
     k.times_plus(P::of(LN_2), f - shortfall(f))
 }

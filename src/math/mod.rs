@@ -38,8 +38,8 @@ pub(crate) use erf::{erfcx, erfcx_slope, half_normal_quantile};
 pub(crate) use exp::{exp_m1_over, exp_of_negative};
 pub(crate) use lane::{Lane, LoneLane};
 pub(crate) use log::{
-    deviance, deviance_given, ln_1p_or_redo, ln_1p_over, ln_1p_ratio, ln_1p_shortfall, ln_normal, ln_of_tail,
-    ln_or_redo,
+    deviance, deviance_given, ln_1p_or_redo, ln_1p_over, ln_1p_ratio, ln_1p_shortfall, ln_1p_to_one, ln_normal,
+    ln_of_tail, ln_or_redo,
 };
 pub(crate) use polynomial::polynomial;
 pub(crate) use real::{Plain, Repr};

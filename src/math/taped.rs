@@ -1,7 +1,7 @@
 //! Reverse-mode derivatives, for a formula of a whole vector or matrix, which has more numbers than a dual number holds.
 
 use super::{Real, Repr};
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::cmp::Ordering;
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
@@ -17,6 +17,7 @@ type Node = [(usize, f64); 2];
 
 thread_local! {
     static TAPE: RefCell<Vec<Node>> = const { RefCell::new(Vec::new()) };
+    static SPARE: Cell<(Vec<Taped>, Vec<f64>)> = const { Cell::new((Vec::new(), Vec::new())) };
 }
 
 /// Sets `gradient` to that of `formula` at `inputs`. The formula must not itself call this.
@@ -26,10 +27,12 @@ pub(crate) fn differentiate(inputs: &[f64], gradient: &mut [f64], formula: &mut 
         tape.clear();
         tape.resize(1 + inputs.len(), [(0, 0.0); 2]);
     });
-    let variables: Vec<_> = (1..).zip(inputs).map(|(node, &value)| Taped { value, node }).collect();
+    // These two keep their memory from one call to the next, so that a warm gradient allocates nothing.
+    let (mut variables, mut adjoints) = SPARE.take();
+    variables.extend((1..).zip(inputs).map(|(node, &value)| Taped { value, node }));
     let result = formula(&variables);
     TAPE.with_borrow_mut(|tape| {
-        let mut adjoints = vec![0.0; tape.len()];
+        adjoints.resize(tape.len(), 0.0);
         adjoints[result.node] = 1.0;
         for (node, parents) in tape.iter().enumerate().skip(1 + inputs.len()).rev() {
             // Zero times anything is zero, so that an unused result cannot spread NaN.
@@ -39,9 +42,17 @@ pub(crate) fn differentiate(inputs: &[f64], gradient: &mut [f64], formula: &mut 
             }
         }
         gradient.copy_from_slice(&adjoints[1..=inputs.len()]);
-        tape.clear();
-        tape.shrink_to(1 << 14);
+        empty(tape);
     });
+    empty(&mut variables);
+    empty(&mut adjoints);
+    SPARE.set((variables, adjoints));
+}
+
+/// Clears a list, and frees its memory if that is large.
+fn empty<A>(list: &mut Vec<A>) {
+    list.clear();
+    list.shrink_to(1 << 16);
 }
 
 impl Repr for Taped {

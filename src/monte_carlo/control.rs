@@ -40,7 +40,7 @@ impl ControlVariates {
         controls: impl IntoOperand<'x, T>,
         means: impl IntoOperand<'x, T>,
     ) -> Result<Self> {
-        let means = means.into_operand()?;
+        let means = means.into_operand()?.plain()?;
         check_each((NAME, "means"), &means, "finite", f64::is_finite)?;
         ensure!(
             matches!(means.shape(), [] | [1..=usize::MAX]),
@@ -49,7 +49,8 @@ impl ControlVariates {
             means.shape()
         );
         let means = flattened(&means, means.shape())?;
-        let (values, controls) = table(&values.into_operand()?, &controls.into_operand()?, means.len())?;
+        let (values, controls) =
+            table(&values.into_operand()?.plain()?, &controls.into_operand()?.plain()?, means.len())?;
         Ok(Self { coefficients: regress(values, controls, means.len())?, means })
     }
 
@@ -64,7 +65,8 @@ impl ControlVariates {
         values: impl IntoOperand<'x, T>,
         controls: impl IntoOperand<'x, T>,
     ) -> Result<Array1<f64>> {
-        let (mut values, mut controls) = table(&values.into_operand()?, &controls.into_operand()?, self.means.len())?;
+        let (mut values, mut controls) =
+            table(&values.into_operand()?.plain()?, &controls.into_operand()?.plain()?, self.means.len())?;
         for (value, row) in values.iter_mut().zip(controls.chunks_exact_mut(self.means.len())) {
             add_scaled(row, -1.0, &self.means);
             *value -= dot(row, &self.coefficients);

@@ -24,7 +24,7 @@ pub struct GoodnessOfFit {
 /// The batch shape must stretch to the data's, so each datum may have its own parameters. The p-value is exact, to
 /// about 1e-8 relative, for up to 2,500 data. For more it is within 2e-5, and keeps its relative accuracy below 5e-4.
 pub fn ks_test<'x, T: Float>(data: impl IntoOperand<'x, T>, d: &impl Distribution<T>) -> Result<GoodnessOfFit> {
-    let data = data.into_operand()?;
+    let data = data.into_operand()?.plain()?;
     ensure!(
         d.raw().law().traits().kind == Kind::Continuous && d.event_shape().is_empty(),
         Unsupported,
@@ -58,7 +58,7 @@ pub fn chi_square_test<'x, T: Float>(
     edges: impl IntoOperand<'x, T>,
     fitted: usize,
 ) -> Result<GoodnessOfFit> {
-    let (data, edges) = (data.into_operand()?, edges.into_operand()?);
+    let (data, edges) = (data.into_operand()?.plain()?, edges.into_operand()?.plain()?);
     ensure!(
         d.batch_shape().is_empty() && d.event_shape().is_empty() && edges.shape().len() == 1,
         Shape,

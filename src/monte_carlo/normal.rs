@@ -27,7 +27,7 @@ impl<T: Float> MultivariateNormal<'_, T> {
     ///
     /// The last axis of `points` is the event, and the rest broadcast against the batch.
     pub fn transform_uniform<'x>(&self, points: impl IntoOperand<'x, f64>) -> Result<ArrayD<T>> {
-        let (points, dim) = (points.into_operand()?, self.event_shape()[0]);
+        let (points, dim) = (points.into_operand()?.plain()?, self.event_shape()[0]);
         ensure!(
             points.shape().last() == Some(&dim),
             Shape,
@@ -59,7 +59,7 @@ impl<T: Float> MultivariateNormal<'_, T> {
         points: usize,
         key: Key,
     ) -> Result<BoxProbability> {
-        let (lower, upper) = (lower.into_operand()?, upper.into_operand()?);
+        let (lower, upper) = (lower.into_operand()?.plain()?, upper.into_operand()?.plain()?);
         check_each((NAME, "lower"), &lower, "a number", |x| !x.is_nan())?;
         check_each((NAME, "upper"), &upper, "a number", |x| !x.is_nan())?;
         let stack = Stack::new(self, &[lower.shape(), upper.shape()])?;

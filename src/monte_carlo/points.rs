@@ -53,7 +53,7 @@ pub fn antithetic<T: Float, D: Dimension>(
 
 #[inline]
 fn mirrored(points: &Array2<f64>) -> Result<Array2<f64>> {
-    let operand: Operand<'_, f64> = points.into_operand()?;
+    let operand: Operand<'_, f64> = points.into_operand()?.plain()?;
     check_unit("antithetic", &operand)?;
     let copy = to_owned(operand.input(), points.shape())?;
     Ok(copy.mapv_into(|u| 1.0 - u).into_dimensionality().expect("there are two axes"))

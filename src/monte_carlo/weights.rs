@@ -44,7 +44,7 @@ pub struct Weights {
 impl Weights {
     /// From a vector of log-weights of any size. −∞ is a weight of 0, but NaN, +∞ and all −∞ are errors.
     pub fn from_log<'x, T: Float>(log_weights: impl IntoOperand<'x, T>) -> Result<Self> {
-        let logs = log_weights.into_operand()?;
+        let logs = log_weights.into_operand()?.plain()?;
         ensure!(
             matches!(logs.shape(), [1..=usize::MAX]),
             Shape,

@@ -46,6 +46,7 @@ impl<'f, T: Float> Feed<'f, T> {
         sum: Option<usize>,
         gathered: fn(Input<'f, A>) -> Way<'f, T>,
     ) -> Result<Self> {
+        operand.require_plain()?;
         let (input, width) = (operand.input(), size(event));
         let fed = |way| Ok(Self { event, width, way, sum });
         if let Some(value) = operand.as_scalar() {

@@ -4,6 +4,7 @@
 //! which tables are worth computing first. Running it hands each tile to a [`Stage`], and then writes the results, or sums
 //! them with their gradients. A run takes its memory from an arena, so that memory does not grow with the data.
 
+mod checks;
 mod element;
 mod feed;
 #[allow(missing_docs, reason = "public only for the macros")]
@@ -12,15 +13,20 @@ mod run;
 mod slot;
 mod tables;
 
+pub(crate) use checks::{check_slots, first_marked, is_recorded};
 pub(crate) use element::Element;
 pub use rebatch::Rebatch;
-pub(crate) use run::Gradients;
+pub(crate) use run::{Gradients, seed};
 pub use slot::Slot;
 pub(crate) use slot::{Content, Derive, Parameter, Table, batch_of, join_axes, joint_batch};
 
 use crate::Result;
 use crate::column::{Column, Tape};
 use crate::engine::Operand;
+use crate::simd::TILE;
+
+/// About how many numbers a tile's column holds if its events are wide. A dozen such fit the second-level cache.
+const NUMBERS: usize = 4096;
 
 /// Some neighbouring events of a job.
 #[derive(Clone, Copy)]
@@ -35,6 +41,14 @@ pub(crate) struct Tile<'t> {
 
 /// What is computed for each tile.
 pub(crate) type Stage<'s> = dyn for<'t> Fn(Tile<'t>) -> Result<Column<'t>> + Sync + 's;
+
+/// A [`Stage`] that a tape can keep.
+pub(crate) type KeptStage = std::sync::Arc<dyn for<'t> Fn(Tile<'t>) -> Result<Column<'t>> + Send + Sync>;
+
+/// Gives a closure the signature of a stage.
+pub(crate) fn stage<F: for<'t> Fn(Tile<'t>) -> Result<Column<'t>>>(steps: F) -> F {
+    steps
+}
 
 /// An input that belongs to the call and not to the distribution, such as the value that is scored.
 #[derive(Clone, Copy)]
@@ -61,6 +75,14 @@ impl Effort {
 
     pub(crate) const fn of(cost: usize) -> Self {
         Self { cost, breadth: 1, may_fail: false }
+    }
+
+    /// How many events make a tile.
+    pub(crate) fn tile_len(self) -> usize {
+        // Panels and vector loops want a few dozen events, unless that would take too much memory.
+        let least = ((1 << 16) / self.breadth.max(1)).clamp(1, 32);
+        let wanted = (NUMBERS / self.breadth.max(1)).min(32_768 / self.cost.max(1)).min(TILE);
+        if self.cost >= Self::SLOW { 1 } else { (wanted / 32 * 32).max(least) }
     }
 
     /// For `count` such events as one.

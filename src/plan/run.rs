@@ -16,9 +16,6 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
-/// About how many numbers a tile's column holds if its events are wide. A dozen such fit the second-level cache.
-const NUMBERS: usize = 4096;
-
 /// Where the gradient of each slot goes, and then that of each argument. It may be empty, if none is wanted.
 pub(crate) type Gradients<'g, 'd, T> = &'g mut [Option<Destination<'d, T>>];
 
@@ -80,10 +77,7 @@ impl<'p, T: Float> Plan<'p, T> {
             feeds[index] = Feed::new(arena, (operand, event), len, sum_of(index), Way::Gathered)?;
             breadth = breadth.max(size(event));
         }
-        // Panels and vector loops want a few dozen events, unless that would take too much memory.
-        let least = ((1 << 16) / breadth.max(1)).clamp(1, 32);
-        let wanted = (NUMBERS / breadth.max(1)).min(32_768 / self.effort.cost.max(1)).min(TILE);
-        let tile_len = if self.effort.cost >= Effort::SLOW { 1 } else { (wanted / 32 * 32).max(least) };
+        let tile_len = Effort { breadth, ..self.effort }.tile_len();
         if breadth > 1 << 18 {
             // An arena cannot report that memory has run out, so find that out here.
             reserve::<f64>(breadth.saturating_mul(8))?;
@@ -369,7 +363,12 @@ fn weighted_terms<'t, T: Float>(
 }
 
 /// Gives the results their adjoint, which is their weights.
-fn seed<'t, T: Float>(results: Column<'t>, weights: Option<Column<'t>>, shape: [usize; 2], flat: Option<f64>) {
+pub(crate) fn seed<'t, T: Float>(
+    results: Column<'t>,
+    weights: Option<Column<'t>>,
+    shape: [usize; 2],
+    flat: Option<f64>,
+) {
     let weights = weights.unwrap_or_else(|| results.constant(1.0));
     let Some(flat) = flat.filter(|_| !all_finite(results.values::<T>(results.shape()))) else {
         return results.receive_column(shape, weights);

@@ -101,6 +101,22 @@ impl<'a, T: Float> Slot<'a, T> {
         if let Content::Table(table) = &self.content { Some(table) } else { None }
     }
 
+    /// A nameless copy. If it is a parameter, `operand` gives its new values from the old.
+    pub(crate) fn holding<'b>(&self, operand: impl FnOnce(&Operand<'a, T>) -> Operand<'b, T>) -> Slot<'b, T> {
+        let content = match &self.content {
+            Content::Parameter(own) => {
+                Content::Parameter(Parameter { name: "".into(), operand: operand(&own.operand), is_real: own.is_real })
+            }
+            Content::Table(table) => Content::Table(table.clone()),
+        };
+        Slot { event: self.event.clone(), content }
+    }
+
+    /// Stands in for a slot that is not read.
+    pub(crate) fn unused() -> Self {
+        Self::parameter("", Operand::scalar(T::nan()), 0, false)
+    }
+
     /// Keeps a table's values for every call.
     pub(crate) fn store(&mut self, values: Operand<'static, f64>) {
         if let Content::Table(table) = &mut self.content {

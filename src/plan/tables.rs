@@ -35,7 +35,7 @@ impl<'p, T: Float> Plan<'p, T> {
     fn deriving<R>(&self, index: usize, batch: &[usize], job: impl FnOnce(Plan<'_, T>, &Table, &[usize]) -> R) -> R {
         let table = self.slots[index].as_table().expect("the slot is a table");
         let (given, (group, event)) = (table.given(index), self.slots[index].event.split_at(table.joined));
-        let mut slots = vec![Slot::parameter("", Operand::scalar(T::nan()), 0, false); given.len()];
+        let mut slots = vec![Slot::unused(); given.len()];
         for input in table.inputs(index) {
             let slot = &mut slots[input - given.start];
             *slot = self.slots[input].clone();

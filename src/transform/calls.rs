@@ -12,7 +12,7 @@ use crate::shape::{Shape, batch_axes, check_stretch, event_axes, size};
 use crate::{Float, Gradient, Result, formula};
 
 /// A transform that is ready for one input.
-pub(super) struct Bound<'b, T> {
+pub(crate) struct Bound<'b, T> {
     way: Way,
     map: SharedMap<T>,
     slots: Vec<Slot<'b, T>>,
@@ -27,7 +27,7 @@ pub(super) struct Bound<'b, T> {
 }
 
 impl<T: Float> Transform<'_, T> {
-    pub(super) fn bound<'b>(&'b self, way: Way, input: &'b Operand<'_, T>) -> Result<Bound<'b, T>> {
+    pub(crate) fn bound<'b>(&'b self, way: Way, input: &'b Operand<'_, T>) -> Result<Bound<'b, T>> {
         let (skeleton, mut slots) = (&self.skeleton, self.slots.to_vec());
         let output = skeleton.shape(way, &slots, input.shape())?;
         let (shapes, ranks) =
@@ -53,16 +53,35 @@ impl<T: Float> Bound<'_, T> {
         &self.shapes[which][self.shapes[which].len() - self.ranks[which]..]
     }
 
-    fn mapped<'t>(&self, request: Request, Tile { slots, arguments, rows, .. }: Tile<'t>) -> Result<Mapped<'t>> {
-        let (event, mut input) = (self.event(0), arguments[0]);
-        if *self.given != *event {
-            input = if size(event) == 0 {
-                input.slice(0..0)
-            } else {
-                input.ungrouped(rows, &self.given, event).grouped(rows, size(event))
+    fn mapping(&self, request: Request) -> impl for<'t> Fn(Tile<'t>) -> Result<Mapped<'t>> + Send + Sync + use<T> {
+        let (map, given, event) = (self.map.clone(), self.given.clone(), Shape::new(self.event(0)));
+        move |Tile { slots, arguments, rows, .. }| {
+            let input = match arguments[0] {
+                input if given == event => input,
+                input if size(&event) == 0 => input.slice(0..0),
+                input => input.ungrouped(rows, &given, &event).grouped(rows, size(&event)),
             };
+            map.apply(request, slots, input)
         }
-        self.map.apply(request, slots, input)
+    }
+
+    /// The stage of [`values`](Self::values).
+    pub fn value_stage(&self) -> impl for<'t> Fn(Tile<'t>) -> Result<Column<'t>> + Send + Sync + use<T> {
+        let mapping = self.mapping(Request::value(self.way));
+        move |tile| Ok(mapping(tile)?.value)
+    }
+
+    /// The stage of [`log_slopes`](Self::log_slopes).
+    pub fn log_slope_stage(
+        &self,
+        has_upstream: bool,
+    ) -> impl for<'t> Fn(Tile<'t>) -> Result<Column<'t>> + Send + Sync + use<T> {
+        let mapping = self.mapping(Request { wants_value: has_upstream, ..Request::both(self.way) });
+        move |tile| {
+            let Mapped { value, log_slope } = mapping(tile)?;
+            let log_slope = unless_missing(log_slope, tile.arguments[0]);
+            Ok(if has_upstream { log_slope.with_slope(value, tile.arguments[1]) } else { log_slope })
+        }
     }
 
     fn call<'c>(&'c self, arguments: &'c [Argument<'c, T>], stage: &'c Stage<'c>) -> Call<'c, T> {
@@ -72,7 +91,7 @@ impl<T: Float> Bound<'_, T> {
     }
 
     pub fn values<R>(&self, answer: impl Answer<T, R>) -> Result<R> {
-        let stage: &Stage<'_> = &|tile| Ok(self.mapped(Request::value(self.way), tile)?.value);
+        let stage: &Stage<'_> = &self.value_stage();
         answer(Call {
             result: Some(self.event(1)),
             ..self.call(&[Argument { operand: self.input, event: &self.given }], stage)
@@ -92,12 +111,7 @@ impl<T: Float> Bound<'_, T> {
             Ok::<_, crate::Error>(Shape::joined(&[batch_axes(own.shape(), self.ranks[1]), self.event(1)]))
         };
         let upstream = upstream.map(|own| own.clone().stretched(&stretch(own)?)).transpose()?;
-        let stage: &Stage<'_> = &|tile| {
-            let Mapped { value, log_slope } =
-                self.mapped(Request { wants_value: upstream.is_some(), ..Request::both(self.way) }, tile)?;
-            let log_slope = unless_missing(log_slope, tile.arguments[0]);
-            Ok(if upstream.is_some() { log_slope.with_slope(value, tile.arguments[1]) } else { log_slope })
-        };
+        let stage: &Stage<'_> = &self.log_slope_stage(upstream.is_some());
         let input = Argument { operand: self.input, event: &self.given };
         let arguments = [input, upstream.as_ref().map_or(input, |operand| Argument { operand, event: self.event(1) })];
         answer(self.call(&arguments[..1 + usize::from(upstream.is_some())], stage))

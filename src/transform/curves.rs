@@ -3,7 +3,7 @@
 use super::Transform;
 use super::curve::Curve;
 use crate::constraint::Domain;
-use crate::engine::{IntoOperand, Operand, check_each, map};
+use crate::engine::{IntoOperand, Operand, Vigil, check_each, check_or_defer, map};
 use crate::error::error;
 use crate::math::{
     self, Level, Real, Side, abs, exp, exp_of_negative, is_finite, ln, ln_1m_exp, ln_1p, nan_unless, one_minus, pow,
@@ -16,7 +16,7 @@ use std::f64::consts::LN_2;
 /// Declares a [`Curve`] from its parameters, its three formulas, and anything else that it has.
 macro_rules! curve {
     ($name:ident[$($parameter:ident: $domain:ident),*] |$x:ident| $forward:expr, |$y:ident| $inverse:expr, $log_slope:expr; $($rest:tt)*) => {
-        struct $name;
+        pub(crate) struct $name;
 
         #[allow(unused_variables, reason = "the formulas share their names")]
         const _: () = {
@@ -146,15 +146,16 @@ impl<'a, T: Float> Transform<'a, T> {
     }
 
     pub(super) fn interval([low, high]: [Operand<'a, T>; 2]) -> Result<Self> {
-        let is_open = map([low.input(), high.input()], 1, |[low, high]| low < high)?;
-        match is_open.iter().position(|is_open| !is_open) {
-            Some(at) => Err(error!(
+        check_or_defer(&[&low, &high], Vigil::OnFailure, |ends| {
+            let is_open = map([ends[0].input(), ends[1].input()], 1, |[low, high]| low < high)?;
+            let Some(at) = is_open.iter().position(|is_open| !is_open) else { return Ok(()) };
+            Err(error!(
                 InvalidParameter,
                 "biject_to: the interval at index {:?} is a single point",
                 unravel(at, is_open.shape())
-            )),
-            None => Ok(Self::curve::<Interval, 2>([low, high])),
-        }
+            ))
+        })?;
+        Ok(Self::curve::<Interval, 2>([low, high]))
     }
 }
 

@@ -13,7 +13,7 @@ mod axes;
 mod calls;
 mod chain;
 pub(crate) mod curve;
-mod curves;
+pub(crate) mod curves;
 mod events;
 mod join;
 mod skeleton;

@@ -3,7 +3,7 @@
 use super::normal::{MultivariateNormal, MultivariateNormalAt};
 use crate::column::Column;
 use crate::constraint::Domain;
-use crate::engine::{IntoOperand, Operand, collect, filled_vec, map, reserve};
+use crate::engine::{IntoOperand, Operand, collect, filled_vec, lost_gradient, map, reserve};
 use crate::error::ensure;
 use crate::kernel::Layout;
 use crate::linalg::{self, dot};
@@ -22,12 +22,7 @@ impl<T: Float> MultivariateNormal<'_, T> {
 
     /// The lower Cholesky factor of the covariance, with the batch axes that the matrix was given with.
     pub fn scale_tril(&self) -> Result<ArrayD<T>> {
-        let stored = self
-            .0
-            .slots
-            .iter()
-            .find_map(|slot| slot.as_table()?.stored.as_ref())
-            .expect("the constructor stores the factor");
+        let stored = self.0.slots.iter().find_map(|slot| slot.as_table()?.stored.as_ref()).ok_or_else(lost_gradient)?;
         let (factors, dim) = (map([stored.input()], 1, |[entry]| T::narrow(entry))?, self.dim());
         let shape = [batch_axes(stored.shape(), 1), &[dim, dim]].concat();
         Ok(factors.into_shape_with_order(shape).expect("the engine's arrays are row-major"))

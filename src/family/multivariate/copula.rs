@@ -3,7 +3,7 @@
 use super::joint::Joint;
 use super::student_t::{centred_draw, declare_df, log_kernel, standard_entropy};
 use crate::column::Column;
-use crate::engine::{IntoOperand, Operand};
+use crate::engine::{IntoOperand, Operand, Vigil};
 use crate::family::continuous::student_t::standard_t;
 use crate::family::parts::factor::Matrix;
 use crate::kernel::{Declaration, Derived, EventFamily, Family, Support};
@@ -99,10 +99,9 @@ fn declare<'a, T: Float>(
     own.cost = if df.is_some() { 500 } else { 30 };
     df.map_or(Ok(()), |df| declare_df(own, df))?;
     matrix.declare(own)?;
-    let fault = own.first_fault("factor", &|factor| {
-        factor.chunks_exact(dim).all(|row| (dot(row, row) - 1.0).abs() <= tolerance)
-    })?;
-    fault.map_or(Ok(()), |index| Err(own.fault(name, &index, "gives a variance other than 1")))
+    let has_unit_rows =
+        move |factor: &[f64]| factor.chunks_exact(dim).all(|row| (dot(row, row) - 1.0).abs() <= tolerance);
+    own.verify(("factor", name), Vigil::Always, has_unit_rows, |_| "gives a variance other than 1")
 }
 
 /// A probability as one number that keeps the digits of both tails: `ln u` in the lower half, and `−ln(1 − u)` in the upper.

@@ -3,7 +3,7 @@
 use super::normal::log_density;
 use crate::column::{Column, LowRankColumns};
 use crate::constraint::Domain;
-use crate::engine::IntoOperand;
+use crate::engine::{IntoOperand, Vigil};
 use crate::kernel::{Derived, EventFamily};
 use crate::law::{Noise, Statistic};
 use crate::linalg::LowRank;
@@ -59,15 +59,12 @@ impl<'a, T: Float> LowRankMultivariateNormal<'a, T> {
                 |[loadings, diagonal, ..]| LowRankColumns::rotations(loadings, diagonal),
             )?;
             own.store()?;
-            if let Some(index) =
-                own.first_fault("rotations", &|rotations| rotations[rotations.len() - 1].is_finite())?
-            {
-                return Err(own.fault(
-                    "cov_factor",
-                    &index,
-                    "is so large beside cov_diag that the covariance is singular to working precision",
-                ));
-            }
+            own.verify(
+                ("rotations", "cov_factor"),
+                Vigil::OnFailure,
+                |rotations| rotations[rotations.len() - 1].is_finite(),
+                |_| "is so large beside cov_diag that the covariance is singular to working precision",
+            )?;
             own.derive("log_det", 1, &["cov_factor", "cov_diag", "rotations"], |[loadings, diagonal, rotations, _]| {
                 LowRankColumns::new(loadings, diagonal, rotations).log_det()
             })

@@ -84,7 +84,7 @@ fn declare<'a, T: Float>(
     own.event(&[dim, dim])?;
     own.number("df", df, Domain::Positive)?;
     scale.declare(own)?;
-    own.require("df", "must exceed the dimension less 1", |df| df[0] / 2.0 > (dim - 1) as f64 / 2.0)
+    own.require("df", "must exceed the dimension less 1", move |df| df[0] / 2.0 > (dim - 1) as f64 / 2.0)
 }
 
 /// A lower triangle of normal variates, with the roots of twice some gamma variates, or of `floor`, on its diagonal.

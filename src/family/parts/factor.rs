@@ -2,10 +2,10 @@
 
 use crate::column::{Column, MatrixForm};
 use crate::constraint::Domain;
-use crate::engine::{Operand, filled_vec};
+use crate::engine::{Operand, Vigil};
 use crate::error::ensure;
 use crate::kernel::Declaration;
-use crate::shape::Shape;
+
 use crate::{Float, Result};
 
 /// A matrix as a constructor was given it, under its name.
@@ -40,7 +40,7 @@ impl<'a, T: Float> Matrix<'a, T> {
     /// Each distinct matrix is factorised now, once.
     pub fn declare(self, own: &mut Declaration<'a, T>) -> Result<()> {
         let Self { name, form, operand } = self;
-        let [dim, _] = own.matrix(name, operand.clone(), Domain::Finite)?;
+        let [dim, _] = own.matrix(name, operand, Domain::Finite)?;
         let recipe: for<'t> fn([Column<'t>; 4]) -> Column<'t> = match form {
             MatrixForm::Itself => |[matrix, ..]| matrix.factor(MatrixForm::Itself),
             MatrixForm::Factor => |[matrix, ..]| matrix.factor(MatrixForm::Factor),
@@ -48,13 +48,16 @@ impl<'a, T: Float> Matrix<'a, T> {
         };
         own.derive("factor", dim * dim, &[name], recipe)?;
         own.store()?;
-        if let Some(index) = own.first_fault("factor", &|factor| !factor[0].is_nan())? {
-            let entry = |at: usize| operand.input().get(&Shape::joined(&[&index, &[at / dim, at % dim]])).widen();
-            let (matrix, tolerance) = ((0..dim * dim).map(entry).collect::<Vec<_>>(), T::epsilon().widen().sqrt());
-            let fault =
-                form.factorize(&matrix, tolerance, &mut filled_vec(dim * dim, 0.0)?, &mut filled_vec(dim * dim, 0.0)?);
-            return Err(own.fault(name, &index, fault.expect_err("this is the factorisation that just failed")));
-        }
+        own.verify(
+            ("factor", name),
+            Vigil::OnFailure,
+            |factor| !factor[0].is_nan(),
+            move |matrix| {
+                let fault =
+                    form.factorize(matrix, T::epsilon().widen().sqrt(), &mut matrix.to_vec(), &mut matrix.to_vec());
+                fault.expect_err("this is the factorisation that just failed")
+            },
+        )?;
         own.derive("log_det", 1, &["factor"], |[factor, ..]| factor.log_det())
     }
 }

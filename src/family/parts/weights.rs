@@ -2,7 +2,7 @@
 
 use crate::column::{Column, WeightForm};
 use crate::constraint::Domain;
-use crate::engine::{Operand, first_misfit};
+use crate::engine::{Operand, Vigil, first_misfit};
 use crate::kernel::{Declaration, Derived, Field, Inputs};
 use crate::math::{exp_of_negative, select, weighted};
 use crate::{Float, Result, formula};
@@ -25,7 +25,8 @@ impl<'a, T: Float> Declaration<'a, T> {
         // One pass is enough unless some category is impossible.
         if first_misfit(operand.input(), move |weight| (weight > least) & (weight < T::infinity())).is_some() {
             domain.check((self.family, name), &operand)?;
-            self.require(name, cause, |weights| weights.iter().any(|&weight| weight > least.widen()))?;
+            let is_possible = move |weights: &[f64]| weights.iter().any(|&weight| weight > least.widen());
+            self.verify((name, name), Vigil::OnFailure, is_possible, move |_| cause)?;
         }
         if form == WeightForm::Logits {
             self.derive("shares", count, &[name], |[logits, ..]| logits.softmax())?;

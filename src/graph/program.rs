@@ -1,0 +1,140 @@
+//! A sum of terms and its gradient, ready to run many times.
+
+use super::scalars::{self, Instruction};
+use super::step::{Frame, Pull, Receiver, Step};
+use super::tiles::{Loop, Seed, store};
+use crate::engine::{Arena, Ledger, filled_vec};
+use crate::{Result, simd};
+
+pub(super) enum Task {
+    Scalars(Vec<Instruction>),
+    /// A step of one tile, which keeps its slopes for the way back.
+    Short(Step),
+    /// A step of many tiles, and the loop that computes its slopes on the way back.
+    Long(Step, Loop),
+}
+
+/// Its numbers are the position, then some constants, and then the results of each task.
+pub(crate) struct Program {
+    pub(super) constants: Vec<f64>,
+    pub(super) tasks: Vec<Task>,
+    /// Steps of one tile whose results are added up.
+    pub(super) terms: Vec<Step>,
+    /// Longer ones, each fused with the steps that only it reads.
+    pub(super) loops: Vec<Loop>,
+    pub(super) len: usize,
+}
+
+/// The memory that one run of a program needs.
+pub(crate) struct Workspace {
+    values: Vec<f64>,
+    adjoints: Vec<f64>,
+    scratch: Vec<f64>,
+}
+
+impl Workspace {
+    /// The gradient from the last run, followed by other numbers.
+    pub fn gradient(&self) -> &[f64] {
+        &self.adjoints
+    }
+}
+
+/// About `rows` random rows of each loop that has one of the `lengths`.
+pub(crate) struct Subsample<'s> {
+    pub lengths: &'s [usize],
+    pub rows: usize,
+    pub key: crate::Key,
+}
+
+/// What a task keeps for the way back.
+enum Kept<'t> {
+    Slopes(&'t [[f64; 2]]),
+    Pull(Pull<'t>),
+}
+
+impl Program {
+    pub fn workspace(&self) -> Result<Workspace> {
+        Ok(Workspace { values: filled_vec(self.len, 0.0)?, adjoints: filled_vec(self.len, 0.0)?, scratch: Vec::new() })
+    }
+
+    /// The total at a position. It is NaN if a guard fails.
+    pub fn run(&self, position: &[f64], workspace: &mut Workspace, wants_pull: bool) -> Result<f64> {
+        self.run_on(position, workspace, wants_pull, None)
+    }
+
+    /// [`run`](Self::run), or an unbiased estimate of it from a subsample.
+    pub fn run_on(
+        &self,
+        position: &[f64],
+        workspace: &mut Workspace,
+        wants_pull: bool,
+        subsample: Option<&Subsample<'_>>,
+    ) -> Result<f64> {
+        let Workspace { values, adjoints, scratch } = workspace;
+        Arena::with(|arena| {
+            let (mut values, kept) = (Ledger::new(values), arena.nones(self.tasks.len()));
+            for given in [position, &self.constants] {
+                values.append(given.len(), |out| out.copy_from_slice(given));
+            }
+            let frame =
+                |stored, step: &Step| Frame { arena, stored, locals: &[], rows: 0..step.rows, wants_pull, known: None };
+            for (task, kept) in self.tasks.iter().zip(&mut *kept) {
+                let stored = values.written();
+                match task {
+                    Task::Scalars(list) => *kept = Some(Kept::Slopes(scalars::forward(list, &mut values, arena))),
+                    Task::Short(step) => {
+                        let (results, pull) = step.run(&frame(stored, step))?;
+                        values.append(results.len(), |out| out.copy_from_slice(results));
+                        *kept = pull.map(Kept::Pull);
+                    }
+                    Task::Long(step, _) => values.append(step.results().len(), |out| store(step, stored, out))?,
+                }
+            }
+            let (stored, mut total) = (values.written(), 0.0);
+            if wants_pull {
+                adjoints.fill(0.0);
+            }
+            for step in &self.terms {
+                total += arena.nested(|arena| {
+                    let (terms, pull) =
+                        step.run(&Frame { arena, stored, locals: &[], rows: 0..step.rows, wants_pull, known: None })?;
+                    pull.map_or(Ok(()), |pull| pull(None, &mut receiver(arena, step, adjoints)))
+                        .map(|()| simd::sum(terms))
+                })?;
+            }
+            for (number, own) in (0..).zip(&self.loops) {
+                let seed = if wants_pull { Seed::Terms } else { Seed::Nothing };
+                total += match subsample.filter(|some| some.lengths.contains(&own.rows) && some.rows < own.rows) {
+                    Some(some) => own.estimate(stored, seed, adjoints, some.rows, some.key.child(number))?,
+                    None => own.run(stored, seed, adjoints, scratch)?,
+                };
+            }
+            let mut adjoints = &mut adjoints[..];
+            for (task, kept) in self.tasks.iter().zip(kept).rev().filter(|_| wants_pull && total.is_finite()) {
+                match (task, kept) {
+                    (Task::Scalars(list), Some(Kept::Slopes(slopes))) => {
+                        scalars::backward(list, slopes, adjoints);
+                        _ = adjoints.split_off_mut(adjoints.len() - list.len()..);
+                    }
+                    (Task::Short(step), kept) => {
+                        let own = adjoints.split_off_mut(step.start..).map(|own| &*own);
+                        if let Some(Kept::Pull(pull)) = kept {
+                            pull(own, &mut receiver(arena, step, adjoints))?;
+                        }
+                    }
+                    (Task::Long(step, way_back), _) => {
+                        let own = adjoints.split_off_mut(step.start..).unwrap_or_default();
+                        way_back.run(stored, Seed::Adjoint(own), adjoints, scratch)?;
+                    }
+                    (Task::Scalars(_), _) => unreachable!("a list keeps its slopes"),
+                }
+            }
+            Ok(total)
+        })
+    }
+}
+
+#[inline(always)]
+fn receiver<'r, 't>(arena: &'t Arena, step: &'r Step, sums: &'r mut [f64]) -> Receiver<'r, 't> {
+    Receiver { arena, inputs: &step.inputs, rows: 0..step.rows, sums, bases: &[], locals: &mut [] }
+}
