@@ -1,5 +1,6 @@
 //! The tests of the public API. They are one program, so that each family's kernels are compiled once.
 
+mod autodiff;
 mod compose;
 mod custom;
 mod engine;
@@ -8,6 +9,7 @@ mod fit;
 mod instruction_sets;
 mod laws;
 mod memory;
+mod model;
 mod monte_carlo;
 mod multivariate;
 mod pinned;

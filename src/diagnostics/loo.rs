@@ -14,7 +14,7 @@ use std::fmt;
 pub struct Loo {
     /// The expected log predictive density, summed over the observations. Higher is better.
     pub elpd: f64,
-    /// Its standard error.
+    /// Its standard error, which is NaN for one observation.
     pub standard_error: f64,
     /// The effective number of parameters.
     pub p_loo: f64,
@@ -58,7 +58,8 @@ pub fn psis_loo<T: Float, D: Dimension>(log_likelihood: &ArrayRef<T, D>, efficie
     })?;
     let [pointwise, pareto_k, excess] =
         [0, 1, 2].map(|k| all.index_axis(Axis(all.ndim() - 1), k).as_standard_layout().into_owned());
-    let standard_error = spread(pointwise.as_slice().expect("it is row-major")).sqrt();
+    let len = pointwise.len() as f64;
+    let standard_error = (spread(pointwise.as_slice().expect("it is row-major")) * len / (len - 1.0)).sqrt();
     Ok(Loo {
         elpd: pointwise.sum(),
         standard_error,

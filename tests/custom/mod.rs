@@ -221,3 +221,11 @@ fn a_curve_of_ones_own_has_tails_and_gradients() -> Result<()> {
     crate::assert_fails(Transform::from_curve(Decay, (0.0,)), ErrorKind::InvalidParameter, "rate");
     Ok(())
 }
+
+#[test]
+fn a_family_from_outside_takes_vars() -> Result<()> {
+    let inputs = [0.3, 1.5, 2.0, 2.5, 3.5].map(|value| array(&[], &[value]));
+    crate::autodiff::distributions::check_calls("five parameters", &inputs, &|v| {
+        Ok(FiveParameters::new(v[0], v[1], v[2], v[3], v[4])?.into_dyn())
+    })
+}

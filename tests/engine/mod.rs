@@ -10,6 +10,6 @@ mod threads;
 use proptest::test_runner::{Config, RngSeed};
 
 /// Seeded, so that a failure repeats.
-fn cases(cases: u32) -> Config {
+pub fn cases(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }

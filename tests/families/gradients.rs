@@ -169,3 +169,19 @@ pub fn pathwise_derivatives_match_the_quantiles(entry: Entry) {
     }
     misses.finish();
 }
+
+pub fn any_real_parameter_may_be_a_var(entry: Entry) {
+    let params = ordinary_sets(entry).into_iter().next().unwrap();
+    let (arrays, d, tape) = (spread(entry, &params), entry.at(&params), ndprob::autodiff::Tape::new());
+    let gradient = d.log_prob_grad(d.icdf(0.4).unwrap()).unwrap();
+    let is_real: Vec<_> = d.params().iter().map(|(name, _)| gradient.param(name).is_ok()).collect();
+    let real: Vec<_> =
+        arrays.iter().zip(&is_real).filter(|(_, is_real)| **is_real).map(|(own, _)| own.clone()).collect();
+    let whole: Vec<_> = arrays.iter().map(|own| tape.constant(own).unwrap()).collect();
+    let outcome = crate::autodiff::distributions::check_calls(entry.name, &real, &|vars| {
+        let mut vars = vars.iter().copied();
+        let each = |(&whole, &is_real): (_, &bool)| if is_real { vars.next().unwrap() } else { whole };
+        (entry.recorded)(&whole.iter().zip(&is_real).map(each).collect::<Vec<_>>())
+    });
+    outcome.unwrap();
+}

@@ -10,6 +10,7 @@ mod reproducibility;
 mod single;
 mod whole_range;
 
+use ndprob::autodiff::Var;
 use ndprob::ndarray::ArrayD;
 use ndprob::prelude::*;
 use ndprob::{Float, Result};
@@ -24,6 +25,7 @@ pub struct Entry {
     arity: usize,
     pub double: Build<f64>,
     pub single: Build<f32>,
+    recorded: fn(&[Var<'_>]) -> Result<DynDistribution<'static>>,
 }
 
 pub fn rank_zero<T: Float>(params: &[f64]) -> Vec<ArrayD<T>> {
@@ -76,6 +78,7 @@ macro_rules! each_family {
                 arity: [$($index),+].len(),
                 double: build,
                 single: build,
+                recorded: |params| Ok($family::$constructor($(params[$index]),+)?.into_dyn()),
             };
 
             each_family!(@tests
@@ -88,6 +91,7 @@ macro_rules! each_family {
                 draws::moments_match_the_draws
                 gradients::gradients_match_finite_differences
                 gradients::gradients_hold_far_in_the_tails
+                gradients::any_real_parameter_may_be_a_var
                 single::one_number_at_a_time_gives_what_arrays_do
                 gradients::pathwise_derivatives_match_the_quantiles
                 reproducibility::results_ignore_threads_strides_and_shards

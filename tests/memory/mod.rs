@@ -1,6 +1,7 @@
 //! How much the calls allocate. Each test counts on threads of its own, so other tests can run beside it.
 
 mod distributions;
+mod models;
 mod tensor;
 
 use ndprob::Result;
