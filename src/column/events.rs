@@ -60,10 +60,10 @@ fn pull_events(inputs: &[Column<'_>], upstream: &[f64], width: usize, formula: &
     for (row, weights) in
         upstream.chunks_exact(width).enumerate().filter(|(_, weights)| weights.iter().any(|&one| one != 0.0))
     {
-        numbers
-            .iter_mut()
-            .zip(inputs.iter().flat_map(|input| input.lines().row(row)))
-            .for_each(|(slot, &own)| *slot = own);
+        let mut rest = &mut *numbers;
+        for input in inputs {
+            rest.split_off_mut(..input.width).unwrap_or_default().copy_from_slice(input.lines().row(row));
+        }
         differentiate(numbers, gradient, &mut |numbers| {
             out.fill(Taped::of(0.0));
             formula(numbers, out);

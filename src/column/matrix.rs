@@ -73,7 +73,8 @@ impl<'t> Column<'t> {
                         MatrixForm::Factor => {
                             (0..dim).for_each(|i| add_scaled(&mut sums[i * dim..][..=i], 1.0, &gradient[i * dim..]))
                         }
-                        _ => linalg::cholesky_adjoint(factor, gradient, form == MatrixForm::Inverse, room, sums),
+                        MatrixForm::Itself => linalg::cholesky_adjoint(factor, gradient, room, sums),
+                        MatrixForm::Inverse => linalg::inverse_cholesky_adjoint(factor, gradient, room, sums),
                     }
                 }
             });

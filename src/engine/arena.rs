@@ -14,17 +14,24 @@ const CHUNK: usize = 128 << 10;
 /// The most bytes that a thread keeps between calls.
 const KEPT: usize = 8 << 20;
 
-type Chunk = Vec<u8>;
+/// An arena's chunks are linked, since a list of them would itself need memory.
+struct Chunk {
+    memory: Vec<u8>,
+    earlier: Option<Box<Chunk>>,
+}
+
+#[allow(clippy::vec_box, reason = "each moves to an arena and back")]
+type Spare = Vec<Box<Chunk>>;
 
 thread_local! {
-    static SPARE: RefCell<Vec<Chunk>> = const { RefCell::new(Vec::new()) };
+    static SPARE: RefCell<Spare> = const { RefCell::new(Vec::new()) };
 }
 
 /// Hands out memory that stays valid for as long as the arena does. Nothing in it is ever dropped.
 pub struct Arena {
     /// The memory that has not been handed out.
     free: Cell<*mut [MaybeUninit<u8>]>,
-    chunks: RefCell<Vec<Chunk>>,
+    latest: Cell<Option<Box<Chunk>>>,
 }
 
 impl Arena {
@@ -38,6 +45,12 @@ impl Arena {
         Self::on_stack::<4096, R>(job)
     }
 
+    /// [`with`](Self::with) for a job that runs many times, and so brings memory to start in and keeps all its chunks.
+    #[inline(always)]
+    pub(crate) fn within<R>(memory: &mut [MaybeUninit<u8>], job: impl FnOnce(&Self) -> R) -> R {
+        job(&Self::over(memory))
+    }
+
     #[inline(never)]
     fn on_stack<const BYTES: usize, R>(job: impl FnOnce(&Self) -> R) -> R {
         let mut stack = [const { MaybeUninit::uninit() }; BYTES];
@@ -47,12 +60,13 @@ impl Arena {
         result
     }
 
+    #[inline(always)]
     fn over(free: *mut [MaybeUninit<u8>]) -> Self {
-        Self { free: Cell::new(free), chunks: RefCell::new(Vec::new()) }
+        Self { free: Cell::new(free), latest: Cell::new(None) }
     }
 
     /// Runs `job` with an arena whose memory returns to this one afterwards.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn nested<R>(&self, job: impl FnOnce(&Self) -> R) -> R {
         // Meanwhile this arena has no free memory, so anything that it hands out comes from a new chunk.
         let free = self.free.replace(&mut []);
@@ -112,32 +126,42 @@ impl Arena {
 
     #[cold]
     fn grow(&self, bytes: usize) {
-        let take_fitting = |spare: &RefCell<Vec<Chunk>>| {
+        let take_fitting = |spare: &RefCell<Spare>| {
             let mut spare = spare.borrow_mut();
-            let fitting = (0..spare.len()).filter(|&i| spare[i].capacity() >= bytes);
-            fitting.min_by_key(|&i| spare[i].capacity()).map(|i| spare.swap_remove(i))
+            let fitting = (0..spare.len()).filter(|&i| spare[i].memory.capacity() >= bytes);
+            fitting.min_by_key(|&i| spare[i].memory.capacity()).map(|i| spare.swap_remove(i))
         };
-        let mut chunk =
-            SPARE.try_with(take_fitting).ok().flatten().unwrap_or_else(|| Chunk::with_capacity(bytes.max(CHUNK)));
+        let fresh = || Box::new(Chunk { memory: Vec::with_capacity(bytes.max(CHUNK)), earlier: None });
+        let mut chunk = SPARE.try_with(take_fitting).ok().flatten().unwrap_or_else(fresh);
         // A vector's memory stays where it is when the vector moves.
-        self.free.set(std::ptr::slice_from_raw_parts_mut(chunk.as_mut_ptr().cast(), chunk.capacity()));
-        self.chunks.borrow_mut().push(chunk);
+        self.free.set(std::ptr::slice_from_raw_parts_mut(chunk.memory.as_mut_ptr().cast(), chunk.memory.capacity()));
+        chunk.earlier = self.latest.take();
+        self.latest.set(Some(chunk));
     }
 }
 
 impl Drop for Arena {
     #[inline]
     fn drop(&mut self) {
-        if !self.chunks.get_mut().is_empty() {
-            _ = SPARE.try_with(|spare| spare.borrow_mut().append(self.chunks.get_mut()));
+        if let Some(latest) = self.latest.take() {
+            give_back(latest);
         }
     }
 }
 
-fn release_excess(spare: &mut Vec<Chunk>) {
+#[inline(never)]
+fn give_back(latest: Box<Chunk>) {
+    let mut next = Some(latest);
+    while let Some(mut chunk) = next {
+        next = chunk.earlier.take();
+        _ = SPARE.try_with(|spare| spare.borrow_mut().push(chunk));
+    }
+}
+
+fn release_excess(spare: &mut Spare) {
     let mut held = 0;
     spare.retain(|chunk| {
-        held += chunk.capacity();
+        held += chunk.memory.capacity();
         held <= KEPT
     });
 }

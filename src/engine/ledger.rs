@@ -11,9 +11,10 @@ pub(crate) struct Ledger<'t> {
 }
 
 impl<'t> Ledger<'t> {
+    /// The first `len` numbers count as written.
     #[inline]
-    pub fn new(room: &'t mut [f64]) -> Self {
-        Self { start: room.as_mut_ptr(), len: 0, capacity: room.len(), borrow: PhantomData }
+    pub fn new(room: &'t mut [f64], len: usize) -> Self {
+        Self { start: room.as_mut_ptr(), len: len.min(room.len()), capacity: room.len(), borrow: PhantomData }
     }
 
     #[inline(always)]

@@ -40,8 +40,14 @@ struct Compiler<'g> {
 impl Graph {
     /// The program that adds up every number of the `totals`, and applies the guards.
     pub fn compile(&self, totals: &[&View]) -> Program {
-        let program =
-            Program { constants: Vec::new(), tasks: Vec::new(), terms: Vec::new(), loops: Vec::new(), len: 0 };
+        let program = Program {
+            given: self.given,
+            constants: Vec::new(),
+            tasks: Vec::new(),
+            terms: Vec::new(),
+            loops: Vec::new(),
+            len: 0,
+        };
         let mut compiler = Compiler {
             graph: self,
             homes: vec![Home::Unneeded; self.steps.len()],
@@ -166,20 +172,21 @@ impl Compiler<'_> {
 
     fn push_scalars(&mut self, code: Code, step: &Step) {
         let Program { constants, tasks, .. } = &mut self.program;
-        let instructions = (0..step.rows).map(|row| {
-            let mut addresses = step.inputs.iter().map(|input| match &input.source {
+        if !matches!(tasks.last(), Some(Task::Scalars(_))) {
+            tasks.push(Task::Scalars(Vec::new()));
+        }
+        let Some(Task::Scalars(list)) = tasks.last_mut() else { unreachable!("there is one now") };
+        for row in 0..step.rows {
+            let mut operands = step.inputs.iter().map(|input| match &input.source {
                 Source::Constant(block) => {
                     constants.push(block.numbers[input.places.at(row)]);
-                    self.graph.given + constants.len() - 1
+                    (self.graph.given + constants.len() - 1, false)
                 }
-                _ => input.places.at(row),
+                _ => (input.places.at(row), true),
             });
-            let first = addresses.next().expect("a function has an input");
-            Instruction { code, inputs: [first, addresses.next().unwrap_or(first)] }
-        });
-        match tasks.last_mut() {
-            Some(Task::Scalars(list)) => list.extend(instructions),
-            _ => tasks.push(Task::Scalars(instructions.collect())),
+            let (first, previous) =
+                (operands.next().expect("a function has an input"), list.last().map(|_| step.start + row - 1));
+            list.push(Instruction::new(code, first, operands.next(), previous));
         }
     }
 

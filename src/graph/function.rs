@@ -1,7 +1,9 @@
 //! Steps that work number by number.
 
+use super::pull::Pull;
 use super::step::{Frame, Input, Outcome};
 use crate::column::{Column, Formula as FormulaOf, Kernel, Redo, Tape};
+use crate::engine::Arena;
 use crate::math::{Dual, Real};
 use crate::simd::Rooms;
 
@@ -19,60 +21,64 @@ pub(crate) enum Arithmetic {
 impl Arithmetic {
     #[inline(always)]
     pub(super) fn run<'t>(self, inputs: &'t [Input], frame: &Frame<'_, 't>) -> Outcome<'t> {
-        let (left, room) = (frame.read(&inputs[0]), || frame.arena.blank(frame.rows.len()));
-        let right = inputs.get(1).map_or(left, |right| frame.read(right));
-        let values = frame.known.unwrap_or_else(|| match self {
-            Self::Copy | Self::Detach => left,
-            Self::Add => room()
-                .compute(
-                    [left, right],
-                    #[inline(always)]
-                    |[a, b]| a + b,
-                )
-                .into_slice(),
-            Self::Subtract => room()
-                .compute(
-                    [left, right],
-                    #[inline(always)]
-                    |[a, b]| a - b,
-                )
-                .into_slice(),
-            Self::Multiply => room()
-                .compute(
-                    [left, right],
-                    #[inline(always)]
-                    |[a, b]| a * b,
-                )
-                .into_slice(),
-        });
-        let pull = frame.pull(move |upstream, inputs| {
-            if self == Self::Multiply {
-                inputs.add_product(0, right, upstream);
-                inputs.add_product(1, left, upstream);
-            } else if self != Self::Detach {
-                let upstream = inputs.or_ones(upstream, left.len());
-                inputs.add(0, upstream);
-                if self == Self::Add {
-                    inputs.add(1, upstream);
-                } else if self == Self::Subtract && inputs.inputs[1].varies() {
-                    inputs.add(
-                        1,
-                        &inputs.arena.blank(left.len()).compute(
-                            [upstream],
-                            #[inline(always)]
-                            |[term]| -term,
-                        ),
-                    );
-                }
+        let operands = match inputs {
+            [left, right] => [frame.read_distinct(left), frame.read_distinct(right)],
+            _ => [frame.read(&inputs[0]); 2],
+        };
+        let values = match frame.known {
+            Some(known) => known,
+            None => self.apply(operands, frame.rows.len(), frame.arena),
+        };
+        (values, frame.wants_pull.then_some(Pull::Arithmetic(self, operands)))
+    }
+
+    /// The `len` results. An operand of one number stands for as many.
+    #[inline(always)]
+    pub(super) fn apply<'t>(self, operands: [&'t [f64]; 2], len: usize, arena: &'t Arena) -> &'t [f64] {
+        if let Self::Copy | Self::Detach = self {
+            return operands[0];
+        }
+        let room = arena.blank(len);
+        // Multiplying by 1 and adding −0 change no number, so one loop serves every operation with a lone operand.
+        let (each, factor, offset) = match (self, operands) {
+            (Self::Add, [&[one], each] | [each, &[one]]) => (each, 1.0, one),
+            (Self::Multiply, [&[one], each] | [each, &[one]]) => (each, one, -0.0),
+            (_, [&[one], each]) => (each, -1.0, one),
+            (_, [each, &[one]]) => (each, 1.0, -one),
+            (Self::Multiply, _) => {
+                return room
+                    .compute(
+                        operands,
+                        #[inline(always)]
+                        |[a, b]| a * b,
+                    )
+                    .into_slice();
             }
-            Ok(())
-        });
-        (values, pull)
+            _ => {
+                let sign = if self == Self::Add { 1.0 } else { -1.0 };
+                return room
+                    .compute(
+                        operands,
+                        #[inline(always)]
+                        move |[a, b]| a + sign * b,
+                    )
+                    .into_slice();
+            }
+        };
+        match *each {
+            [x] => room.splat(x * factor + offset),
+            _ => room.compute(
+                [each],
+                #[inline(always)]
+                move |[x]| x * factor + offset,
+            ),
+        }
+        .into_slice()
     }
 }
 
-/// A function of one or two numbers: its value, and its slope in each.
-pub(super) type Scalar = fn(f64, f64) -> [f64; 3];
+/// A function of one or two numbers. It gives its value, and writes its slope in each.
+pub(super) type Scalar = fn(f64, f64, &mut [f64; 2]) -> f64;
 
 /// A formula on `Real`, compiled.
 #[derive(Clone, Copy)]
@@ -91,12 +97,13 @@ impl Function {
 
     #[inline]
     pub fn with_scalar<F: FormulaOf<N>, const N: usize>(self) -> Self {
-        fn scalar<F: FormulaOf<N>, const N: usize>(a: f64, b: f64) -> [f64; 3] {
+        fn scalar<F: FormulaOf<N>, const N: usize>(a: f64, b: f64, slopes: &mut [f64; 2]) -> f64 {
             let result = F::careful(std::array::from_fn(|k| match k {
                 _ if F::VARIED >> k & 1 == 0 => Dual::of([a, b][k % 2]),
                 _ => Dual::<f64, 2>::variable([a, b][k % 2], k % 2),
             }));
-            [result.value, result.slopes[0], result.slopes[1]]
+            *slopes = result.slopes;
+            result.value
         }
         Self { scalar: if const { N <= 2 } { Some(scalar::<F, N>) } else { None }, ..self }
     }
@@ -129,41 +136,52 @@ impl Formula {
     #[inline(always)]
     pub fn run<'t>(&self, inputs: &'t [Input], frame: &Frame<'_, 't>) -> Outcome<'t> {
         let (kernel, arena, len) = (self.kernel, frame.arena, frame.rows.len());
-        let tiles = |used: u16, shared: u16| {
-            arena.list(
-                inputs.len(),
-                #[inline(always)]
-                |k| match (used >> k & 1, shared >> k & 1) {
-                    (0, _) => &[][..],
-                    (_, is_shared) => frame.read_at(&inputs[k], if is_shared == 1 { 0..1 } else { frame.rows.clone() }),
-                },
-            )
-        };
-        let is_done = |is_unfinished: bool| !is_unfinished || kernel.redo == Redo::Never;
+        let is_final = kernel.redo == Redo::Never;
         if !frame.wants_pull || kernel.careful.varied == 0 {
-            let quick = kernel.values[0].as_ref().map(|own| own.run(tiles(own.used, own.shared), arena.blank(len)));
-            return match quick.filter(|own| is_done(own.1)) {
-                Some((values, _)) => (values.into_slice(), None),
-                None => (kernel.apply(columns(inputs, frame)).values([len, 1]), None),
-            };
+            if let Some(own) = &kernel.values[0]
+                && let (values, is_unfinished) = own.run(tiles(inputs, frame, own.used, own.shared), arena.blank(len))
+                && (is_final || !is_unfinished)
+            {
+                return (values.into_slice(), None);
+            }
+            return (kernel.apply(columns(inputs, frame)).values([len, 1]), None);
         }
-        let rooms = || Rooms::new(len, kernel.careful.varied, |len| arena.room(len));
-        let quick = kernel.slopes[0].as_ref().map(|own| own.run(tiles(own.used, own.shared), rooms()));
-        let terms = quick
-            .filter(|own| is_done(own.1))
-            .map_or_else(|| kernel.terms(columns(inputs, frame), [len, 1]), |own| own.0);
-        let (values, mut slopes) = terms.into_parts();
-        let pull = frame.pull(move |upstream, inputs| {
-            slopes.by_ref().for_each(|(k, slopes)| inputs.add_product(k, slopes, upstream));
-            Ok(())
-        });
-        (values, pull)
+        let terms = if let Some(own) = &kernel.slopes[0]
+            && let rooms = Rooms::new(len, kernel.careful.varied, |len| arena.room(len))
+            && let (terms, is_unfinished) = own.run(tiles(inputs, frame, own.used, own.shared), rooms)
+            && (is_final || !is_unfinished)
+        {
+            terms
+        } else {
+            kernel.terms(columns(inputs, frame), [len, 1])
+        };
+        let (values, slopes) = terms.into_parts();
+        (values, Some(Pull::Slopes(slopes)))
     }
+}
+
+/// The numbers of each input that a loop uses. Those that it takes as shared stay one number.
+#[inline(always)]
+fn tiles<'t>(inputs: &'t [Input], frame: &Frame<'_, 't>, used: u16, shared: u16) -> &'t [&'t [f64]] {
+    frame
+        .arena
+        .blank(inputs.len())
+        .fill_with(
+            #[inline(always)]
+            |k| match (used >> k & 1, shared >> k & 1) {
+                (0, _) => &[][..],
+                (_, is_shared) => frame.read_at(&inputs[k], if is_shared == 1 { 0..1 } else { frame.rows.clone() }),
+            },
+        )
+        .into_slice()
 }
 
 /// The inputs as columns, through which a kernel redoes the elements that its loop could not finish.
 #[inline(never)]
 fn columns<'t>(inputs: &'t [Input], frame: &Frame<'_, 't>) -> &'t [Column<'t>] {
     let tape = Tape::new(frame.arena, false);
-    frame.arena.list(inputs.len(), |k| tape.column(frame.read(&inputs[k]), [frame.rows.len(), 1]))
+    frame.arena.list(inputs.len(), |k| {
+        let rows = if inputs[k].is_uniform() { 0..1 } else { frame.rows.clone() };
+        tape.column(frame.read_at(&inputs[k], rows.clone()), [rows.len(), 1])
+    })
 }

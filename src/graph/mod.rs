@@ -15,6 +15,7 @@ mod guard;
 mod linear;
 mod places;
 mod program;
+mod pull;
 mod record;
 mod scalars;
 mod stages;

@@ -8,6 +8,8 @@ use std::sync::Arc;
 
 /// Runs that are on average shorter than this are slower to follow than a plain list.
 const SHORT_RUN: usize = 8;
+/// The numbers in the widest vector.
+const VECTOR: usize = 8;
 
 /// Evenly spaced addresses.
 #[derive(Clone, Copy, PartialEq)]
@@ -30,6 +32,16 @@ impl Run {
     #[inline(always)]
     pub fn part(self, range: Range<usize>) -> Self {
         Self { first: self.at(range.start), len: range.len(), ..self }
+    }
+
+    #[inline(always)]
+    fn copy_to(self, source: &[f64], out: &mut [f64]) {
+        let out = &mut out[..self.len];
+        match self.step {
+            0 => out.fill(source[self.first]),
+            1 => out.copy_from_slice(&source[self.first..][..self.len]),
+            _ => out.iter_mut().enumerate().for_each(|(i, slot)| *slot = source[self.at(i)]),
+        }
     }
 
     #[inline(always)]
@@ -94,6 +106,7 @@ impl Places {
     }
 
     /// Whether one address is all that it holds.
+    #[inline(always)]
     pub fn is_uniform(&self) -> bool {
         matches!(self, Self::Even(run) if run.step == 0 || run.len == 1)
     }
@@ -148,21 +161,34 @@ impl Places {
     }
 
     fn gather<'t>(&self, source: &[f64], range: Range<usize>, arena: &'t Arena) -> &'t [f64] {
-        let room = arena.blank(range.len());
         match self {
-            Self::Even(run) if run.step == 0 && run.len > 0 => room.splat(source[run.first]).into_slice(),
+            Self::Even(run) if run.step == 0 && run.len > 0 => {
+                arena.blank(range.len()).splat(source[run.first]).into_slice()
+            }
             Self::Listed(list) => {
                 let list = &list[range];
-                room.fill_with(|i| source[list[i]]).into_slice()
+                arena.list(list.len(), |i| source[list[i]])
             }
             _ => {
-                let out = room.splat(0.0).into_slice();
+                // Whole vectors are quicker to write than their exact number, and the next run writes over the excess.
+                let out = arena.blank(range.len() + VECTOR).splat(0.0).into_slice();
                 simd::dispatch(
                     out,
                     #[inline(always)]
-                    |out| self.copy_to(source, range, out),
+                    |out| {
+                        self.for_runs(
+                            range.clone(),
+                            #[inline(always)]
+                            |position, run| match run.step {
+                                0 => (position..position + run.len)
+                                    .step_by(VECTOR)
+                                    .for_each(|at| out[at..][..VECTOR].fill(source[run.first])),
+                                _ => run.copy_to(source, &mut out[position..]),
+                            },
+                        )
+                    },
                 );
-                out
+                &out[..range.len()]
             }
         }
     }
@@ -172,14 +198,7 @@ impl Places {
         self.for_runs(
             range,
             #[inline(always)]
-            |position, run| {
-                let out = &mut out[position..][..run.len];
-                match run.step {
-                    0 => out.fill(source[run.first]),
-                    1 => out.copy_from_slice(&source[run.first..][..run.len]),
-                    _ => out.iter_mut().enumerate().for_each(|(i, slot)| *slot = source[run.at(i)]),
-                }
-            },
+            |position, run| run.copy_to(source, &mut out[position..]),
         );
     }
 

@@ -1,7 +1,8 @@
 //! A sum of terms and its gradient, ready to run many times.
 
+use super::pull::{Pull, Receiver};
 use super::scalars::{self, Instruction};
-use super::step::{Frame, Pull, Receiver, Step};
+use super::step::{Frame, Step};
 use super::tiles::{Loop, Seed, store};
 use crate::engine::{Arena, Ledger, filled_vec};
 use crate::{Result, simd};
@@ -16,6 +17,7 @@ pub(super) enum Task {
 
 /// Its numbers are the position, then some constants, and then the results of each task.
 pub(crate) struct Program {
+    pub(super) given: usize,
     pub(super) constants: Vec<f64>,
     pub(super) tasks: Vec<Task>,
     /// Steps of one tile whose results are added up.
@@ -30,6 +32,8 @@ pub(crate) struct Workspace {
     values: Vec<f64>,
     adjoints: Vec<f64>,
     scratch: Vec<f64>,
+    /// Its spare capacity is where the arena starts.
+    memory: Vec<u8>,
 }
 
 impl Workspace {
@@ -54,7 +58,9 @@ enum Kept<'t> {
 
 impl Program {
     pub fn workspace(&self) -> Result<Workspace> {
-        Ok(Workspace { values: filled_vec(self.len, 0.0)?, adjoints: filled_vec(self.len, 0.0)?, scratch: Vec::new() })
+        let (mut values, memory) = (filled_vec(self.len, 0.0)?, Vec::with_capacity(128 << 10));
+        values[self.given..][..self.constants.len()].copy_from_slice(&self.constants);
+        Ok(Workspace { values, adjoints: filled_vec(self.len, 0.0)?, scratch: Vec::new(), memory })
     }
 
     /// The total at a position. It is NaN if a guard fails.
@@ -70,12 +76,14 @@ impl Program {
         wants_pull: bool,
         subsample: Option<&Subsample<'_>>,
     ) -> Result<f64> {
-        let Workspace { values, adjoints, scratch } = workspace;
-        Arena::with(|arena| {
-            let (mut values, kept) = (Ledger::new(values), arena.nones(self.tasks.len()));
-            for given in [position, &self.constants] {
-                values.append(given.len(), |out| out.copy_from_slice(given));
-            }
+        let Workspace { values, adjoints, scratch, memory } = workspace;
+        values[..self.given].copy_from_slice(position);
+        if wants_pull {
+            adjoints.fill(0.0);
+        }
+        Arena::within(memory.spare_capacity_mut(), |arena| {
+            let (mut values, kept) =
+                (Ledger::new(values, self.given + self.constants.len()), arena.nones(self.tasks.len()));
             let frame =
                 |stored, step: &Step| Frame { arena, stored, locals: &[], rows: 0..step.rows, wants_pull, known: None };
             for (task, kept) in self.tasks.iter().zip(&mut *kept) {
@@ -91,15 +99,14 @@ impl Program {
                 }
             }
             let (stored, mut total) = (values.written(), 0.0);
-            if wants_pull {
-                adjoints.fill(0.0);
-            }
             for step in &self.terms {
                 total += arena.nested(|arena| {
-                    let (terms, pull) =
+                    let (terms, mut pull) =
                         step.run(&Frame { arena, stored, locals: &[], rows: 0..step.rows, wants_pull, known: None })?;
-                    pull.map_or(Ok(()), |pull| pull(None, &mut receiver(arena, step, adjoints)))
-                        .map(|()| simd::sum(terms))
+                    if let Some(pull) = &mut pull {
+                        pull.run(None, &mut receiver(arena, step, adjoints))?;
+                    }
+                    Ok::<_, crate::Error>(simd::sum(terms))
                 })?;
             }
             for (number, own) in (0..).zip(&self.loops) {
@@ -119,7 +126,7 @@ impl Program {
                     (Task::Short(step), kept) => {
                         let own = adjoints.split_off_mut(step.start..).map(|own| &*own);
                         if let Some(Kept::Pull(pull)) = kept {
-                            pull(own, &mut receiver(arena, step, adjoints))?;
+                            pull.run(own, &mut receiver(arena, step, adjoints))?;
                         }
                     }
                     (Task::Long(step, way_back), _) => {

@@ -42,8 +42,7 @@ impl Staged {
         let (result, shape) =
             ((self.stage)(Tile { tape, slots, arguments, first: frame.rows.start, rows })?, [rows, step.width]);
         let pull = frame.pull(move |upstream, receiver| {
-            let weights =
-                upstream.map(|weights| tape.column(arena.blank(weights.len()).copy(weights).into_slice(), shape));
+            let weights = upstream.map(|weights| tape.column(weights, shape));
             seed::<f64>(result, weights, shape, self.flat);
             tape.sweep();
             for (k, input) in inputs.iter().enumerate() {

@@ -2,11 +2,12 @@
 
 use super::function::{Arithmetic, Formula};
 use super::linear::Linear;
+use super::pull::{Pull, Receiver, Upstream};
 use super::stages::Staged;
 use super::view::Block;
 use super::{Places, View, Whole};
 use crate::Result;
-use crate::engine::{Arena, add_each};
+use crate::engine::Arena;
 use crate::plan::Effort;
 use crate::simd::{self, TILE};
 use smallvec::SmallVec;
@@ -126,9 +127,6 @@ impl Step {
 
 pub(super) type Outcome<'t> = (&'t [f64], Option<Pull<'t>>);
 
-/// Is given the adjoint of a step's results, or none if each is a term of the total, and hands on those of its inputs.
-pub(super) type Pull<'t> = &'t mut (dyn FnMut(Option<&[f64]>, &mut Receiver<'_, 't>) -> Result<()> + 't);
-
 /// What a step runs on.
 pub(super) struct Frame<'f, 't> {
     pub arena: &'t Arena,
@@ -147,6 +145,12 @@ impl<'t> Frame<'_, 't> {
         self.read_at(input, input.span(&self.rows))
     }
 
+    /// [`read`](Self::read), but an input that repeats one address gives one number.
+    #[inline(always)]
+    pub fn read_distinct(&self, input: &'t Input) -> &'t [f64] {
+        self.read_at(input, if input.places.is_uniform() { 0..1 } else { self.rows.clone() })
+    }
+
     #[inline(always)]
     pub fn read_at(&self, input: &'t Input, span: Range<usize>) -> &'t [f64] {
         match &input.source {
@@ -157,80 +161,7 @@ impl<'t> Frame<'_, 't> {
     }
 
     #[inline(always)]
-    pub fn pull(&self, pull: impl FnMut(Option<&[f64]>, &mut Receiver<'_, 't>) -> Result<()> + 't) -> Option<Pull<'t>> {
-        if self.wants_pull { Some(self.arena.put(pull)) } else { None }
+    pub fn pull(&self, pull: impl FnMut(Upstream<'t>, &mut Receiver<'_, 't>) -> Result<()> + 't) -> Option<Pull<'t>> {
+        if self.wants_pull { Some(Pull::Other(self.arena.put(pull))) } else { None }
     }
-}
-
-/// Takes the adjoints of one step's inputs.
-pub(super) struct Receiver<'r, 't> {
-    pub arena: &'t Arena,
-    pub inputs: &'r [Input],
-    pub rows: Range<usize>,
-    pub sums: &'r mut [f64],
-    /// For each input, the address at which `sums` would begin. Without these it is 0.
-    pub bases: &'r [usize],
-    pub locals: &'r mut [Option<&'t mut [f64]>],
-}
-
-impl<'t> Receiver<'_, 't> {
-    /// `upstream`, or `len` ones if there is none.
-    #[inline(always)]
-    pub fn or_ones<'u>(&self, upstream: Option<&'u [f64]>, len: usize) -> &'u [f64]
-    where
-        't: 'u,
-    {
-        static ONES: [f64; TILE] = [1.0; TILE];
-        upstream.or(ONES.get(..len)).unwrap_or_else(|| self.arena.blank(len).splat(1.0).into_slice())
-    }
-
-    /// Adds to the adjoint of input `k`, if it has one.
-    #[inline(always)]
-    pub fn add(&mut self, k: usize, terms: &[f64]) {
-        let input = &self.inputs[k];
-        match input.source {
-            Source::Stored if !terms.is_empty() => {
-                input.places.add(
-                    input.span(&self.rows).start,
-                    terms,
-                    self.sums,
-                    self.bases.get(k).copied().unwrap_or(0),
-                );
-            }
-            Source::Local(member) => match &mut self.locals[member] {
-                Some(sums) => add_each(sums, terms),
-                none => *none = Some(self.arena.blank(terms.len()).copy(terms).into_slice()),
-            },
-            _ => {}
-        }
-    }
-
-    /// Adds `slopes · upstream`. Zero times anything is zero, so that a result that goes unused cannot spread NaN.
-    #[inline(always)]
-    pub fn add_product(&mut self, k: usize, slopes: &[f64], upstream: Option<&[f64]>) {
-        let Some(upstream) = upstream else { return self.add(k, slopes) };
-        if self.inputs[k].varies() && !slopes.is_empty() {
-            let terms = products(self.arena, slopes, upstream);
-            match self.inputs[k].source {
-                Source::Local(member) if self.locals[member].is_none() => self.locals[member] = Some(terms),
-                _ => self.add(k, terms),
-            }
-        }
-    }
-}
-
-#[inline(always)]
-pub(super) fn product(slope: f64, weight: f64) -> f64 {
-    if (slope == 0.0) | (weight == 0.0) { 0.0 } else { slope * weight }
-}
-
-fn products<'t>(arena: &'t Arena, slopes: &[f64], weights: &[f64]) -> &'t mut [f64] {
-    arena
-        .blank(slopes.len())
-        .compute(
-            [slopes, weights],
-            #[inline(always)]
-            |[slope, weight]| product(slope, weight),
-        )
-        .into_slice()
 }

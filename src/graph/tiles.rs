@@ -3,7 +3,8 @@
 //! The rows are cut into parts of a fixed length, each with adjoints of its own that are added up in order. So no result
 //! depends on the threads.
 
-use super::step::{Frame, Pull, Receiver, Source, Step};
+use super::pull::{Pull, Receiver};
+use super::step::{Frame, Source, Step};
 use crate::engine::{Arena, add_each, try_chunks};
 use crate::plan::Effort;
 use crate::simd;
@@ -164,7 +165,7 @@ impl Loop {
         arena: &'t Arena,
         rows: Range<usize>,
         stored: &'t [f64],
-        seed: Seed<'_>,
+        seed: Seed<'t>,
         sums: &mut [f64],
         mut bases: &[usize],
     ) -> Result<f64> {
@@ -180,16 +181,12 @@ impl Loop {
                 step.run(&Frame { arena, stored, locals, rows: rows.clone(), wants_pull, known })?;
             total += if *is_term { simd::sum(locals[number]) } else { 0.0 };
         }
-        let locals = arena.nones::<&'t mut [f64]>(count);
+        let locals = arena.nones(count);
         for (number, ((step, is_term), pull)) in self.members.iter().zip(pulls).enumerate().rev() {
             let own = bases.split_off(bases.len().saturating_sub(step.inputs.len())..).unwrap_or_default();
-            let upstream = if let Seed::Adjoint(all) = seed {
-                Some(&all[span(step)])
-            } else {
-                locals[number].take().map(|own| &*own)
-            };
+            let upstream = if let Seed::Adjoint(all) = seed { Some(&all[span(step)]) } else { locals[number] };
             if let Some(pull) = pull.as_mut().filter(|_| *is_term || upstream.is_some()) {
-                pull(
+                pull.run(
                     upstream,
                     &mut Receiver { arena, inputs: &step.inputs, rows: rows.clone(), sums, bases: own, locals },
                 )?;

@@ -41,7 +41,7 @@ pub(super) fn run<'t>(whole: &'t dyn Whole, step: &'t Step, frame: &Frame<'_, 't
         let wanted = step.inputs.iter().map(|input| if input.varies() { input.width } else { 0 });
         let mut sums: smallvec::SmallVec<[_; 8]> = wanted.map(|len| arena.blank(len).splat(0.0).into_slice()).collect();
         whole.adjoint((inputs, out), receiver.or_ones(upstream, out.len()), &mut sums, arena)?;
-        sums.iter().enumerate().for_each(|(k, terms)| receiver.add(k, terms));
+        sums.into_iter().enumerate().for_each(|(k, terms)| receiver.add(k, terms));
         Ok(())
     });
     Ok((out, pull))

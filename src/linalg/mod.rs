@@ -7,7 +7,7 @@ mod low_rank;
 mod panel;
 mod product;
 
-pub(crate) use adjoint::{add_lower_outer, cholesky_adjoint, multiply_transposed};
+pub(crate) use adjoint::{add_lower_outer, cholesky_adjoint, inverse_cholesky_adjoint, multiply_transposed};
 pub(crate) use low_rank::LowRank;
 pub(crate) use panel::{LANES, multiply_each, panel_room, squared_distances};
 use panel::{panel_in, solve_panels};
@@ -15,6 +15,7 @@ pub(crate) use product::{Matrix, add_product};
 
 use crate::math::ln;
 use crate::simd::dispatch;
+use std::cell::Cell;
 use std::ops::Range;
 
 const CHAINS: usize = 16;
@@ -115,8 +116,13 @@ pub(crate) fn cholesky(matrix: &mut [f64], dim: usize) -> bool {
             |dim| finish_band(matrix, dim, 0..dim),
         );
     }
-    let mut room = vec![0.0; panel_room(dim)];
-    (0..dim).step_by(LANES).all(|first| {
+    thread_local! {
+        /// Kept from one call to the next, so that a model's gradient allocates nothing.
+        static ROOM: Cell<Vec<f64>> = const { Cell::new(Vec::new()) };
+    }
+    let mut room = ROOM.take();
+    room.resize(panel_room(dim), 0.0);
+    let is_definite = (0..dim).step_by(LANES).all(|first| {
         let end = dim.min(first + LANES);
         if first > 0 {
             // Left of its own square, a band of rows is a triangular solve against the rows before it.
@@ -130,7 +136,9 @@ pub(crate) fn cholesky(matrix: &mut [f64], dim: usize) -> bool {
             }
         }
         finish_band(matrix, dim, first..end)
-    })
+    });
+    ROOM.set(room);
+    is_definite
 }
 
 /// Factorises the square on the diagonal of a band of rows. All that is above it and to its left is done.

@@ -45,10 +45,15 @@ impl Model<'_> {
 
     #[inline]
     fn with_workspace(&self, job: impl FnOnce(&mut Workspace) -> Result<f64>) -> Result<f64> {
-        let spare = lock(&self.workspaces).pop();
-        let mut workspace = spare.map_or_else(|| self.program.workspace().map(Box::new), Ok)?;
+        if let Ok(mut own) = self.workspace.try_lock()
+            && let Some(workspace) = &mut *own
+        {
+            return job(workspace);
+        }
+        let spare = lock(&self.spares).pop();
+        let mut workspace = spare.map_or_else(|| self.program.workspace(), Ok)?;
         let result = job(&mut workspace);
-        lock(&self.workspaces).push(workspace);
+        lock(&self.spares).push(workspace);
         result
     }
 

@@ -63,9 +63,9 @@ pub struct Model<'d> {
     statements: Arc<[Statement]>,
     /// The log-density of a position, with the Jacobians.
     program: Arc<Program>,
-    /// Memory from earlier calls, one for each that has run at the same time.
-    #[allow(clippy::vec_box, reason = "each is moved in and out on every call")]
-    workspaces: Mutex<Vec<Box<Workspace>>>,
+    /// The memory for a call, and that of earlier calls which found it in use.
+    workspace: Mutex<Option<Workspace>>,
+    spares: Mutex<Vec<Workspace>>,
     data: PhantomData<&'d ()>,
 }
 
@@ -156,18 +156,18 @@ impl Model<'_> {
             graph: graph.into(),
             statements: statements.into(),
             program: program.into(),
-            workspaces: Mutex::default(),
+            workspace: None.into(),
+            spares: Mutex::default(),
             data: PhantomData,
         };
         // A distribution tells only when it runs that it lacks what is asked of it.
-        let (origin, mut workspace) =
-            (crate::engine::filled_vec(model.dim(), 0.0)?, Box::new(model.program.workspace()?));
+        let (origin, mut workspace) = (crate::engine::filled_vec(model.dim(), 0.0)?, model.program.workspace()?);
         if let Err(error) = model.program.run(&origin, &mut workspace, false)
             && error.kind() != ErrorKind::InvalidParameter
         {
             return Err(model.first_fault(&origin, false).err().unwrap_or(error));
         }
-        lock(&model.workspaces).push(workspace);
+        *lock(&model.workspace) = Some(workspace);
         Ok(model)
     }
 
@@ -175,7 +175,7 @@ impl Model<'_> {
     #[inline]
     fn shared<'e>(&self) -> Model<'e> {
         let (graph, statements, program) = (self.graph.clone(), self.statements.clone(), self.program.clone());
-        Model { graph, statements, program, workspaces: Mutex::default(), data: PhantomData }
+        Model { graph, statements, program, workspace: None.into(), spares: Mutex::default(), data: PhantomData }
     }
 
     /// The length of a position.

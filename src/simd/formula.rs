@@ -143,17 +143,29 @@ impl<'t, T: Float> Terms<'t, T> {
 
     /// Gives up the values, and then the slopes in each input that varies, with its number.
     #[inline(always)]
-    pub(crate) fn into_parts(mut self) -> (&'t mut [T], impl Iterator<Item = (usize, &'t mut [T])>) {
-        let mut left = self.0.varied;
+    pub(crate) fn into_parts(mut self) -> (&'t mut [T], Slopes<'t, T>) {
+        (self.take_first(), Slopes(self))
+    }
+
+    #[inline(always)]
+    fn take_first(&mut self) -> &'t mut [T] {
         // SAFETY: every room of a `Terms` has been written.
-        let mut next = move || unsafe { Blank(self.0.take_first()).assume_filled() }.into_slice();
-        let values = next();
-        let slopes = std::iter::from_fn(move || {
-            let k = (left != 0).then_some(left.trailing_zeros() as usize)?;
-            left &= left - 1;
-            Some((k, next()))
-        });
-        (values, slopes)
+        unsafe { Blank(self.0.take_first()).assume_filled() }.into_slice()
+    }
+}
+
+/// What is left of [`Terms`] after the values.
+pub(crate) struct Slopes<'t, T>(Terms<'t, T>);
+
+impl<'t, T: Float> Iterator for Slopes<'t, T> {
+    type Item = (usize, &'t mut [T]);
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        let left = &mut self.0.0.varied;
+        let k = (*left != 0).then_some(left.trailing_zeros() as usize)?;
+        *left &= *left - 1;
+        Some((k, self.0.take_first()))
     }
 }
 

@@ -16,7 +16,7 @@ mod xoshiro;
 
 pub(crate) use buffer::{Buffer, Buffers, LINE, line_start};
 pub use formula::Masks;
-pub(crate) use formula::{OUTPUTS, Rooms, Terms, has_formula_loops, slopes_loop, values_loop};
+pub(crate) use formula::{OUTPUTS, Rooms, Slopes, Terms, has_formula_loops, slopes_loop, values_loop};
 pub(crate) use loops::{RUN, map_in_place};
 pub(crate) use prefetch::{Ahead, prefetch};
 pub(crate) use search::{all, all_finite, greatest, positions};

@@ -54,11 +54,15 @@ impl EventMap {
                 }
             }
             PositiveDefinite => {
-                let mut factor = y.to_vec();
-                LowerCholesky.forward(x, dim, &mut factor);
-                for (i, j) in triangle(dim, true) {
-                    y[i * dim + j] = dot(&factor[i * dim..], &factor[j * dim..][..=j]);
-                    y[j * dim + i] = y[i * dim + j];
+                // The packed rows are those of the factor, apart from the diagonal.
+                let row = |i: usize| &x[i * (i + 1) / 2..][..=i];
+                for j in 0..dim {
+                    let diagonal = exp(row(j)[j]);
+                    for i in j..dim {
+                        y[i * dim + j] =
+                            dot(row(i), &row(j)[..j]) + diagonal * if i == j { diagonal } else { row(i)[j] };
+                        y[j * dim + i] = y[i * dim + j];
+                    }
                 }
             }
         }

@@ -1,6 +1,6 @@
 //! Wrappers, multivariate families and transforms with `Var`s. The univariate families are in their own battery.
 
-use super::{Function, assert_near, check, replayed};
+use super::{Function, assert_near, check, replayed, survives_any_position};
 use crate::assert_fails;
 use crate::compose::support::{A, B, INF, array, wiggles};
 use ndprob::autodiff::{Tape, Var, check_gradient};
@@ -18,7 +18,8 @@ pub fn check_calls(what: &str, inputs: &[ArrayD<f64>], build: Build<'_>) -> Resu
     let (x, levels) = (plain.sample_keyed(&[3], key)?, 0.5 + 0.4 * wiggles(&[&[3], plain.batch_shape()].concat()));
     let each = |name: &str, function: Function<'_>, expected: Result<ArrayD<f64>>| match expected {
         Ok(expected) if expected.iter().all(|x| x.is_finite()) => {
-            check(&format!("{what} {name}"), inputs, function, &expected)
+            check(&format!("{what} {name}"), inputs, function, &expected);
+            survives_any_position(&format!("{what} {name}"), inputs, function);
         }
         Ok(_) => {}
         Err(error) => assert_eq!(error.kind(), ErrorKind::Unsupported, "{what} {name}: {error}"),
@@ -42,7 +43,9 @@ pub fn check_calls(what: &str, inputs: &[ArrayD<f64>], build: Build<'_>) -> Resu
     }
     // A pathwise gradient holds a quantile fixed and not the noise, so differences cannot check it.
     if plain.rsample_keyed(&[3], key).is_ok() {
-        assert_near(what, &replayed(what, inputs, &|tape, v| tape.rsample_keyed(&build(v)?, &[3], key)), &x, 1e-12);
+        let draws: Function<'_> = &|tape, v| tape.rsample_keyed(&build(v)?, &[3], key);
+        assert_near(what, &replayed(what, inputs, draws), &x, 1e-12);
+        survives_any_position(what, inputs, draws);
     }
     Ok(())
 }

@@ -29,6 +29,35 @@ pub fn assert_near<'n>(
     }
 }
 
+fn model_of(inputs: &[ArrayD<f64>], function: Function<'_>) -> Result<Model<'static>> {
+    Model::new(|m| {
+        let free = |(k, input): (usize, &ArrayD<f64>)| m.free(&format!("x{k}"), input.shape(), Constraint::real());
+        let vars = inputs.iter().enumerate().map(free).collect::<Result<Vec<_>>>()?;
+        m.factor("total", m.record("each", function(m, &vars)?)?)
+    })
+}
+
+/// A sampler may try any position. A model must then refuse the parameters that a tape refuses, and not panic or hang.
+pub fn survives_any_position(what: &str, inputs: &[ArrayD<f64>], function: Function<'_>) {
+    let model = model_of(inputs, function).unwrap();
+    for k in 0..inputs.len() {
+        for odd in [f64::NAN, -1.0, 0.0, f64::INFINITY, -f64::INFINITY, 1e308, 1e-320] {
+            let (mut moved, tape) = (inputs.to_vec(), Tape::new());
+            moved[k].fill(odd);
+            let position = Vec::from_iter(moved.iter().flatten().copied());
+            let found = model.log_density_grad(&position, &mut position.clone()).map_err(|error| error.kind());
+            let on_tape =
+                function(&tape, &Vec::from_iter(moved.iter().map(|own| tape.var(own).unwrap()))).and_then(Var::value);
+            let is_refused = found == Err(ndprob::ErrorKind::InvalidParameter);
+            assert!(
+                is_refused || (on_tape.is_ok() && found.is_ok()),
+                "{what} with input {k} at {odd}: {found:?}, {on_tape:?}"
+            );
+            assert!(model.constrain(&position).is_ok() || is_refused, "{what} with input {k} at {odd}");
+        }
+    }
+}
+
 /// Checks that a model of the function has the tape's value and gradient, and gives the function's numbers.
 pub fn replayed(what: &str, inputs: &[ArrayD<f64>], function: Function<'_>) -> ArrayD<f64> {
     let run = || {
@@ -39,11 +68,7 @@ pub fn replayed(what: &str, inputs: &[ArrayD<f64>], function: Function<'_>) -> A
         let (gradients, mut expected) = (tape.vjp(output, &weights)?, vec![(&values * &weights).sum()]);
         vars.iter().try_for_each(|&var| gradients.get(var).map(|own| expected.extend(&own)))?;
 
-        let model = Model::new(|m| {
-            let free = |(k, input): (usize, &ArrayD<f64>)| m.free(&format!("x{k}"), input.shape(), Constraint::real());
-            let vars = inputs.iter().enumerate().map(free).collect::<Result<Vec<_>>>()?;
-            m.factor("total", function(m, &vars)? * &weights)
-        })?;
+        let model = model_of(inputs, &|tape, vars| Ok(function(tape, vars)? * &weights))?;
         let (position, mut found) = (Vec::from_iter(inputs.iter().flatten().copied()), vec![0.0; expected.len()]);
         found[0] = model.log_density_grad(&position, &mut found[1..])?;
         assert_near(&format!("{what} in a model"), &found, &expected, 1e-10);
