@@ -7,7 +7,7 @@ use crate::distribution::{Call, Core};
 use crate::divergence::pair::Pair;
 use crate::engine::{IntoOperand, Operand};
 use crate::error::ensure;
-use crate::graph::{Function, Graph, KeptDrawing, View, keyed_stage};
+use crate::graph::{Function, Graph, KeptDrawing, View, keyed_stage, lock};
 use crate::law::{DensityKernels, Law, Statistic};
 use crate::math::Side;
 use crate::plan::{KeptStage, Slot};
@@ -58,7 +58,9 @@ impl<T: Float> Tape<T> {
         let law = batch.kept_law();
         let stage: KeptStage = Arc::new(move |tile| questions::log_masses(&*law, tile));
         let ends = low.into_operand().and_then(|low| Ok([low, high.into_operand()?]));
-        self.settle(ends.and_then(|ends| questions::masses(&batch, ends.each_ref(), |call| self.call(call, stage))))
+        self.settle(
+            ends.and_then(|ends| questions::masses(&batch, ends.each_ref(), |call| self.checked_call(call, stage))),
+        )
     }
 
     /// A distribution's [`entropy`](Distribution::entropy).
@@ -76,7 +78,7 @@ impl<T: Float> Tape<T> {
         self.settle(Pair::with(p.raw(), q.raw(), |pair| {
             let (effort, stage) = pair.prepare()?;
             let stage: KeptStage = Arc::new(stage);
-            self.call(pair.with_stage(effort, &*stage), stage.clone())
+            self.checked_call(pair.with_stage(effort, &*stage), stage.clone())
         }))
     }
 
@@ -99,7 +101,7 @@ impl<T: Float> Tape<T> {
     pub fn rsample_keyed(&self, distribution: &impl Distribution<T>, shape: &[usize], key: Key) -> Result<Var<'_, T>> {
         let (core, law) = (distribution.raw(), distribution.raw().kept_law());
         let stage = noisy(core, key, Arc::new(move |tile, noise| law.draw(tile.slots, noise)));
-        self.settle(stage.and_then(|stage| questions::draws(core, (shape, key), |call| self.call(call, stage))))
+        self.settle(stage.and_then(|stage| questions::draws(core, (shape, key), |call| self.checked_call(call, stage))))
     }
 
     /// What [`sample_with_log_prob`](Distribution::sample_with_log_prob) gives, with pathwise gradients.
@@ -121,8 +123,8 @@ impl<T: Float> Tape<T> {
     ) -> Result<(Var<'_, T>, Var<'_, T>)> {
         let (core, law) = (distribution.raw(), distribution.raw().kept_law());
         let stage = noisy(core, key, Arc::new(move |tile, noise| Ok(law.draw_with_log_prob(tile.slots, noise)?[1])));
-        let scores =
-            stage.and_then(|stage| questions::draw_densities(core, (shape, key), |call| self.call(call, stage)));
+        let scores = stage
+            .and_then(|stage| questions::draw_densities(core, (shape, key), |call| self.checked_call(call, stage)));
         Ok((self.rsample_keyed(distribution, shape, key)?, self.settle(scores)?))
     }
 
@@ -152,6 +154,12 @@ impl<T: Float> Tape<T> {
         })
     }
 
+    /// [`call`](Self::call) for anything of a distribution but its density.
+    fn checked_call(&self, call: Call<'_, T>, stage: KeptStage) -> Result<View> {
+        lock(&self.graph).heighten_guards();
+        self.call(call, stage)
+    }
+
     fn densities(&self, core: &impl Core<T>, value: &Operand<'_, T>) -> Result<View> {
         let law = core.kept_law();
         let kernels = law.density_kernels();
@@ -166,14 +174,14 @@ impl<T: Float> Tape<T> {
     fn tails(&self, core: &impl Core<T>, side: Side, value: &Operand<'_, T>) -> Result<View> {
         let law = core.kept_law();
         questions::tails(core, side, value, |call| {
-            self.call(call, Arc::new(move |tile| law.tail(tile.slots, side, tile.arguments[0])))
+            self.checked_call(call, Arc::new(move |tile| law.tail(tile.slots, side, tile.arguments[0])))
         })
     }
 
     fn quantiles(&self, core: &impl Core<T>, side: Side, level: &Operand<'_, T>) -> Result<View> {
         let law = core.kept_law();
         questions::quantiles(core, side, level, |call| {
-            self.call(call, Arc::new(move |tile| law.quantile(tile.slots, side, tile.arguments[0])))
+            self.checked_call(call, Arc::new(move |tile| law.quantile(tile.slots, side, tile.arguments[0])))
         })
     }
 
@@ -181,7 +189,7 @@ impl<T: Float> Tape<T> {
         let batch = distribution.clone().into_raw();
         let law = batch.law.clone();
         self.settle(questions::summary(&batch, statistic, |call| {
-            self.call(call, Arc::new(move |tile| law.summary(tile.slots, statistic)))
+            self.checked_call(call, Arc::new(move |tile| law.summary(tile.slots, statistic)))
         }))
     }
 

@@ -113,15 +113,15 @@ impl Arena {
         self.room(1)[0].write(value)
     }
 
-    /// A list of `len` places that are empty.
-    #[inline]
+    /// A list of `len` default values.
+    #[inline(always)]
     #[allow(clippy::mut_from_ref, reason = "no memory is handed out twice")]
-    pub(crate) fn nones<A>(&self, len: usize) -> &mut [Option<A>] {
+    pub(crate) fn defaults<A: Default>(&self, len: usize) -> &mut [A] {
         const { assert!(!std::mem::needs_drop::<A>()) };
-        let room = self.room::<Option<A>>(len);
-        room.iter_mut().for_each(|place| _ = place.write(None));
+        let room = self.room::<A>(len);
+        room.iter_mut().for_each(|place| _ = place.write(A::default()));
         // SAFETY: every place has been written.
-        unsafe { &mut *(std::ptr::from_mut(room) as *mut [Option<A>]) }
+        unsafe { &mut *(std::ptr::from_mut(room) as *mut [A]) }
     }
 
     #[cold]

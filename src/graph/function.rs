@@ -1,11 +1,11 @@
 //! Steps that work number by number.
 
 use super::pull::Pull;
-use super::step::{Frame, Input, Outcome};
+use super::step::{Frame, Input};
 use crate::column::{Column, Formula as FormulaOf, Kernel, Redo, Tape};
 use crate::engine::Arena;
 use crate::math::{Dual, Real};
-use crate::simd::Rooms;
+use crate::simd::{Rooms, Terms};
 
 /// The operations whose slopes are 1 or are an input, and so need not be written down.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -20,16 +20,16 @@ pub(crate) enum Arithmetic {
 
 impl Arithmetic {
     #[inline(always)]
-    pub(super) fn run<'t>(self, inputs: &'t [Input], frame: &Frame<'_, 't>) -> Outcome<'t> {
+    pub(super) fn run<'t>(self, inputs: &'t [Input], frame: &Frame<'_, 't>, pull: &mut Pull<'t>) -> &'t [f64] {
         let operands = match inputs {
             [left, right] => [frame.read_distinct(left), frame.read_distinct(right)],
             _ => [frame.read(&inputs[0]); 2],
         };
-        let values = match frame.known {
+        *pull = Pull::Arithmetic(self, operands);
+        match frame.known {
             Some(known) => known,
             None => self.apply(operands, frame.rows.len(), frame.arena),
-        };
-        (values, frame.wants_pull.then_some(Pull::Arithmetic(self, operands)))
+        }
     }
 
     /// The `len` results. An operand of one number stands for as many.
@@ -134,7 +134,7 @@ impl Formula {
     }
 
     #[inline(always)]
-    pub fn run<'t>(&self, inputs: &'t [Input], frame: &Frame<'_, 't>) -> Outcome<'t> {
+    pub fn run<'t>(&self, inputs: &'t [Input], frame: &Frame<'_, 't>, pull: &mut Pull<'t>) -> &'t [f64] {
         let (kernel, arena, len) = (self.kernel, frame.arena, frame.rows.len());
         let is_final = kernel.redo == Redo::Never;
         if !frame.wants_pull || kernel.careful.varied == 0 {
@@ -142,22 +142,26 @@ impl Formula {
                 && let (values, is_unfinished) = own.run(tiles(inputs, frame, own.used, own.shared), arena.blank(len))
                 && (is_final || !is_unfinished)
             {
-                return (values.into_slice(), None);
+                return values.into_slice();
             }
-            return (kernel.apply(columns(inputs, frame)).values([len, 1]), None);
+            return kernel.apply(columns(inputs, frame)).values([len, 1]);
         }
-        let terms = if let Some(own) = &kernel.slopes[0]
+        if let Some(own) = &kernel.slopes[0]
             && let rooms = Rooms::new(len, kernel.careful.varied, |len| arena.room(len))
             && let (terms, is_unfinished) = own.run(tiles(inputs, frame, own.used, own.shared), rooms)
             && (is_final || !is_unfinished)
         {
-            terms
-        } else {
-            kernel.terms(columns(inputs, frame), [len, 1])
-        };
-        let (values, slopes) = terms.into_parts();
-        (values, Some(Pull::Slopes(slopes)))
+            return keep_slopes(terms, pull);
+        }
+        keep_slopes(kernel.terms(columns(inputs, frame), [len, 1]), pull)
     }
+}
+
+#[inline(always)]
+fn keep_slopes<'t>(terms: Terms<'t, f64>, pull: &mut Pull<'t>) -> &'t [f64] {
+    let (values, slopes) = terms.into_parts();
+    *pull = Pull::Slopes(slopes);
+    values
 }
 
 /// The numbers of each input that a loop uses. Those that it takes as shared stay one number.

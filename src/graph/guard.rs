@@ -21,6 +21,13 @@ impl Guard {
         Self { views, vigil, test: Arc::new(test) }
     }
 
+    /// Has the test run at every position, even if a density would show its failure.
+    pub(super) fn heighten(&mut self) {
+        if let Vigil::OnFailure = self.vigil {
+            self.vigil = Vigil::Always;
+        }
+    }
+
     /// Runs the test on a graph's `values`.
     pub fn check(&self, values: &[f64]) -> Result<()> {
         Arena::with_little(|arena| {

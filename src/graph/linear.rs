@@ -1,7 +1,8 @@
 //! A matrix of data times a vector of parameters. It goes row by row, so it fuses with the likelihood that reads it.
 
 use super::View;
-use super::step::{Frame, Outcome};
+use super::pull::Pull;
+use super::step::Frame;
 use crate::Result;
 use crate::engine::filled_vec;
 use crate::simd::{self, LINE, dispatch, line_start};
@@ -45,7 +46,7 @@ impl Linear {
         (own, rows.start - first * STRIP..rows.end - first * STRIP)
     }
 
-    pub fn run<'t>(&'t self, vector: &'t [f64], frame: &Frame<'_, 't>) -> Outcome<'t> {
+    pub fn run<'t>(&'t self, vector: &'t [f64], frame: &Frame<'_, 't>, pull: &mut Pull<'t>) -> &'t [f64] {
         let ((strips, place), arena) = (self.strips(&frame.rows), frame.arena);
         let out = arena.blank(place.end.div_ceil(STRIP)).splat([0.0; STRIP]).into_slice();
         dispatch(
@@ -54,7 +55,7 @@ impl Linear {
             |out| multiply(strips, vector, out),
         );
         let (len, results) = (out.len() * STRIP, &out.as_flattened()[place.clone()]);
-        let pull = frame.pull(move |upstream, inputs| {
+        *pull = frame.pull(move |upstream, inputs| {
             let mut weights = inputs.or_ones(upstream, place.len());
             if weights.len() < len {
                 let padded = arena.blank(len).splat(0.0).into_slice();
@@ -70,7 +71,7 @@ impl Linear {
             inputs.add(0, arena.list(self.columns, |j| simd::sum(&sums[j])));
             Ok(())
         });
-        (results, pull)
+        results
     }
 }
 

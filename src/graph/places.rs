@@ -171,6 +171,7 @@ impl Places {
             }
             _ => {
                 // Whole vectors are quicker to write than their exact number, and the next run writes over the excess.
+                // The black box stops the compiler from spreading those vectors across lanes.
                 let out = arena.blank(range.len() + VECTOR).splat(0.0).into_slice();
                 simd::dispatch(
                     out,
@@ -180,9 +181,13 @@ impl Places {
                             range.clone(),
                             #[inline(always)]
                             |position, run| match run.step {
-                                0 => (position..position + run.len)
-                                    .step_by(VECTOR)
-                                    .for_each(|at| out[at..][..VECTOR].fill(source[run.first])),
+                                0 => {
+                                    let (vectors, each) =
+                                        (out[position..].as_chunks_mut().0, [source[run.first]; VECTOR]);
+                                    vectors[..run.len.div_ceil(VECTOR)]
+                                        .iter_mut()
+                                        .for_each(|own| *std::hint::black_box(own) = each);
+                                }
                                 _ => run.copy_to(source, &mut out[position..]),
                             },
                         )

@@ -51,9 +51,10 @@ pub(crate) struct Subsample<'s> {
 }
 
 /// What a task keeps for the way back.
-enum Kept<'t> {
-    Slopes(&'t [[f64; 2]]),
-    Pull(Pull<'t>),
+#[derive(Default)]
+struct Kept<'t> {
+    slopes: &'t [[f64; 2]],
+    pull: Pull<'t>,
 }
 
 impl Program {
@@ -81,64 +82,71 @@ impl Program {
         if wants_pull {
             adjoints.fill(0.0);
         }
-        Arena::within(memory.spare_capacity_mut(), |arena| {
-            let (mut values, kept) =
-                (Ledger::new(values, self.given + self.constants.len()), arena.nones(self.tasks.len()));
-            let frame =
-                |stored, step: &Step| Frame { arena, stored, locals: &[], rows: 0..step.rows, wants_pull, known: None };
-            for (task, kept) in self.tasks.iter().zip(&mut *kept) {
-                let stored = values.written();
-                match task {
-                    Task::Scalars(list) => *kept = Some(Kept::Slopes(scalars::forward(list, &mut values, arena))),
-                    Task::Short(step) => {
-                        let (results, pull) = step.run(&frame(stored, step))?;
-                        values.append(results.len(), |out| out.copy_from_slice(results));
-                        *kept = pull.map(Kept::Pull);
+        Arena::within(
+            memory.spare_capacity_mut(),
+            #[inline(always)]
+            |arena| {
+                let mut values = Ledger::new(values, self.given + self.constants.len());
+                let kept = arena.defaults::<Kept<'_>>(self.tasks.len());
+                for (task, kept) in self.tasks.iter().zip(&mut *kept) {
+                    let stored = values.written();
+                    match task {
+                        Task::Scalars(list) => kept.slopes = scalars::forward(list, &mut values, arena),
+                        Task::Short(step) => {
+                            let results = step.run(&whole(arena, stored, step, wants_pull), &mut kept.pull)?;
+                            values.append(results.len(), |out| out.copy_from_slice(results));
+                        }
+                        Task::Long(step, _) => values.append(step.results().len(), |out| store(step, stored, out))?,
                     }
-                    Task::Long(step, _) => values.append(step.results().len(), |out| store(step, stored, out))?,
                 }
-            }
-            let (stored, mut total) = (values.written(), 0.0);
-            for step in &self.terms {
-                total += arena.nested(|arena| {
-                    let (terms, mut pull) =
-                        step.run(&Frame { arena, stored, locals: &[], rows: 0..step.rows, wants_pull, known: None })?;
-                    if let Some(pull) = &mut pull {
-                        pull.run(None, &mut receiver(arena, step, adjoints))?;
-                    }
-                    Ok::<_, crate::Error>(simd::sum(terms))
-                })?;
-            }
-            for (number, own) in (0..).zip(&self.loops) {
-                let seed = if wants_pull { Seed::Terms } else { Seed::Nothing };
-                total += match subsample.filter(|some| some.lengths.contains(&own.rows) && some.rows < own.rows) {
-                    Some(some) => own.estimate(stored, seed, adjoints, some.rows, some.key.child(number))?,
-                    None => own.run(stored, seed, adjoints, scratch)?,
-                };
-            }
-            let mut adjoints = &mut adjoints[..];
-            for (task, kept) in self.tasks.iter().zip(kept).rev().filter(|_| wants_pull && total.is_finite()) {
-                match (task, kept) {
-                    (Task::Scalars(list), Some(Kept::Slopes(slopes))) => {
-                        scalars::backward(list, slopes, adjoints);
-                        _ = adjoints.split_off_mut(adjoints.len() - list.len()..);
-                    }
-                    (Task::Short(step), kept) => {
-                        let own = adjoints.split_off_mut(step.start..).map(|own| &*own);
-                        if let Some(Kept::Pull(pull)) = kept {
-                            pull.run(own, &mut receiver(arena, step, adjoints))?;
+                let (stored, mut total) = (values.written(), 0.0);
+                for step in &self.terms {
+                    arena.nested(
+                        #[inline(always)]
+                        |arena| {
+                            let mut pull = Pull::Nothing;
+                            total += simd::sum(step.run(&whole(arena, stored, step, wants_pull), &mut pull)?);
+                            if wants_pull { pull.run(None, &mut receiver(arena, step, adjoints)) } else { Ok(()) }
+                        },
+                    )?;
+                }
+                for (number, own) in (0..).zip(&self.loops) {
+                    let seed = if wants_pull { Seed::Terms } else { Seed::Nothing };
+                    total += match subsample.filter(|some| some.lengths.contains(&own.rows) && some.rows < own.rows) {
+                        Some(some) => own.estimate(stored, seed, adjoints, some.rows, some.key.child(number))?,
+                        None => own.run(stored, seed, adjoints, scratch)?,
+                    };
+                }
+                if !wants_pull || !total.is_finite() {
+                    return Ok(total);
+                }
+                let mut adjoints = &mut adjoints[..];
+                for (task, kept) in self.tasks.iter().zip(kept).rev() {
+                    match task {
+                        Task::Scalars(list) => {
+                            scalars::backward(list, kept.slopes, adjoints);
+                            _ = adjoints.split_off_mut(adjoints.len() - list.len()..);
+                        }
+                        Task::Short(step) => {
+                            let own = adjoints.split_off_mut(step.start..).map(|own| &*own);
+                            kept.pull.run(own, &mut receiver(arena, step, adjoints))?;
+                        }
+                        Task::Long(step, way_back) => {
+                            let own = adjoints.split_off_mut(step.start..).unwrap_or_default();
+                            way_back.run(stored, Seed::Adjoint(own), adjoints, scratch)?;
                         }
                     }
-                    (Task::Long(step, way_back), _) => {
-                        let own = adjoints.split_off_mut(step.start..).unwrap_or_default();
-                        way_back.run(stored, Seed::Adjoint(own), adjoints, scratch)?;
-                    }
-                    (Task::Scalars(_), _) => unreachable!("a list keeps its slopes"),
                 }
-            }
-            Ok(total)
-        })
+                Ok(total)
+            },
+        )
     }
+}
+
+/// The frame for all of a step's rows.
+#[inline(always)]
+fn whole<'t>(arena: &'t Arena, stored: &'t [f64], step: &Step, wants_pull: bool) -> Frame<'t, 't> {
+    Frame { arena, stored, locals: &[], rows: 0..step.rows, wants_pull, known: None }
 }
 
 #[inline(always)]

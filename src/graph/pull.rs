@@ -14,7 +14,13 @@ use std::ops::Range;
 pub(super) type Upstream<'t> = Option<&'t [f64]>;
 
 /// What a step keeps for the way back. The commonest kinds are plain data, which spares a small model a call for each.
+///
+/// A step writes this in its final place, since moving it would wait for all the stores of the kernel before it.
+#[derive(Default)]
+#[repr(usize)]
 pub(super) enum Pull<'t> {
+    #[default]
+    Nothing,
     /// The operation and its two inputs.
     Arithmetic(Arithmetic, [&'t [f64]; 2]),
     Slopes(Slopes<'t, f64>),
@@ -25,7 +31,7 @@ impl<'t> Pull<'t> {
     #[inline(always)]
     pub fn run(&mut self, upstream: Upstream<'t>, receiver: &mut Receiver<'_, 't>) -> Result<()> {
         match *self {
-            Self::Arithmetic(Arithmetic::Detach, _) => {}
+            Self::Nothing | Self::Arithmetic(Arithmetic::Detach, _) => {}
             Self::Arithmetic(arithmetic, [left, right]) => {
                 let upstream = receiver.or_ones(upstream, receiver.rows.len());
                 for (k, input) in receiver.inputs.iter().enumerate().filter(|(_, input)| input.varies()) {

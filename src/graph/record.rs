@@ -23,6 +23,8 @@ pub(crate) struct Graph {
     pub values: Option<Vec<f64>>,
     /// The checks that wait for numbers.
     pub guards: Vec<Guard>,
+    /// How many of those have been [heightened](Guard::heighten).
+    heightened: usize,
     /// How many numbers the caller supplies.
     pub given: usize,
 }
@@ -40,6 +42,7 @@ impl Graph {
             steps: Vec::new(),
             values: is_eager.then(Vec::new),
             guards: Vec::new(),
+            heightened: 0,
             given: 0,
         }
     }
@@ -138,6 +141,12 @@ impl Graph {
         }
         self.guards.push(guard);
         Ok(())
+    }
+
+    /// Prepares for a result that, unlike a density, may be finite though its distribution is invalid.
+    pub fn heighten_guards(&mut self) {
+        self.guards[self.heightened..].iter_mut().for_each(Guard::heighten);
+        self.heightened = self.guards.len();
     }
 
     /// Fails if a model's data holds a NaN.

@@ -1,8 +1,9 @@
 //! Steps that run the stage of a plan on columns: distributions, transforms, divergences and factorisations.
 
 use super::guard::Guard;
+use super::pull::Pull;
 use super::record::lock;
-use super::step::{Frame, Input, Op, Outcome, Step};
+use super::step::{Frame, Input, Op, Step};
 use super::{Graph, View};
 use crate::column::{Column, Numbers, Tape};
 use crate::engine::{Check, IntoOperand, Operand, Recorded, Vigil};
@@ -27,7 +28,7 @@ pub(crate) struct Staged {
 }
 
 impl Staged {
-    pub(super) fn run<'t>(&'t self, step: &'t Step, frame: &Frame<'_, 't>) -> Result<Outcome<'t>> {
+    pub(super) fn run<'t>(&'t self, step: &'t Step, frame: &Frame<'_, 't>, pull: &mut Pull<'t>) -> Result<&'t [f64]> {
         let (arena, rows, tape) = (frame.arena, frame.rows.len(), Tape::new(frame.arena, self.is_single));
         let inputs = &*arena.list(step.inputs.len(), |k| {
             let (input, numbers) = (&step.inputs[k], frame.read(&step.inputs[k]));
@@ -41,7 +42,7 @@ impl Staged {
         });
         let (result, shape) =
             ((self.stage)(Tile { tape, slots, arguments, first: frame.rows.start, rows })?, [rows, step.width]);
-        let pull = frame.pull(move |upstream, receiver| {
+        *pull = frame.pull(move |upstream, receiver| {
             let weights = upstream.map(|weights| tape.column(weights, shape));
             seed::<f64>(result, weights, shape, self.flat);
             tape.sweep();
@@ -50,7 +51,7 @@ impl Staged {
             }
             Ok(())
         });
-        Ok((result.values(shape), pull))
+        Ok(result.values(shape))
     }
 }
 

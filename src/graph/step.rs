@@ -103,29 +103,27 @@ impl Step {
         self.rows > self.effort().tile_len().min(TILE)
     }
 
-    /// The results of the frame's rows, and the way to pass their adjoint back if the frame wants that.
+    /// The results of the frame's rows. If the frame wants it, `pull` becomes the way to pass their adjoint back.
     #[inline(always)]
-    pub fn run<'t>(&'t self, frame: &Frame<'_, 't>) -> Result<Outcome<'t>> {
+    pub fn run<'t>(&'t self, frame: &Frame<'_, 't>, pull: &mut Pull<'t>) -> Result<&'t [f64]> {
         Ok(match &self.op {
             Op::Given(_) => unreachable!("the caller writes these numbers"),
-            Op::Arithmetic(arithmetic) => arithmetic.run(&self.inputs, frame),
-            Op::Formula(formula) => formula.run(&self.inputs, frame),
+            Op::Arithmetic(arithmetic) => arithmetic.run(&self.inputs, frame, pull),
+            Op::Formula(formula) => formula.run(&self.inputs, frame, pull),
             &Op::Within([low, high]) => {
                 let is_inside = simd::all(
-                    frame.read(&self.inputs[0]),
+                    frame.read_distinct(&self.inputs[0]),
                     #[inline(always)]
                     |x| (x >= low) & (x <= high),
                 );
-                (if is_inside { &[] } else { &[f64::NAN] }, None)
+                if is_inside { &[] } else { &[f64::NAN] }
             }
-            Op::Linear(linear) => linear.run(frame.read(&self.inputs[0]), frame),
-            Op::Staged(staged) => staged.run(self, frame)?,
-            Op::Whole(whole) => super::whole::run(&**whole, self, frame)?,
+            Op::Linear(linear) => linear.run(frame.read(&self.inputs[0]), frame, pull),
+            Op::Staged(staged) => staged.run(self, frame, pull)?,
+            Op::Whole(whole) => super::whole::run(&**whole, self, frame, pull)?,
         })
     }
 }
-
-pub(super) type Outcome<'t> = (&'t [f64], Option<Pull<'t>>);
 
 /// What a step runs on.
 pub(super) struct Frame<'f, 't> {
@@ -161,7 +159,7 @@ impl<'t> Frame<'_, 't> {
     }
 
     #[inline(always)]
-    pub fn pull(&self, pull: impl FnMut(Upstream<'t>, &mut Receiver<'_, 't>) -> Result<()> + 't) -> Option<Pull<'t>> {
-        if self.wants_pull { Some(Pull::Other(self.arena.put(pull))) } else { None }
+    pub fn pull(&self, pull: impl FnMut(Upstream<'t>, &mut Receiver<'_, 't>) -> Result<()> + 't) -> Pull<'t> {
+        if self.wants_pull { Pull::Other(self.arena.put(pull)) } else { Pull::Nothing }
     }
 }

@@ -26,9 +26,8 @@ pub(super) fn store(step: &Step, stored: &[f64], out: &mut [f64]) -> Result<()> 
             (first..).zip(out.chunks_mut(effort.tile_len() * width)).try_for_each(|(tile, out)| {
                 let rows = tile * effort.tile_len()..tile * effort.tile_len() + out.len() / width;
                 arena.nested(|arena| {
-                    out.copy_from_slice(
-                        step.run(&Frame { arena, stored, locals: &[], rows, wants_pull: false, known: None })?.0,
-                    );
+                    let frame = Frame { arena, stored, locals: &[], rows, wants_pull: false, known: None };
+                    out.copy_from_slice(step.run(&frame, &mut Pull::Nothing)?);
                     Ok(())
                 })
             })
@@ -170,22 +169,25 @@ impl Loop {
         mut bases: &[usize],
     ) -> Result<f64> {
         let (count, mut total) = (self.members.len(), 0.0);
-        let (locals, pulls) = (arena.list(count, |_| &[][..]), arena.nones::<Pull<'t>>(count));
+        let (locals, pulls) = (arena.list(count, |_| &[][..]), arena.defaults::<Pull<'t>>(count));
         let span = |step: &Step| rows.start * step.width..rows.end * step.width;
         for (number, (step, is_term)) in self.members.iter().enumerate() {
             let (known, wants_pull) = match seed {
                 Seed::Adjoint(_) => (Some(&stored[step.start..][span(step)]), true),
                 _ => (None, matches!(seed, Seed::Terms)),
             };
-            (locals[number], pulls[number]) =
-                step.run(&Frame { arena, stored, locals, rows: rows.clone(), wants_pull, known })?;
+            let frame = Frame { arena, stored, locals, rows: rows.clone(), wants_pull, known };
+            locals[number] = step.run(&frame, &mut pulls[number])?;
             total += if *is_term { simd::sum(locals[number]) } else { 0.0 };
         }
-        let locals = arena.nones(count);
+        if let Seed::Nothing = seed {
+            return Ok(total);
+        }
+        let locals = arena.defaults(count);
         for (number, ((step, is_term), pull)) in self.members.iter().zip(pulls).enumerate().rev() {
             let own = bases.split_off(bases.len().saturating_sub(step.inputs.len())..).unwrap_or_default();
             let upstream = if let Seed::Adjoint(all) = seed { Some(&all[span(step)]) } else { locals[number] };
-            if let Some(pull) = pull.as_mut().filter(|_| *is_term || upstream.is_some()) {
+            if *is_term || upstream.is_some() {
                 pull.run(
                     upstream,
                     &mut Receiver { arena, inputs: &step.inputs, rows: rows.clone(), sums, bases: own, locals },

@@ -1,7 +1,8 @@
 //! Steps that take whole arrays, and have adjoints written by hand.
 
 use super::Places;
-use super::step::{Frame, Outcome, Step};
+use super::pull::Pull;
+use super::step::{Frame, Step};
 use crate::Result;
 use crate::engine::{Arena, try_chunks};
 use crate::linalg::{Matrix, add_product};
@@ -26,7 +27,12 @@ pub(crate) trait Whole: Send + Sync {
     }
 }
 
-pub(super) fn run<'t>(whole: &'t dyn Whole, step: &'t Step, frame: &Frame<'_, 't>) -> Result<Outcome<'t>> {
+pub(super) fn run<'t>(
+    whole: &'t dyn Whole,
+    step: &'t Step,
+    frame: &Frame<'_, 't>,
+    pull: &mut Pull<'t>,
+) -> Result<&'t [f64]> {
     let (arena, zeros) = (frame.arena, |len: usize| frame.arena.blank(len).splat(0.0).into_slice());
     let inputs = &*arena.list(step.inputs.len(), |k| frame.read(&step.inputs[k]));
     let out = match frame.known {
@@ -37,14 +43,14 @@ pub(super) fn run<'t>(whole: &'t dyn Whole, step: &'t Step, frame: &Frame<'_, 't
             out
         }
     };
-    let pull = frame.pull(move |upstream, receiver| {
+    *pull = frame.pull(move |upstream, receiver| {
         let wanted = step.inputs.iter().map(|input| if input.varies() { input.width } else { 0 });
         let mut sums: smallvec::SmallVec<[_; 8]> = wanted.map(|len| arena.blank(len).splat(0.0).into_slice()).collect();
         whole.adjoint((inputs, out), receiver.or_ones(upstream, out.len()), &mut sums, arena)?;
         sums.into_iter().enumerate().for_each(|(k, terms)| receiver.add(k, terms));
         Ok(())
     });
-    Ok((out, pull))
+    Ok(out)
 }
 
 /// Adds each number of the input to the result at its own one of these places.

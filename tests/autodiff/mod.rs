@@ -51,7 +51,7 @@ pub fn survives_any_position(what: &str, inputs: &[ArrayD<f64>], function: Funct
             let is_refused = found == Err(ndprob::ErrorKind::InvalidParameter);
             assert!(
                 is_refused || (on_tape.is_ok() && found.is_ok()),
-                "{what} with input {k} at {odd}: {found:?}, {on_tape:?}"
+                "{what} with input {k} at {odd:e}: {found:?}, {on_tape:?}"
             );
             assert!(model.constrain(&position).is_ok() || is_refused, "{what} with input {k} at {odd}");
         }

@@ -40,7 +40,7 @@ fn running_sums(weights: &mut [f64], len: usize) {
 /// `point`, which is not negative, or the last float before the positive `limit` if that is less.
 #[inline(always)]
 fn below(point: f64, limit: f64) -> f64 {
-    f64::from_bits(point.to_bits().min(limit.to_bits() - 1))
+    f64::from_bits(point.to_bits().min(limit.to_bits().saturating_sub(1)))
 }
 
 /// [`pick`] where each column has one weight at most.
@@ -52,7 +52,8 @@ fn pick_among_few(weights: &[f64], uniform: f64) -> usize {
         sum += weight;
         passed += usize::from(sum <= point);
     }
-    passed
+    // A model may draw with invalid weights before it refuses them.
+    passed.min(weights.len() - 1)
 }
 
 /// The category for a uniform variate. Its weight is never 0.
@@ -68,7 +69,7 @@ fn pick(sums: &[f64], uniform: f64) -> usize {
         before[i + 1] = before[i] + totals[i];
     }
     let point = below(uniform * before[COLUMNS], before[COLUMNS]);
-    let passed = before[1..].iter().map(|&sum| usize::from(sum <= point)).sum::<usize>();
+    let passed = before[1..].iter().map(|&sum| usize::from(sum <= point)).sum::<usize>().min(COLUMNS - 1);
     let last = first + passed;
     let point = below(point - before[passed], sums[last]);
     let (mut chosen, mut candidates) = (last, last / COLUMNS + 1);
