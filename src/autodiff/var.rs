@@ -78,7 +78,10 @@ impl<'a, T: Float> IntoOperand<'a, T> for Var<'_, T> {
             return view.to_array(&[]).map(Operand::owned);
         }
         let shape = view.shape.clone();
-        Ok(Operand::of_recorded(Arc::new(Handle { graph: tape.graph.clone(), id: tape.id, view }), shape))
+        Ok(Operand::of_recorded(
+            Arc::new(Handle { graph: tape.graph.clone(), id: tape.id, view, domain: Default::default() }),
+            shape,
+        ))
     }
 }
 

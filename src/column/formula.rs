@@ -5,10 +5,12 @@
 
 use super::{Column, Tape};
 use crate::Float;
+use crate::linalg::dot;
 use crate::math::{Dual, Lane, LoneLane, Plain, Real, Repr};
 use crate::simd::{
     self, Blank, Filled, Masks, OUTPUTS, Rooms, Terms, has_formula_loops, slopes_loop, unrolled, values_loop,
 };
+use bytemuck::cast_slice;
 use num_traits::Float as _;
 
 /// The most inputs of a formula. One that has slopes may have eight.
@@ -409,7 +411,18 @@ fn record<'t, T: Float>(
     tape.step((values, shape), inputs, move |upstream| {
         let weights = (upstream.shape() != [1, 1] || upstream.at(0) != 1.0).then(|| upstream.values::<T>(shape));
         for (k, slopes) in slopes.by_ref().filter(|&(k, _)| inputs[k].is_tracked()) {
-            weights.inspect(|weights| weigh(slopes, weights));
+            if let Some(weights) = weights {
+                // One number's gradient is a dot product, which needs no pass over memory of its own.
+                if !T::SINGLE
+                    && inputs[k].shape() == [1, 1]
+                    && let total = dot(cast_slice(slopes), cast_slice(weights))
+                    && !total.is_nan()
+                {
+                    inputs[k].receive([1, 1], tape.arena.list(1, |_| total));
+                    continue;
+                }
+                weigh(slopes, weights);
+            }
             inputs[k].receive(shape, slopes);
         }
     })

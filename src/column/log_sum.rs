@@ -3,7 +3,7 @@
 use super::Column;
 use crate::Float;
 use crate::math::{Lane, exp_of_negative, ln};
-use crate::simd::dispatch;
+use crate::simd::{self, dispatch};
 
 /// Calls `body` with each number, and the state of its row.
 #[inline(always)]
@@ -20,6 +20,12 @@ fn by_row<T: Float>(numbers: &mut [T], states: &mut [T], body: impl Fn(&mut T, &
                 .for_each(|(row, state)| row.iter_mut().for_each(|number| body(number, state))),
         },
     );
+}
+
+/// A weight of 0 silences even an infinite density.
+#[inline(always)]
+fn weighed<T: Float>(term: T, log_weight: T) -> T {
+    if (log_weight == T::neg_infinity()) & (term == T::infinity()) { log_weight } else { term + log_weight }
 }
 
 impl<'t> Column<'t> {
@@ -45,13 +51,19 @@ impl<'t> Column<'t> {
                 let mut pairs = pairs();
                 move |_, room| {
                     let pair = pairs.next().expect("there is a term for each weight");
+                    let terms = pair[0].values::<T>([rows, pair[0].width]);
+                    if pair[1].shape() == [1, 1] {
+                        let weight = T::narrow(pair[1].at(0));
+                        return room.compute(
+                            [terms],
+                            #[inline(always)]
+                            move |[term]| weighed(term, weight),
+                        );
+                    }
                     room.compute(
-                        pair.map(|column| column.values::<T>([rows, pair[0].width])),
-                        // A weight of 0 silences even an infinite density.
+                        [terms, pair[1].values([rows, pair[0].width])],
                         #[inline(always)]
-                        |[term, weight]| {
-                            if (weight == T::neg_infinity()) & (term == T::infinity()) { weight } else { term + weight }
-                        },
+                        |[term, weight]| weighed(term, weight),
                     )
                 }
             },
@@ -92,7 +104,11 @@ impl<'t> Column<'t> {
                 by_row(own, scales, |share, scale| {
                     *share = if *scale == T::zero() { T::zero() } else { *share * *scale }
                 });
-                weight.receive(shape, arena.blank(own.len()).copy(own).into_slice());
+                match weight.shape() {
+                    _ if !weight.is_tracked() => {}
+                    [1, 1] => weight.receive([1, 1], arena.list(1, |_| simd::sum(own))),
+                    _ => weight.receive(shape, arena.blank(own.len()).copy(own).into_slice()),
+                }
                 term.receive(shape, own);
             }
         })

@@ -4,8 +4,8 @@ use super::pull::Pull;
 use super::step::{Frame, Input};
 use crate::column::{Column, Formula as FormulaOf, Kernel, Redo, Tape};
 use crate::engine::Arena;
-use crate::math::{Dual, Real};
-use crate::simd::{Rooms, Terms};
+use crate::math::{Dual, Lane, Plain, Repr};
+use crate::simd::{Rooms, Terms, dispatch, unrolled};
 
 /// The operations whose slopes are 1 or are an input, and so need not be written down.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -97,11 +97,31 @@ impl Function {
 
     #[inline]
     pub fn with_scalar<F: FormulaOf<N>, const N: usize>(self) -> Self {
+        #[inline(always)]
+        fn variables<P: Plain<Float = f64>, F: FormulaOf<N>, const N: usize>(own: [f64; 2]) -> [Dual<P, 2>; N] {
+            let mut inputs = [Dual::constant(P::wrap(own[0])); N];
+            unrolled!(k < N, {
+                let number = P::wrap(own[k % 2]);
+                inputs[k] =
+                    if F::VARIED >> k & 1 == 0 { Dual::constant(number) } else { Dual::variable(number, k % 2) };
+            });
+            inputs
+        }
+        // As in a vector loop, a lane's fused multiply-adds come first, and NaN asks for the careful form.
         fn scalar<F: FormulaOf<N>, const N: usize>(a: f64, b: f64, slopes: &mut [f64; 2]) -> f64 {
-            let result = F::careful(std::array::from_fn(|k| match k {
-                _ if F::VARIED >> k & 1 == 0 => Dual::of([a, b][k % 2]),
-                _ => Dual::<f64, 2>::variable([a, b][k % 2], k % 2),
-            }));
+            let quick = dispatch(
+                slopes,
+                #[inline(always)]
+                move |slopes| {
+                    let result = F::quick(variables::<Lane<f64>, F, N>([a, b]));
+                    *slopes = [result.slopes[0].0, result.slopes[1].0];
+                    result.value.0
+                },
+            );
+            if !(quick + slopes[0] + slopes[1]).is_nan() {
+                return quick;
+            }
+            let result = F::careful(variables::<f64, F, N>([a, b]));
             *slopes = result.slopes;
             result.value
         }

@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 /// Runs that are on average shorter than this are slower to follow than a plain list.
-const SHORT_RUN: usize = 8;
+const SHORT_RUN: usize = 16;
 /// The numbers in the widest vector.
 const VECTOR: usize = 8;
 
@@ -124,7 +124,11 @@ impl Places {
             _ if range.is_empty() => {}
             Self::Even(run) => visit(0, run.part(range)),
             Self::Runs(runs) => {
-                let first = runs.partition_point(|(position, _)| *position <= range.start) - 1;
+                let first = if range.start == 0 {
+                    0
+                } else {
+                    runs.partition_point(|(position, _)| *position <= range.start) - 1
+                };
                 for &(position, run) in runs[first..].iter().take_while(|(position, _)| *position < range.end) {
                     let skipped = range.start.saturating_sub(position);
                     visit(position + skipped - range.start, run.part(skipped..run.len.min(range.end - position)));

@@ -13,7 +13,7 @@ use crate::shape::{Shape, batch_axes, event_axes, size};
 use crate::{Float, Result};
 use ndarray::ArrayViewD;
 use std::any::Any;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 #[derive(Clone)]
 pub(crate) struct Staged {
@@ -25,6 +25,8 @@ pub(crate) struct Staged {
     pub flat: Option<f64>,
     /// For each slot, whether it has an input. The inputs after those are the arguments.
     pub slots: Vec<bool>,
+    /// Some slots, each with the ends of its domain. A model checks those later, but a search outside them might never end.
+    pub domains: Vec<(usize, [f64; 2])>,
 }
 
 impl Staged {
@@ -40,6 +42,9 @@ impl Staged {
             true => *arguments.split_off_first().expect("the inputs were counted"),
             false => tape.column::<f64>(&[], [0, slot]),
         });
+        if self.domains.iter().any(|&(slot, [low, high])| slots[slot].any(move |x| !((x >= low) & (x <= high)))) {
+            return Ok(arena.blank(rows * step.width).splat(f64::NAN).into_slice());
+        }
         let (result, shape) =
             ((self.stage)(Tile { tape, slots, arguments, first: frame.rows.start, rows })?, [rows, step.width]);
         *pull = frame.pull(move |upstream, receiver| {
@@ -82,6 +87,7 @@ impl Graph {
             is_single: T::SINGLE,
             flat: None,
             slots: Vec::new(),
+            domains: Vec::new(),
         };
         self.staged(staged, &inputs, [&job, event])
     }
@@ -132,13 +138,21 @@ impl Graph {
                         true => views[at].clone().map(|(view, rank)| (view, rank - table.joined)),
                         false => Some((View::full(&[], f64::NAN), 0)),
                     };
+                    let mut domains = domains_of(&all[given.clone()]);
+                    domains.retain(|(slot, _)| table.inputs(index).any(|used| used == given.start + slot));
                     let (inputs, effort): (Vec<_>, _) =
                         (given.map(input).collect(), Effort::of(plan.effort.cost.min(10)));
                     let (slots, inputs) =
                         (inputs.iter().map(Option::is_some).collect(), Vec::from_iter(inputs.into_iter().flatten()));
                     let stage: KeptStage = Arc::new(move |tile| derive.call(tile.slots));
-                    let staged =
-                        Staged { stage, effort: effort.times(size(event)), is_single: T::SINGLE, flat: None, slots };
+                    let staged = Staged {
+                        stage,
+                        effort: effort.times(size(event)),
+                        is_single: T::SINGLE,
+                        flat: None,
+                        slots,
+                        domains,
+                    };
                     Some(self.staged(staged, &inputs, [&Shape::joined(&[&shared(index)?, group]), event])?)
                 }
                 Content::Table(table) => table.stored.as_ref().map(|values| View::copy_of(values)).transpose()?,
@@ -147,7 +161,7 @@ impl Graph {
         }
         let slots = views[..plan.slots.len()].iter().map(Option::is_some).collect();
         Ok((
-            Staged { stage, effort: plan.effort, is_single: T::SINGLE, flat, slots },
+            Staged { stage, effort: plan.effort, is_single: T::SINGLE, flat, slots, domains: domains_of(plan.slots) },
             views.into_iter().flatten().collect(),
         ))
     }
@@ -173,6 +187,14 @@ impl Graph {
         let (offset, strides) = operand.layout();
         Ok(view.strided(offset, operand.shape(), strides))
     }
+}
+
+fn domains_of<T: Float>(slots: &[Slot<'_, T>]) -> Vec<(usize, [f64; 2])> {
+    let domain = |slot: &Slot<'_, T>| {
+        let recorded: &dyn Any = slot.as_parameter()?.operand.recorded()?;
+        recorded.downcast_ref::<Handle>()?.domain.get().copied()
+    };
+    slots.iter().enumerate().filter_map(|(number, slot)| Some((number, domain(slot)?))).collect()
 }
 
 pub(super) fn staged_step(mut staged: Staged, inputs: &[Ranked], [job, event]: [&[usize]; 2]) -> Result<Step> {
@@ -206,11 +228,16 @@ pub(crate) struct Handle {
     pub graph: Arc<Mutex<Graph>>,
     pub id: u64,
     pub view: View,
+    /// The ends that a model's constructor has required of its numbers.
+    pub domain: OnceLock<[f64; 2]>,
 }
 
 impl<T: Float> Recorded<T> for Handle {
     fn defer(&self, operands: &[&Operand<'_, T>], vigil: Vigil, check: Check<T>) -> Result<()> {
         let mut graph = lock(&self.graph);
+        if let (Vigil::Within(ends), false) = (vigil, graph.is_eager()) {
+            self.domain.get_or_init(|| ends);
+        }
         let views = operands.iter().map(|operand| graph.view_of(&operand.distinct())).collect::<Result<Vec<_>>>()?;
         let shapes: Vec<_> =
             views.iter().zip(operands).map(|(view, own)| [view.shape.clone(), own.shape().into()]).collect();

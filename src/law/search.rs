@@ -6,6 +6,7 @@ use crate::constraint::{next_down, next_up};
 use crate::math::special::middle_float;
 use crate::math::{Level, Side, exp, max, select};
 use crate::{Float, Result, formula};
+use std::cmp::Ordering;
 
 /// Gives `log_cdf`, `log_sf` and the log-density at some points, from the columns that describe a law.
 pub(crate) type Probe<'p> = dyn for<'a> Fn(&[Column<'a>], Column<'a>) -> Result<[Column<'a>; 3]> + 'p;
@@ -109,8 +110,10 @@ pub(crate) fn search<'t, T: Float>(
     let [lower, upper] = goal.logs;
     let brackets = tape.arena.list(rows, |row| {
         let [low, high, guess, lower, upper] = [low, high, guess, lower, upper].map(|column| column.at(row));
-        let (progress, is_done) =
-            (if kind == Kind::Continuous { f64::INFINITY } else { 0.0 }, !(lower + upper).is_finite() || low >= high);
+        let (progress, is_done) = (
+            if kind == Kind::Continuous { f64::INFINITY } else { 0.0 },
+            !(lower + upper).is_finite() || low.partial_cmp(&high) != Some(Ordering::Less),
+        );
         let x = if lower.is_nan() {
             lower
         } else if lower == f64::NEG_INFINITY {

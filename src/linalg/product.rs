@@ -92,12 +92,31 @@ pub(crate) fn add_product(left: Matrix<'_>, right: Matrix<'_>, out: &mut [f64]) 
                     out[(i + h) * columns + j..][..WIDTH].iter_mut().zip(sums).for_each(|(slot, sum)| *slot += sum);
                 }
             }
-            // What the blocks leave over is summed in the same order, one number at a time.
+            // What the blocks leave over is summed in the same order, a few numbers of one row at a time.
             for (i, row) in out.chunks_exact_mut(columns).enumerate() {
-                for (j, slot) in row.iter_mut().enumerate().skip(if i < tall { wide } else { 0 }) {
-                    *slot += (0..inner).fold(0.0, |sum, k| left.at(i, k).mul_add(right.numbers[k * columns + j], sum));
+                let mut j = if i < tall { wide } else { 0 };
+                while j < columns {
+                    j += match columns - j {
+                        1 => add_stretch::<1>(left, right, [i, j], row),
+                        2..8 => add_stretch::<2>(left, right, [i, j], row),
+                        _ => add_stretch::<8>(left, right, [i, j], row),
+                    };
                 }
             }
         },
     );
+}
+
+/// Adds `N` numbers of row `i` of a product, from column `j` on, and gives `N`.
+#[inline(always)]
+fn add_stretch<const N: usize>(left: Matrix<'_>, right: Matrix<'_>, [i, j]: [usize; 2], row: &mut [f64]) -> usize {
+    let mut sums = [0.0; N];
+    for k in 0..right.shape[0] {
+        let (factor, others) = (left.at(i, k), &right.numbers[k * right.shape[1] + j..][..N]);
+        for w in 0..N {
+            sums[w] = factor.mul_add(others[w], sums[w]);
+        }
+    }
+    row[j..][..N].iter_mut().zip(sums).for_each(|(slot, sum)| *slot += sum);
+    N
 }

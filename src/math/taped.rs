@@ -55,41 +55,55 @@ fn empty<A>(list: &mut Vec<A>) {
     list.shrink_to(1 << 16);
 }
 
+/// Adds a node, and gives its number.
+#[inline(never)]
+fn record(first: usize, second: usize, by_first: f64, by_second: f64) -> usize {
+    TAPE.with_borrow_mut(move |tape| {
+        tape.push([(first, by_first), (second, by_second)]);
+        tape.len() - 1
+    })
+}
+
 impl Repr for Taped {
     type Plain = f64;
     const SINGLE: bool = false;
     const LANE: bool = false;
     const DUAL: bool = true;
 
+    #[inline]
     fn plain(self) -> f64 {
         self.value
     }
 
+    #[inline]
     fn constant(value: f64) -> Self {
         Self { value, node: 0 }
     }
 
+    #[inline]
     fn chain(self, value: f64, slope: f64) -> Self {
         self.chain2(Self::constant(0.0), value, [slope, 0.0])
     }
 
+    #[inline]
     fn chain2(self, other: Self, value: f64, slopes: [f64; 2]) -> Self {
-        TAPE.with_borrow_mut(|tape| {
-            tape.push([(self.node, slopes[0]), (other.node, slopes[1])]);
-            Self { value, node: tape.len() - 1 }
-        })
+        let is_constant = self.node == 0 && other.node == 0;
+        Self { value, node: if is_constant { 0 } else { record(self.node, other.node, slopes[0], slopes[1]) } }
     }
 
+    #[inline]
     fn times_plus(self, factor: Self, addend: Self) -> Self {
         self * factor + addend
     }
 }
 
 impl Real for Taped {
+    #[inline]
     fn of(value: f64) -> Self {
         Self::constant(value)
     }
 
+    #[inline]
     fn get(self) -> f64 {
         self.value
     }
@@ -100,6 +114,7 @@ macro_rules! operator {
         impl $operator for Taped {
             type Output = Self;
 
+            #[inline]
             fn $method(self, other: Self) -> Self {
                 let ($a, $b) = (self.value, other.value);
                 self.chain2(other, $a.$method($b), $slopes)
@@ -109,6 +124,7 @@ macro_rules! operator {
         impl $operator<f64> for Taped {
             type Output = Self;
 
+            #[inline]
             fn $method(self, other: f64) -> Self {
                 self.$method(Self::constant(other))
             }
@@ -124,30 +140,35 @@ operator!(Div::div, |a, b| [1.0 / b, -a / b / b]);
 impl Neg for Taped {
     type Output = Self;
 
+    #[inline]
     fn neg(self) -> Self {
         self.chain(-self.value, -1.0)
     }
 }
 
 impl PartialEq for Taped {
+    #[inline]
     fn eq(&self, other: &Self) -> bool {
         self.value == other.value
     }
 }
 
 impl PartialEq<f64> for Taped {
+    #[inline]
     fn eq(&self, other: &f64) -> bool {
         self.value == *other
     }
 }
 
 impl PartialOrd for Taped {
+    #[inline]
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         self.value.partial_cmp(&other.value)
     }
 }
 
 impl PartialOrd<f64> for Taped {
+    #[inline]
     fn partial_cmp(&self, other: &f64) -> Option<Ordering> {
         self.value.partial_cmp(other)
     }

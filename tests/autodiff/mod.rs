@@ -41,7 +41,7 @@ fn model_of(inputs: &[ArrayD<f64>], function: Function<'_>) -> Result<Model<'sta
 pub fn survives_any_position(what: &str, inputs: &[ArrayD<f64>], function: Function<'_>) {
     let model = model_of(inputs, function).unwrap();
     for k in 0..inputs.len() {
-        for odd in [f64::NAN, -1.0, 0.0, f64::INFINITY, -f64::INFINITY, 1e308, 1e-320] {
+        for odd in [f64::NAN, -1.0, 0.0, f64::INFINITY, -f64::INFINITY, 1e308, -1e308, 1e-320] {
             let (mut moved, tape) = (inputs.to_vec(), Tape::new());
             moved[k].fill(odd);
             let position = Vec::from_iter(moved.iter().flatten().copied());
