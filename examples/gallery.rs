@@ -1,6 +1,6 @@
 //! Draws histograms of several families under their densities, and checks that the two agree.
 //!
-//! `cargo run --release --example gallery [PICTURE.svg]`
+//! `cargo run --release --features plot --example gallery [PICTURE.svg]`
 
 use ndprob::ndarray::Array1;
 use ndprob::prelude::*;

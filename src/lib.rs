@@ -99,7 +99,7 @@ pub mod __private {
 }
 
 /// Runs the Rust blocks of each page in `docs/` as doctests.
-#[cfg(all(doctest, feature = "compose", feature = "fit", feature = "monte-carlo", feature = "npy"))]
+#[cfg(all(doctest, feature = "fit", feature = "monte-carlo", feature = "npy", feature = "model"))]
 mod docs {
     macro_rules! pages {
         ($($page:ident)+) => {$(
@@ -108,5 +108,7 @@ mod docs {
         )+};
     }
 
-    pages!(accuracy broadcasting composition gradients guide monte_carlo multivariate reproducibility tensor);
+    pages!(accuracy autodiff broadcasting composition gradients guide monte_carlo multivariate reproducibility tensor workflow);
+    #[cfg(feature = "nuts")]
+    pages!(models);
 }
