@@ -44,6 +44,8 @@ impl Graph {
             given: self.given,
             constants: Vec::new(),
             tasks: Vec::new(),
+            summands: Vec::new(),
+            limits: Vec::new(),
             terms: Vec::new(),
             loops: Vec::new(),
             len: 0,
@@ -57,8 +59,9 @@ impl Graph {
         let terms = compiler.find_homes(totals);
         compiler.schedule_stored();
         let (long, short): (Vec<_>, Vec<_>) = terms.iter().partition(|term| term.is_long());
-        compiler.program.terms =
-            batches(short.into_iter().map(|term| (0, term))).iter().map(|batch| compiler.merged(batch)).collect();
+        for batch in batches(short.into_iter().map(|term| (0, term))) {
+            compiler.push_term(compiler.merged(&batch));
+        }
         compiler.fuse(&long);
         compiler.program
     }
@@ -167,6 +170,17 @@ impl Compiler<'_> {
                 }
                 None => self.program.tasks.push(Task::Short(step)),
             }
+        }
+    }
+
+    fn push_term(&mut self, term: Step) {
+        let (Program { summands, limits, terms, .. }, input) = (&mut self.program, &term.inputs[0]);
+        let addresses = (0..input.places.len()).map(|position| input.places.at(position));
+        match term.op {
+            _ if term.rows > 2 * VECTOR || !input.varies() => terms.push(term),
+            Op::Arithmetic(Arithmetic::Copy) => summands.extend(addresses),
+            Op::Within(ends) => limits.extend(addresses.map(|at| (at, ends))),
+            _ => terms.push(term),
         }
     }
 

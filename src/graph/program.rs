@@ -20,6 +20,9 @@ pub(crate) struct Program {
     pub(super) given: usize,
     pub(super) constants: Vec<f64>,
     pub(super) tasks: Vec<Task>,
+    /// The simplest terms, one number at a time: addresses to add up, and addresses whose numbers must lie between two ends.
+    pub(super) summands: Vec<usize>,
+    pub(super) limits: Vec<(usize, [f64; 2])>,
     /// Steps of one tile whose results are added up.
     pub(super) terms: Vec<Step>,
     /// Longer ones, each fused with the steps that only it reads.
@@ -100,6 +103,17 @@ impl Program {
                     }
                 }
                 let (stored, mut total) = (values.written(), 0.0);
+                if !self
+                    .limits
+                    .iter()
+                    .fold(true, |all, &(at, [low, high])| all & (stored[at] >= low) & (stored[at] <= high))
+                {
+                    return Ok(f64::NAN);
+                }
+                for &at in &self.summands {
+                    total += stored[at];
+                    adjoints[at] += 1.0;
+                }
                 for step in &self.terms {
                     arena.nested(
                         #[inline(always)]

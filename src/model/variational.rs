@@ -84,7 +84,8 @@ impl Approximation {
     }
 
     /// The tail shape of the ratios of the posterior to the approximation (Yao, Vehtari, Simpson and Gelman, 2018). Under 0.5
-    /// the approximation is close. Above 0.7 it misses a part of the posterior and should not be trusted.
+    /// the approximation is close. Above 0.7 it misses a part of the posterior and should not be trusted. It is −∞ if no
+    /// ratio is even half as large again as their median.
     #[inline]
     pub fn pareto_k(&self) -> f64 {
         self.pareto_k
@@ -230,7 +231,10 @@ impl Model<'_> {
             estimator.at(&position, None).map(|(height, _)| height - log_density)
         };
         let mut ratios = (0..CHECKS).map(ratio).collect::<Result<Vec<_>>>()?;
-        own.pareto_k = smooth_log_weights(&mut ratios, 1.0);
+        // The shape ignores the ratios' scale, so it would read a tail into differences that are too small to matter.
+        ratios.sort_by(f64::total_cmp);
+        let is_level = ratios[CHECKS - 1] - ratios[CHECKS / 2] < ln(1.5);
+        own.pareto_k = if is_level { f64::NEG_INFINITY } else { smooth_log_weights(&mut ratios, 1.0) };
         Ok(own)
     }
 }
