@@ -8,10 +8,14 @@
 #[cfg(feature = "model")]
 pub mod autodiff;
 mod broadcast;
+#[cfg(feature = "compose")]
+pub mod catalog;
 mod column;
 #[cfg(feature = "compose")]
 mod compose;
 mod constraint;
+#[allow(missing_docs, reason = "`Recipe` is public only for the macros")]
+mod description;
 #[cfg(feature = "model")]
 pub mod diagnostics;
 mod distribution;
@@ -43,10 +47,14 @@ pub mod plot;
 mod random;
 mod shape;
 mod simd;
+mod table;
 pub mod tensor;
 pub mod transform;
 
 pub use broadcast::{Broadcast, atleast_1d, broadcast_all, broadcast_arrays, broadcast_to, expand_n, sum_to_shape};
+#[cfg(feature = "compose")]
+pub use catalog::Catalog;
+pub use description::{Description, Field};
 pub use distribution::{
     Distribution, DynDistribution, Gradient, Lifted, Output, Reparameterized, ScalarSampler, ScoredDraws, Single, lift,
 };
@@ -94,7 +102,9 @@ pub mod __private {
     pub use crate::column::formula::{Formula, Kernel};
     pub use crate::distribution::{Batch, Core, Raw};
     pub use crate::engine::as_scalar;
-    pub use crate::kernel::{Declared, EventForm, Field, Form, Inputs, MAX_PARAMETERS, Spec, Univariate, Visitor};
+    pub use crate::kernel::{
+        Declared, EventForm, Field, Form, Inputs, MAX_PARAMETERS, OfScalars, Spec, Univariate, Visitor,
+    };
     pub use crate::simd::Masks;
 }
 

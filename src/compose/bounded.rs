@@ -2,6 +2,7 @@
 
 use crate::column::Column;
 use crate::constraint::Domain;
+use crate::description::Part;
 use crate::distribution::Batch;
 use crate::engine::{Operand, Vigil};
 use crate::error::{ensure, error};
@@ -40,6 +41,7 @@ pub(super) struct Draft<'a, T> {
     pub inner: Bounded<T>,
     pub shape: Shape,
     pub slots: Vec<Slot<'a, T>>,
+    pub base: Part,
 }
 
 impl<'a, T: Float> Draft<'a, T> {
@@ -50,7 +52,7 @@ impl<'a, T: Float> Draft<'a, T> {
         let inner = Bounded { count: base.slots.len(), base: base.law, kind };
         let mut slots = Batch::slots_under(base.slots, "base");
         named().for_each(|(name, bound)| slots.push(Slot::parameter(name, bound.clone(), 0, kind != Kind::Discrete)));
-        let draft = Self { name, inner, shape, slots };
+        let draft = Self { name, inner, shape, slots, base: Part::base(base.recipe) };
         if matches!(bounds.each_ref().map(Operand::as_scalar), [Some(low), Some(high)] if low < high) {
             return Ok(draft);
         }

@@ -2,6 +2,7 @@
 
 use crate::column::Column;
 use crate::constraint::Region;
+use crate::description::{Part, Recipe, Role};
 use crate::distribution::Batch;
 use crate::error::ensure;
 use crate::law::{Kind, SharedLaw, Work, keep_between};
@@ -16,11 +17,12 @@ use std::sync::Arc;
 impl<'a, T: Float> Transform<'a, T> {
     /// The cdf of a continuous univariate distribution, onto (0, 1). Its parameters are the distribution's.
     pub fn cdf(distribution: impl Distribution<T> + 'a) -> Result<Self> {
-        let Batch { name, shape, event, slots, law, .. } = distribution.into_raw();
+        let Batch { name, shape, event, slots, law, recipe, .. } = distribution.into_raw();
         let fits = event.is_empty() && law.traits().kind == Kind::Continuous;
         ensure!(fits, Unsupported, "Cdf: {name} is not a continuous distribution of one number");
+        let recipe = Recipe::new("Cdf").with(Part::one("distribution", Role::Inner, recipe));
         Ok(Self {
-            skeleton: Skeleton::new(format!("Cdf({})", law.outline()), Cdf { law, batch: shape }),
+            skeleton: Skeleton::new(format!("Cdf({})", law.outline()), recipe, Cdf { law, batch: shape }),
             slots: slots.as_slice().into(),
         })
     }

@@ -49,7 +49,7 @@ impl<'a, T: Float> Censored<'a, T> {
                 Ok(formula!(scalar [; low = tile.slots[0], high = tile.slots[1]] => indicator((floor(low) != low) | (floor(high) != high))))
             })?;
         }
-        Ok(Self(Batch::of(draft.shape, Shape::default(), draft.slots, Clamped(draft.inner))))
+        Ok(Self(Batch::of(draft.shape, Shape::default(), draft.slots, Clamped(draft.inner)).made_of(draft.base)))
     }
 }
 

@@ -1,5 +1,6 @@
 //! Batch axes taken as part of the event.
 
+use crate::description::{Part, Recipe, Role};
 use crate::distribution::Batch;
 use crate::error::ensure;
 use crate::{Distribution, Float, Result};
@@ -34,8 +35,9 @@ impl<'a, T: Float> Independent<'a, T> {
             "Independent: cannot take {axes} axes from batch shape {:?}",
             base.shape
         );
-        Ok(Self(
-            Batch { name: "Independent", slots: Batch::slots_under(base.slots, "base").into(), ..base }.joining(axes),
-        ))
+        let taken = Role::Distribution(base.shape[base.shape.len() - axes..].into());
+        let recipe = Recipe::new("Independent").with(Part::one("base", taken, base.recipe)).with_size("axes", axes);
+        let slots = Batch::slots_under(base.slots, "base").into();
+        Ok(Self(Batch { name: "Independent", slots, recipe, ..base }.joining(axes)))
     }
 }

@@ -3,6 +3,7 @@
 use super::blend::{Blend, Weighing};
 use super::components::Components;
 use crate::column::Column;
+use crate::description::{Part, Recipe, Role};
 use crate::distribution::{Batch, Call, questions, sampler};
 use crate::engine::IntoOperand;
 use crate::error::{ensure, error};
@@ -52,7 +53,8 @@ impl<'a, T: Float> Mixture<'a, T> {
         slots.append(&mut Batch::slots_under(all.slots, "components"));
         let groups = Groups { own: join_axes(&mut slots[first..], 1)?, full: [count].into() };
         let components = Components::Batched { law: all.law, first, groups };
-        Self::build(weights.0.law, [&weights.0.shape, batch, &all.event], slots, components)
+        let part = Part::one("components", Role::Distribution([count].into()), all.recipe);
+        Self::build(weights.0.law, [&weights.0.shape, batch, &all.event], slots, (components, part))
     }
 
     /// From components of any families that have one event shape.
@@ -74,19 +76,25 @@ impl<'a, T: Float> Mixture<'a, T> {
         let batch = broadcast_shapes(&list.iter().map(|one| &*one.shape).collect::<Vec<_>>())
             .map_err(|error| error.within(NAME))?;
         let mut slots = Batch::slots_under(weights.0.slots, "weights");
+        let part =
+            Part::list("components", Role::Distribution(Shape::default()), list.iter().map(|one| one.recipe.clone()));
         let parts = Batch::append_parts(list.into_iter(), "components", &mut slots);
-        Self::build(weights.0.law, [&weights.0.shape, &batch, &first], slots, Components::Listed(parts))
+        Self::build(weights.0.law, [&weights.0.shape, &batch, &first], slots, (Components::Listed(parts), part))
     }
 
     fn build(
         weights: SharedLaw<T>,
         [of_weights, batch, event]: [&[usize]; 3],
         slots: Vec<Slot<'a, T>>,
-        components: Components<T>,
+        (components, part): (Components<T>, Part),
     ) -> Result<Self> {
         let batch = broadcast_shapes(&[of_weights, batch]).map_err(|error| error.within(NAME))?;
         let law = Arc::new(Blend::new(NAME, Categories(weights), components, event));
-        Ok(Self(Batch::new(batch, Shape::new(event), slots, SharedLaw(law.clone())), law))
+        let weights = Part::one("weights", Role::Distribution(Shape::default()), Recipe::new("Categorical"));
+        Ok(Self(
+            Batch::new(batch, Shape::new(event), slots, SharedLaw(law.clone())).made_of(weights).made_of(part),
+            law,
+        ))
     }
 
     /// `log_prob`, and each component's probability given the value along a further last axis: the E step of EM.

@@ -2,6 +2,7 @@
 
 use super::image::Image;
 use crate::constraint::Region;
+use crate::description::{Part, Recipe, Role};
 use crate::distribution::Batch;
 use crate::engine::Vigil;
 use crate::error::{ensure, error};
@@ -40,7 +41,8 @@ impl<'a, T: Float> Transformed<'a, T> {
             .map_err(|error| error.within("Transformed"))
     }
 
-    /// The base with the whole batch shape, and with a law that sees as much of an event as the transform must.
+    /// The base with the whole batch shape, and with a law that sees as much of an event as the transform must. It
+    /// already has the recipe of the result.
     fn aligned(mut base: Batch<'a, T>, transform: &Transform<'a, T>) -> Result<Batch<'a, T>> {
         transform.require_bijective()?;
         ensure!(
@@ -55,6 +57,9 @@ impl<'a, T: Float> Transformed<'a, T> {
             || error!(Shape, "the transform's parameters stretch the base's event, from {own:?} to {full:?}");
         base.shape = full.strip_suffix(&*base.event).ok_or_else(stretches)?.into();
         let missing = transform.domain_rank().saturating_sub(base.event.len());
+        let taken = Role::Distribution(base.shape[base.shape.len() - missing..].into());
+        let transformed = Recipe::new("Transformed").with(Part::one("base", taken, base.recipe));
+        base.recipe = transformed.with(Part::one("transform", Role::Transform, transform.skeleton.recipe.clone()));
         base.joining(missing).seeing(transform.skeleton.least_ranks[0])
     }
 
@@ -92,6 +97,7 @@ impl<'a, T: Float> Transformed<'a, T> {
         }
         Ok(Self(Batch {
             joined: base.joined,
+            recipe: base.recipe,
             ..Batch::of(base.shape.clone(), Shape::joined(&[joined, &image]), slots, law)
         }))
     }

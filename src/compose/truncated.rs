@@ -65,7 +65,7 @@ impl<'a, T: Float> Truncated<'a, T> {
         draft.refuse((0, Vigil::OnFailure), "have no mass between them", move |tile| {
             Ok(formula!([; log = law.window(tile.slots)?.1.log_mass] => indicator(!is_finite(log))))
         })?;
-        Ok(Self(Batch::of(draft.shape, Shape::default(), draft.slots, Conditioned(draft.inner))))
+        Ok(Self(Batch::of(draft.shape, Shape::default(), draft.slots, Conditioned(draft.inner)).made_of(draft.base)))
     }
 
     /// The logarithm of the probability that the base gives to the interval, in the batch's shape.

@@ -53,12 +53,8 @@ impl<'a, T: Float> ZeroInflated<'a, T> {
         let mut slots = Batch::slots_under(base.slots, "base");
         slots.push(Slot::parameter(name, gate, 0, true));
         let parts = Parts(vec![(SharedLaw::new(Zero), count..count + 1), (base.law, 0..count)]);
-        Ok(Self(Batch::of(
-            shape,
-            Shape::default(),
-            slots,
-            Blend::new(NAME, Gate { is_logit }, Components::Listed(parts), &[]),
-        )))
+        let law = Blend::new(NAME, Gate { is_logit }, Components::Listed(parts), &[]);
+        Ok(Self(Batch::of(shape, Shape::default(), slots, law).made_of(crate::description::Part::base(base.recipe))))
     }
 }
 

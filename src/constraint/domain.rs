@@ -60,6 +60,11 @@ impl Domain {
         (value >= low) & (value <= high) && (!self.is_whole() || value.floor() == value)
     }
 
+    /// The rule in words.
+    pub(crate) fn rule(self) -> &'static str {
+        self.limits::<f64>().2
+    }
+
     /// Checks every element of the parameter `names.1` of the family `names.0`.
     #[inline(always)]
     pub(crate) fn check<T: Float>(self, names: (&'static str, &'static str), operand: &Operand<'_, T>) -> Result<()> {

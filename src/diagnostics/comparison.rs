@@ -1,9 +1,10 @@
 //! Ranking models by how well they predict.
 
+use super::Loo;
 use super::chains::spread;
-use super::{Loo, table};
 use crate::Result;
 use crate::error::ensure;
+use crate::table;
 use std::fmt;
 
 /// One model's line of a [`Comparison`].

@@ -22,7 +22,6 @@ mod comparison;
 mod loo;
 mod smoothing;
 mod summary;
-pub(crate) mod table;
 
 pub(crate) use chains::Chains;
 pub use comparison::{Comparison, Standing, compare};

@@ -1,9 +1,9 @@
 //! The table of a posterior's quantities, with warnings.
 
 use super::chains::mean;
-use super::table::{self, rounded};
 use super::{Chains, LEAST, each_unchecked, label};
 use crate::Result;
+use crate::table::{self, rounded};
 use ndarray::ArrayD;
 use std::fmt;
 

@@ -3,6 +3,7 @@
 use super::Distribution;
 use super::raw::{Axes, Core};
 use super::single::AnyLone;
+use crate::description::{Part, Recipe};
 use crate::engine::Operand;
 use crate::law::{Grouped, Groups, Law, Parts, SharedLaw};
 use crate::plan::{Rebatch, Slot, join_axes};
@@ -41,11 +42,18 @@ pub struct Batch<'a, T> {
     pub(crate) joined: usize,
     pub(crate) slots: Arc<Vec<Slot<'a, T>>>,
     pub(crate) law: SharedLaw<T>,
+    pub(crate) recipe: Recipe,
 }
 
 impl<'a, T: Float> Batch<'a, T> {
     pub(crate) fn new(shape: Shape, event: Shape, slots: Vec<Slot<'a, T>>, law: SharedLaw<T>) -> Self {
-        Self { name: law.traits().name, shape, event, joined: 0, slots: slots.into(), law }
+        let name = law.traits().name;
+        Self { name, shape, event, joined: 0, slots: slots.into(), law, recipe: Recipe::new(name) }
+    }
+
+    /// The same distribution, with a further part in its recipe.
+    pub(crate) fn made_of(self, part: Part) -> Self {
+        Self { recipe: self.recipe.with(part), ..self }
     }
 
     pub(crate) fn of(
@@ -143,6 +151,10 @@ impl<T: Float> Core<T> for Batch<'_, T> {
 
     fn with_whole_events(&self) -> Result<Self> {
         self.clone().grouped()
+    }
+
+    fn recipe(&self) -> Recipe {
+        self.recipe.clone()
     }
 
     fn title(&self) -> String {

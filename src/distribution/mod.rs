@@ -26,6 +26,7 @@ pub(crate) use gradient::unknown_name;
 pub(crate) use single::{Lone, sampler};
 
 use crate::constraint::Constraint;
+use crate::description::Description;
 use crate::engine::{IntoOperand, Operand, map};
 use crate::law::Statistic;
 use crate::math::{Lane, Side, exp};
@@ -89,6 +90,13 @@ pub trait Distribution<T: Float = f64>: Raw<T> + Clone {
         let (core, names) = (self.raw(), self.raw().parameters().map(|(own, _)| own));
         let found = core.parameters().find(|(own, _)| *own == name);
         found.ok_or_else(|| unknown_name("parameter", name, names).within(core.axes().name))?.1.to_array()
+    }
+
+    /// The distribution as plain data, from which a [`Catalog`](crate::Catalog) builds it again with the same draws.
+    fn describe(&self) -> Result<Description> {
+        let (core, mut slots) = (self.raw(), Vec::new());
+        core.for_bare_slots(|slot| slots.push(slot));
+        core.recipe().describe(slots.iter().filter_map(|slot| slot.as_parameter()), Some(self.batch_shape()))
     }
 
     /// The set that draws fall in.

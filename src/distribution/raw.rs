@@ -2,6 +2,7 @@
 
 use super::Batch;
 use super::single::Lone;
+use crate::description::Recipe;
 use crate::engine::Operand;
 use crate::error::error;
 use crate::law::Law;
@@ -84,7 +85,11 @@ pub trait Core<T: Float>: Clone {
         self.axes().name.into()
     }
 
-    fn describe(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    fn recipe(&self) -> Recipe {
+        Recipe::new(self.axes().name)
+    }
+
+    fn debug(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = f.debug_struct(&self.title());
         self.parameters().for_each(|(name, operand)| _ = fields.field(name, operand));
         fields.field("batch_shape", &self.axes().batch).finish()
@@ -159,7 +164,7 @@ macro_rules! __distribution {
 
         impl<T: $crate::Float> ::std::fmt::Debug for $name<'_, T> {
             fn fmt(&self, f: &mut ::std::fmt::Formatter<'_>) -> ::std::fmt::Result {
-                $crate::__private::Core::describe(&self.0, f)
+                $crate::__private::Core::debug(&self.0, f)
             }
         }
     };

@@ -2,7 +2,7 @@
 //!
 //! The solvers are `#[inline]` so that only a program that uses one compiles its family.
 
-use super::batch::{Fittable, Model};
+use super::batch::{Fittable, Model, Unknown};
 use super::problem::{Outcome, Problem, Refusal, Solution, log_gap};
 use super::{Fit, FitOptions, FitStatus};
 use crate::constraint::simplex_tolerance;
@@ -37,10 +37,10 @@ impl Problem {
     /// The solution at estimates that are a maximum, unless the fixed ones rule out an observation.
     fn solved(&self, values: Vec<f64>, errors: Vec<f64>, log_probs: &ArrayD<f64>) -> Outcome {
         if let Some(observation) = log_probs.iter().position(|&term| term == f64::NEG_INFINITY) {
-            return Err(Refusal::Impossible(observation));
+            return Err(Refusal::Impossible(self.origins[observation]));
         }
         let log_likelihood = log_probs.iter().zip(&self.weights).map(|(term, weight)| term * weight).sum();
-        Ok(Solution { values, errors, log_likelihood, status: FitStatus::Converged })
+        Ok(Solution::converged(values, errors, log_likelihood))
     }
 }
 
@@ -72,15 +72,18 @@ impl<T: Float> Fittable<T> for Categorical<'static, T> {
         ensure!(categories > 0, Shape, "Categorical fit: probs has no categories");
         Ok(Model {
             family: "Categorical",
-            parameters: vec![("probs", [categories].into())],
+            parameters: vec![Unknown::new("probs", &[categories], categories - 1)],
             event: Shape::default(),
             admits: Box::new(move |x| x[0] >= 0.0 && x[0].fract() == 0.0 && x[0] < categories as f64),
-            rule: "a category's number",
+            rule: "a category's number".into(),
             solve: Box::new(move |problem| categorical(problem, categories)),
+            formulas: None,
+            components: None,
+            covariance: Some(|probs| Box::new(|i, j| probs[i] * (f64::from(i == j) - probs[j]))),
         })
     }
 
-    fn build(parameters: &[ArrayD<T>]) -> Result<Self> {
+    fn build(_: usize, parameters: &[Operand<'static, T>]) -> Result<Self> {
         Categorical::new(parameters[0].clone())
     }
 }
@@ -105,22 +108,24 @@ impl<T: Float> Fittable<T> for Dirichlet<'static, T> {
         let tolerance = simplex_tolerance(T::SINGLE, dim);
         Ok(Model {
             family: "Dirichlet",
-            parameters: vec![("concentration", [dim].into())],
+            parameters: vec![Unknown::new("concentration", &[dim], dim)],
             event: [dim].into(),
             admits: Box::new(move |x| {
                 x.iter().all(|&share| share >= 0.0) && abs(x.iter().sum::<f64>() - 1.0) <= tolerance
             }),
-            rule: "shares that are not negative and sum to 1",
+            rule: "shares that are not negative and sum to 1".into(),
             solve: Box::new(dirichlet),
+            formulas: None,
+            components: None,
+            covariance: Some(dirichlet_covariance),
         })
     }
 
-    fn build(parameters: &[ArrayD<T>]) -> Result<Self> {
+    fn build(_: usize, parameters: &[Operand<'static, T>]) -> Result<Self> {
         Dirichlet::new(parameters[0].clone())
     }
 }
 
-/// Newton's method, whose Hessian is a diagonal plus a constant and so inverts in linear time (Minka, 2000).
 /// `a − 1 / ψ′(a)`, without cancellation.
 #[inline]
 fn trigamma_shortfall(a: f64) -> f64 {
@@ -128,6 +133,14 @@ fn trigamma_shortfall(a: f64) -> f64 {
     a * excess / (1.0 + excess)
 }
 
+#[inline]
+fn dirichlet_covariance(a: &[f64]) -> Box<dyn Fn(usize, usize) -> f64 + '_> {
+    let inverse: Vec<f64> = a.iter().map(|&a| 1.0 / trigamma(a)).collect();
+    let coupling = 1.0 / (a.iter().map(|&a| trigamma_shortfall(a)).sum::<f64>() - trigamma_shortfall(a.iter().sum()));
+    Box::new(move |i, j| inverse[i] * (f64::from(i == j) + inverse[j] * coupling))
+}
+
+/// Newton's method, whose Hessian is a diagonal plus a constant and so inverts in linear time (Minka, 2000).
 #[inline]
 fn dirichlet(problem: &Problem) -> Outcome {
     let means = problem.means_of(|x, _| x)?;
@@ -190,17 +203,37 @@ impl<T: Float> Fittable<T> for MultivariateNormal<'static, T> {
         let dim = dimension("MultivariateNormal", data)?;
         Ok(Model {
             family: "MultivariateNormal",
-            parameters: vec![("loc", [dim].into()), ("covariance", [dim, dim].into())],
+            parameters: vec![
+                Unknown::new("loc", &[dim], dim),
+                Unknown::new("covariance", &[dim, dim], dim.saturating_mul(dim + 1) / 2),
+            ],
             event: [dim].into(),
             admits: Box::new(|_| true),
-            rule: "finite",
+            rule: "finite".into(),
             solve: Box::new(move |problem| multivariate_normal(problem, dim)),
+            formulas: None,
+            components: None,
+            covariance: Some(normal_covariance),
         })
     }
 
-    fn build(parameters: &[ArrayD<T>]) -> Result<Self> {
+    fn build(_: usize, parameters: &[Operand<'static, T>]) -> Result<Self> {
         MultivariateNormal::new(parameters[0].clone(), parameters[1].clone())
     }
+}
+
+/// The mean and the matrix are independent, and the matrix's entries covary as a Wishart matrix's do.
+#[inline]
+fn normal_covariance(values: &[f64]) -> Box<dyn Fn(usize, usize) -> f64 + '_> {
+    let dim = values.len().isqrt();
+    let at = move |i: usize, j: usize| values[dim + i * dim + j];
+    Box::new(move |first, second| {
+        match [first, second].map(|own| own.checked_sub(dim).map(|cell| (cell / dim, cell % dim))) {
+            [None, None] => at(first, second),
+            [Some((i, j)), Some((k, l))] => at(i, k) * at(j, l) + at(i, l) * at(j, k),
+            _ => 0.0,
+        }
+    })
 }
 
 #[inline]

@@ -13,12 +13,43 @@ pub struct Problem {
     /// For each parameter, its elements if they were given.
     pub fixed: Vec<Option<Vec<f64>>>,
     pub starts: Vec<Option<Vec<f64>>>,
+    /// If any observation is censored, the upper end of each. The observations then lie in the order of what is [`Known`].
+    pub highs: Vec<f64>,
+    /// If the data is truncated, the interval (from, to] of each observation, or one that all share.
+    pub window: [Vec<f64>; 2],
+    /// For each parameter, any value that it has for each observation. It is then also fixed, at the greatest of those.
+    pub each: Vec<Vec<f64>>,
+    /// The number of each observation in the caller's data.
+    pub origins: Vec<usize>,
+}
+
+/// What is known of an observation.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Known {
+    Exact,
+    Above,
+    AtMost,
+    Between,
+}
+
+impl Known {
+    pub fn of(low: f64, high: f64) -> Self {
+        match (low, high) {
+            _ if low == high => Self::Exact,
+            (_, f64::INFINITY) => Self::Above,
+            (f64::NEG_INFINITY, _) => Self::AtMost,
+            _ => Self::Between,
+        }
+    }
 }
 
 /// The parameters' elements lie one parameter after another.
+#[derive(Clone)]
 pub struct Solution {
     pub values: Vec<f64>,
     pub errors: Vec<f64>,
+    /// A square matrix, whose rows' outer products sum to the covariance. If it is empty, the estimates are uncorrelated.
+    pub factor: Vec<f64>,
     /// It is +∞ if the likelihood is unbounded.
     pub log_likelihood: f64,
     pub status: FitStatus,
@@ -26,7 +57,30 @@ pub struct Solution {
 
 impl Solution {
     pub fn without_maximum(values: Vec<f64>, log_likelihood: f64) -> Self {
-        Self { errors: vec![f64::NAN; values.len()], values, log_likelihood, status: FitStatus::NoMaximum }
+        Self {
+            errors: vec![f64::NAN; values.len()],
+            values,
+            factor: Vec::new(),
+            log_likelihood,
+            status: FitStatus::NoMaximum,
+        }
+    }
+
+    pub fn converged(values: Vec<f64>, errors: Vec<f64>, log_likelihood: f64) -> Self {
+        Self { values, errors, factor: Vec::new(), log_likelihood, status: FitStatus::Converged }
+    }
+
+    /// The better of two solutions. A search that ended well beats one that did not, and a maximum beats a limit that it equals.
+    #[inline]
+    pub fn or_better(self, other: Self) -> Self {
+        let rank = |own: &Self| {
+            let (log, is_peak) = (own.reported_log_likelihood(), own.status == FitStatus::Converged);
+            (
+                log.is_finite() && own.status != FitStatus::NotConverged,
+                log + if is_peak { 1e-10 * (1.0 + abs(log)) } else { 0.0 },
+            )
+        };
+        if rank(&other) > rank(&self) { other } else { self }
     }
 
     /// The log-likelihood, or −∞ if the estimates fit nothing. Such a fit then loses every comparison.
@@ -38,7 +92,7 @@ impl Solution {
 
 /// Why a batch element has no solution.
 pub enum Refusal {
-    /// The fixed parameters or starting values give this observation no probability.
+    /// No parameters that are allowed give this one of the caller's observations any probability.
     Impossible(usize),
     Failed(crate::Error),
 }
@@ -52,6 +106,87 @@ impl From<crate::Error> for Refusal {
 pub type Outcome = Result<Solution, Refusal>;
 
 impl Problem {
+    /// The `kept` ones among all of a caller's observations, in the order and the form that the fields promise.
+    #[inline]
+    pub fn prepared(mut self, mut kept: Vec<usize>) -> Self {
+        if kept.iter().all(|&row| self.known(row) == Known::Exact) {
+            self.highs.clear();
+        }
+        if !self.highs.is_empty() {
+            kept.sort_by_key(|&row| self.known(row));
+        }
+        if kept.len() < self.weights.len() || !self.highs.is_empty() {
+            self = self.picked(&kept, kept.iter().map(|&row| self.weights[row]).collect());
+        }
+        if self.window.iter().all(|ends| ends.iter().all(|&end| end == ends[0])) {
+            self.window.iter_mut().for_each(|ends| ends.truncate(1));
+        }
+        for (fixed, each) in self.fixed.iter_mut().zip(&self.each).filter(|(_, each)| !each.is_empty()) {
+            *fixed = Some(vec![each.iter().copied().fold(f64::NEG_INFINITY, f64::max)]);
+        }
+        Self { total_weight: self.weights.iter().sum(), origins: kept, ..self }
+    }
+
+    /// Some of the observations, with new weights.
+    #[inline]
+    pub fn picked(&self, rows: &[usize], weights: Vec<f64>) -> Self {
+        fn pick<A: Copy>(all: &[A], rows: &[usize], count: usize) -> Vec<A> {
+            let width = all.len() / count;
+            if width == 0 {
+                all.into()
+            } else {
+                rows.iter().flat_map(|row| &all[row * width..][..width]).copied().collect()
+            }
+        }
+        let numbers = |all: &Vec<f64>| pick(all, rows, self.weights.len());
+        Self {
+            values: numbers(&self.values),
+            total_weight: weights.iter().sum(),
+            weights,
+            fixed: self.fixed.clone(),
+            starts: self.starts.clone(),
+            highs: numbers(&self.highs),
+            window: self.window.each_ref().map(numbers),
+            each: self.each.iter().map(numbers).collect(),
+            origins: pick(&self.origins, rows, self.weights.len()),
+        }
+    }
+
+    /// The upper end of each observation.
+    pub fn upper_ends(&self) -> &[f64] {
+        if self.highs.is_empty() { &self.values } else { &self.highs }
+    }
+
+    pub fn known(&self, row: usize) -> Known {
+        self.highs.get(row).map_or(Known::Exact, |&high| Known::of(self.values[row], high))
+    }
+
+    /// Whether the observations are exact, and are draws from one distribution.
+    pub fn is_plain(&self) -> bool {
+        self.highs.is_empty() && self.window[0].is_empty() && self.each.iter().all(Vec::is_empty)
+    }
+
+    /// A number that stands for an observation: the middle of its interval, or its one finite end.
+    pub fn typical(&self, row: usize) -> f64 {
+        let (low, high) = (self.values[row], self.upper_ends()[row]);
+        if low.is_infinite() {
+            high
+        } else if high.is_infinite() {
+            low
+        } else {
+            low.midpoint(high)
+        }
+    }
+
+    /// A plain problem of the [`typical`](Self::typical) numbers that are finite.
+    #[inline]
+    pub fn simplified(&self) -> Self {
+        let rows: Vec<_> = (0..self.weights.len()).filter(|&row| self.typical(row).is_finite()).collect();
+        let own = self.picked(&rows, rows.iter().map(|&row| self.weights[row]).collect());
+        let (values, each) = (rows.iter().map(|&row| self.typical(row)).collect(), vec![Vec::new(); self.each.len()]);
+        Self { values, highs: Vec::new(), window: Default::default(), each, ..own }
+    }
+
     /// Parameter `index` if it is fixed, and `estimate` otherwise.
     pub fn fixed_or(&self, index: usize, estimate: f64) -> f64 {
         self.fixed[index].as_ref().map_or(estimate, |value| value[0])

@@ -5,10 +5,70 @@
 //! each step also rescales and turns the axes, until the peak looks round along them.
 
 use super::FitStatus;
-use super::likelihood::{Kind, Likelihood};
 use super::problem::Solution;
+use crate::Result;
 use crate::linalg::{cholesky, dot, set_identity, solve, solve_transposed};
 use crate::math::{abs, exp, ln, sigmoid, sqrt};
+
+/// How the search moves a parameter.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    /// By adding multiples of the given parameter.
+    Loc(usize),
+    /// By adding multiples of a number.
+    Plain(f64),
+    /// By adding near 0, and by factors far from it.
+    Wide,
+    /// By factors.
+    Positive,
+    /// By factors of its distance from a limit that it stays below, or above.
+    Below(f64),
+    Above(f64),
+    /// On the log-odds.
+    Probability,
+    /// Not at all.
+    Whole,
+}
+
+impl Kind {
+    /// How much parameter `index` changes in a small step of length 1.
+    fn unit(self, values: &[f64], index: usize) -> f64 {
+        match self {
+            Self::Loc(scale) => values[scale],
+            Self::Plain(unit) => unit,
+            Self::Wide => libm::hypot(1.0, values[index]),
+            Self::Positive => values[index],
+            Self::Below(limit) | Self::Above(limit) => abs(values[index] - limit),
+            Self::Probability => values[index] * (1.0 - values[index]),
+            Self::Whole => 1.0,
+        }
+    }
+
+    /// Parameter `index` after a step.
+    pub fn moved(self, values: &[f64], index: usize, step: f64) -> f64 {
+        let value = values[index];
+        match self {
+            _ if step == 0.0 => value,
+            Self::Wide => libm::sinh(libm::asinh(value) + step),
+            Self::Positive => value * exp(step),
+            Self::Below(limit) => limit - (limit - value) * exp(-step),
+            Self::Above(limit) => limit + (value - limit) * exp(step),
+            Self::Probability => sigmoid(ln(value / (1.0 - value)) + step),
+            _ => value + step * self.unit(values, index),
+        }
+    }
+}
+
+/// A log-likelihood as a function of its parameters.
+#[derive(Clone, Copy)]
+pub struct Surface<'s> {
+    /// It adds the gradient to the second slice, unless that is empty.
+    #[allow(clippy::type_complexity)]
+    pub total: &'s dyn Fn(&[f64], &mut [f64]) -> Result<f64>,
+    pub kinds: &'s [Kind],
+    /// The sum of the observations' weights.
+    pub weight: f64,
+}
 
 /// A point of the search. The height and the slopes are per unit weight, and the slopes are in each parameter's
 /// [`unit`](Search::unit).
@@ -20,34 +80,28 @@ struct Point {
 
 /// A search over the parameters numbered in `free`.
 pub struct Search<'s> {
-    likelihood: &'s Likelihood<'s>,
+    surface: Surface<'s>,
     free: &'s [usize],
     /// One row for each axis of the search: how far it moves each free parameter, in that parameter's unit.
     axes: Vec<f64>,
 }
 
 impl<'s> Search<'s> {
-    pub fn new(likelihood: &'s Likelihood<'s>, free: &'s [usize]) -> Self {
+    pub fn new(surface: Surface<'s>, free: &'s [usize]) -> Self {
         let mut axes = vec![0.0; free.len() * free.len()];
         set_identity(&mut axes, free.len());
-        Self { likelihood, free, axes }
+        Self { surface, free, axes }
     }
 
-    /// How much parameter `index` changes in a small step of length 1.
     fn unit(&self, values: &[f64], index: usize) -> f64 {
-        match self.likelihood.kinds[index] {
-            Kind::Loc(scale) => values[scale],
-            Kind::Plain | Kind::Whole => 1.0,
-            Kind::Positive => values[index],
-            Kind::Probability => values[index] * (1.0 - values[index]),
-        }
+        self.surface.kinds[index].unit(values, index)
     }
 
     /// The point at `values`, if the likelihood is finite there.
     #[inline]
     fn point(&self, values: Vec<f64>) -> Option<Point> {
-        let (mut gradient, weight) = (vec![0.0; values.len()], self.likelihood.problem.total_weight);
-        let height = self.likelihood.total(&values, &mut gradient).ok()? / weight;
+        let (mut gradient, weight) = (vec![0.0; values.len()], self.surface.weight);
+        let height = (self.surface.total)(&values, &mut gradient).ok()? / weight;
         let slopes: Vec<f64> = self.free.iter().map(|&i| gradient[i] * self.unit(&values, i) / weight).collect();
         (height.is_finite() && slopes.iter().all(|slope| slope.is_finite())).then_some(Point { values, height, slopes })
     }
@@ -56,13 +110,7 @@ impl<'s> Search<'s> {
     fn moved(&self, from: &Point, direction: &[f64], length: f64) -> Option<Point> {
         let mut values = from.values.clone();
         for (&index, step) in self.free.iter().zip(direction.iter().map(|part| part * length)) {
-            let value = from.values[index];
-            values[index] = match self.likelihood.kinds[index] {
-                _ if step == 0.0 => value,
-                Kind::Positive => value * exp(step),
-                Kind::Probability => sigmoid(ln(value / (1.0 - value)) + step),
-                _ => value + step * self.unit(&from.values, index),
-            };
+            values[index] = self.surface.kinds[index].moved(&from.values, index, step);
         }
         self.point(values)
     }
@@ -77,13 +125,12 @@ impl<'s> Search<'s> {
         f64::EPSILON * sizes.fold(1.0, f64::max) / self.axes().map(longest).fold(1.0, f64::min)
     }
 
-    /// Minus the Hessian along the axes.
+    /// Minus the Hessian along the axes, from differences of about this width. Near an edge of the support they are shorter.
     #[inline]
-    fn curvature(&self, at: &Point) -> Option<Vec<f64>> {
-        // This width balances the errors of truncation and of rounding. Near an edge of the support it must be shorter.
-        let (usual, n) = (libm::cbrt(self.resolution(at)).clamp(1e-5, 0.1), self.free.len());
+    fn curvature(&self, at: &Point, usual: f64) -> Option<Vec<f64>> {
+        let n = self.free.len();
         // A location's unit moves with the scale, which is no part of the curvature.
-        let slope = |point: &Point, j: usize| match self.likelihood.kinds[self.free[j]] {
+        let slope = |point: &Point, j: usize| match self.surface.kinds[self.free[j]] {
             Kind::Loc(scale) => point.slopes[j] * (at.values[scale] / point.values[scale]),
             _ => point.slopes[j],
         };
@@ -124,10 +171,11 @@ impl<'s> Search<'s> {
     #[inline]
     pub fn climb(mut self, start: Vec<f64>) -> Option<Solution> {
         let (mut at, n) = (self.point(start.clone())?, self.free.len());
-        let (mut errors, mut status, mut is_unbounded) = (vec![f64::NAN; start.len()], FitStatus::NotConverged, false);
-        let weight = self.likelihood.problem.total_weight;
+        let (mut peak_axes, mut status, mut is_unbounded) = (Vec::new(), FitStatus::NotConverged, false);
+        let weight = self.surface.weight;
         for _ in 0..300 {
-            let Some(curvature) = self.curvature(&at) else { break };
+            // This width balances the errors of truncation and of rounding.
+            let Some(curvature) = self.curvature(&at, libm::cbrt(self.resolution(&at)).clamp(1e-5, 0.1)) else { break };
             if self.shorten_steep_axes(&curvature) {
                 continue;
             }
@@ -151,10 +199,7 @@ impl<'s> Search<'s> {
             let is_round = self.axes().zip(pivots).all(|(axis, &pivot)| pivot > 0.01 || longest(axis) > 0.5);
             if is_round && damping < 1e-6 && reach < 1e-3 && (gain < noise || (stalled && gain < 1e-9)) {
                 status = FitStatus::Converged;
-                for (j, &index) in self.free.iter().enumerate().filter(|_| damping == 0.0) {
-                    let variance: f64 = round.chunks(n).map(|axis| axis[j] * axis[j]).sum();
-                    errors[index] = sqrt(variance / weight) * self.unit(&at.values, index);
-                }
+                peak_axes = if damping == 0.0 { round } else { Vec::new() };
                 break;
             }
             // Long steps that gain nothing, or a parameter that runs off by many orders, lead to an edge.
@@ -175,10 +220,30 @@ impl<'s> Search<'s> {
                 }
             }
         }
-        let fixed = &self.likelihood.problem.fixed;
-        (0..errors.len()).filter(|&index| fixed[index].is_some()).for_each(|index| errors[index] = 0.0);
         let log_likelihood = if is_unbounded { f64::INFINITY } else { at.height * weight };
-        Some(Solution { values: at.values, errors, log_likelihood, status })
+        Some(Solution { log_likelihood, status, ..self.solution(at, &peak_axes) })
+    }
+
+    /// The solution at a peak that is a corner. Its errors come from the fall of the gradient over about one of them.
+    #[inline]
+    pub fn at_corner(self, values: Vec<f64>) -> Option<Solution> {
+        let at = self.point(values)?;
+        let mut factor = self.curvature(&at, (2.0 / sqrt(self.surface.weight)).min(0.5)).unwrap_or_default();
+        let is_definite = !factor.is_empty() && cholesky(&mut factor, self.free.len());
+        Some(self.solution(at, &if is_definite { self.round_axes(&factor) } else { Vec::new() }))
+    }
+
+    /// The solution at a peak that is round along some axes. Without those it has no errors.
+    fn solution(&self, at: Point, axes: &[f64]) -> Solution {
+        let (count, weight) = (at.values.len(), self.surface.weight);
+        let (mut errors, mut factor) = (vec![f64::NAN; count], vec![0.0; count * count]);
+        for (j, &index) in self.free.iter().enumerate().filter(|_| !axes.is_empty()) {
+            let (unit, parts) =
+                (self.unit(&at.values, index) / sqrt(weight), || axes.chunks(self.free.len()).map(|axis| axis[j]));
+            errors[index] = sqrt(parts().map(|part| part * part).sum::<f64>()) * unit;
+            parts().enumerate().for_each(|(row, part)| factor[row * count + index] = part * unit);
+        }
+        Solution { factor, ..Solution::converged(at.values, errors, at.height * weight) }
     }
 }
 

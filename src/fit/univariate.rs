@@ -1,342 +1,192 @@
-//! For each univariate family, its closed-form estimates or where its search starts.
+//! The fit of any family of single numbers.
 
-use super::batch::{Fittable, Model};
-use super::likelihood::Kind::{Loc, Plain, Positive, Probability, Whole};
-use super::likelihood::{Likelihood, Score};
-use super::problem::{Outcome, Solution, log_gap};
-use super::{Fit, FitOptions, FitStatus};
-use crate::distribution::{Raw, questions};
-use crate::engine::{Destination, IntoOperand, Operand, Sink};
-use crate::math::{EULER_GAMMA, abs, exp, ln, ln_ratio, sin_cos_pi, sqrt, square};
-use crate::prelude::*;
+use super::anatomy::Anatomy;
+use super::batch::{self, Fittable, Model, Unknown};
+use super::fitted::Build;
+use super::likelihood::Likelihood;
+use super::problem::{Outcome, Problem, Solution};
+use super::special::{Special, special};
+use super::{Fit, FitOptions, Fitted, general, mixture, position};
+use crate::distribution::unknown_name;
+use crate::engine::Operand;
+use crate::error::ensure;
+use crate::kernel::{End, Formulas, OfScalars};
 use crate::shape::Shape;
-use crate::{Float, Result};
-use ndarray::ArrayD;
-use std::f64::consts::{FRAC_1_PI, FRAC_1_SQRT_2, PI};
+use crate::{Float, Result, Triangular};
+use ndarray::Axis;
+use std::any::TypeId;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
-type Admits = (fn(f64) -> bool, &'static str);
-const ANY: Admits = (|_| true, "finite");
-const POSITIVE: Admits = (|x| x > 0.0, "positive and finite");
-const NOT_NEGATIVE: Admits = (|x| x >= 0.0, "finite and not negative");
-const UNIT: Admits = (|x| (0.0..=1.0).contains(&x), "between 0 and 1");
-const BINARY: Admits = (|x| x == 0.0 || x == 1.0, "0 or 1");
-const COUNT: Admits = (|x| x >= 0.0 && x.fract() == 0.0, "a whole number that is not negative");
+/// The most components of a mixture. Its last search takes time of the order of their number cubed.
+const COMPONENTS: usize = 100;
 
-fn score(d: &impl Raw<f64>, values: &[f64], weights: &[f64], gradient: &mut [f64]) -> Result<f64> {
-    let mut sinks: Vec<_> =
-        gradient.chunks_mut(1).map(|data| Some(Destination::Sink(Sink { shape: &[], data }))).collect();
-    questions::densities(d.raw(), &values.into_operand()?, |call| {
-        sinks.resize_with(call.slots.len(), || None);
-        call.total_with(Some(&weights.into_operand()?), &mut sinks)
-    })
-}
+impl<D: OfScalars> Fit<D::Float> for D {}
 
-/// Each line gives a family's parameters, with how each moves and a value that is valid whatever the others are.
-macro_rules! fits {
-    ($($family:ident($($parameter:ident: $kind:expr => $harmless:expr),+) on $admits:ident by $solve:ident;)+) => {$(
-        impl<T: Float> Fit<T> for $family<'static, T> {}
-
-        impl<T: Float> Fittable<T> for $family<'static, T> {
-            fn model(_: &Operand<'_, T>, _: &FitOptions<'_, T>) -> Result<Model> {
-                let score: Score = |parameters, values, weights, gradient| {
-                    let &[$($parameter),+] = parameters else { unreachable!("the model lists the parameters") };
-                    score(&$family::<f64>::new($($parameter),+)?, values, weights, gradient)
-                };
-                Ok(Model {
-                    family: stringify!($family),
-                    parameters: vec![$((stringify!($parameter), Shape::default())),+],
-                    event: Shape::default(),
-                    admits: Box::new(|x| $admits.0(x[0])),
-                    rule: $admits.1,
-                    solve: Box::new(move |problem| {
-                        let likelihood = Likelihood { problem, kinds: &[$($kind),+], score };
-                        likelihood.check_given(&[$($harmless),+])?;
-                        $solve(&likelihood)
-                    }),
-                })
-            }
-
-            fn build(parameters: &[ArrayD<T>]) -> Result<Self> {
-                let [$($parameter),+] = parameters else { unreachable!("the model lists the parameters") };
-                $family::new($($parameter.clone()),+)
-            }
-        }
-    )+};
-}
-
-fits! {
-    Normal(loc: Loc(1) => 0.0, scale: Positive => 1.0) on ANY by normal;
-    LogNormal(loc: Loc(1) => 0.0, scale: Positive => 1.0) on POSITIVE by log_normal;
-    Exponential(rate: Positive => 1.0) on NOT_NEGATIVE by exponential;
-    Uniform(low: Plain => f64::MIN, high: Plain => f64::MAX) on ANY by uniform;
-    Laplace(loc: Loc(1) => 0.0, scale: Positive => 1.0) on ANY by laplace;
-    Logistic(loc: Loc(1) => 0.0, scale: Positive => 1.0) on ANY by logistic;
-    Cauchy(loc: Loc(1) => 0.0, scale: Positive => 1.0) on ANY by cauchy;
-    Gumbel(loc: Loc(1) => 0.0, scale: Positive => 1.0) on ANY by gumbel;
-    Gamma(concentration: Positive => 1.0, rate: Positive => 1.0) on NOT_NEGATIVE by gamma;
-    Beta(concentration1: Positive => 1.0, concentration0: Positive => 1.0) on UNIT by beta;
-    Weibull(scale: Positive => 1.0, concentration: Positive => 1.0) on NOT_NEGATIVE by weibull;
-    Pareto(scale: Positive => 1.0, alpha: Positive => 1.0) on POSITIVE by pareto;
-    StudentT(df: Positive => 1.0, loc: Loc(2) => 0.0, scale: Positive => 1.0) on ANY by student_t;
-    GeneralizedExtremeValue(loc: Loc(1) => 0.0, scale: Positive => 1.0, concentration: Plain => 0.0) on ANY by extreme_value;
-    GeneralizedPareto(loc: Loc(1) => 0.0, scale: Positive => 1.0, concentration: Plain => 0.0) on ANY by excess;
-    VonMises(loc: Plain => 0.0, concentration: Positive => 1.0) on ANY by von_mises;
-    Bernoulli(probs: Probability => 0.5) on BINARY by bernoulli;
-    Binomial(total_count: Whole => 1.0, probs: Probability => 0.5) on COUNT by binomial;
-    Poisson(rate: Positive => 1.0) on COUNT by poisson;
-    Geometric(probs: Probability => 0.5) on COUNT by geometric;
-    NegativeBinomial(total_count: Positive => 1.0, probs: Probability => 0.5) on COUNT by negative_binomial;
-}
-
-fn gaussian(l: &Likelihood<'_>, f: fn(f64) -> f64) -> Outcome {
-    let loc = l.problem.fixed_or(0, l.problem.centre_of(f));
-    let scale = l.problem.fixed_or(1, l.problem.spread_of(|x| f(x) - loc));
-    l.exact(&[loc, scale], &[scale, scale * FRAC_1_SQRT_2])
-}
-
-fn normal(l: &Likelihood<'_>) -> Outcome {
-    gaussian(l, |x| x)
-}
-
-fn log_normal(l: &Likelihood<'_>) -> Outcome {
-    gaussian(l, ln)
-}
-
-fn exponential(l: &Likelihood<'_>) -> Outcome {
-    let rate = 1.0 / l.problem.mean();
-    l.exact(&[rate], &[rate])
-}
-
-fn uniform(l: &Likelihood<'_>) -> Outcome {
-    let (low, high) = l.problem.range();
-    // Widening the free end past a fixed one keeps the pair valid, so that the data takes the blame.
-    let (floor, ceiling) = (l.problem.fixed_or(0, low), l.problem.fixed_or(1, high));
-    l.exact(&[if low > ceiling { f64::MIN } else { low }, if high < floor { f64::MAX } else { high }], &[f64::NAN; 2])
-}
-
-#[inline]
-fn laplace(l: &Likelihood<'_>) -> Outcome {
-    let loc = l.problem.fixed_or(0, l.problem.quartiles()[1]);
-    let scale = l.problem.fixed_or(1, l.problem.mean_of(|x| abs(x - loc)));
-    l.exact(&[loc, scale], &[scale, scale])
-}
-
-/// A centre, and a spread about the location that will be used.
-fn placement(l: &Likelihood<'_>, loc_index: usize) -> (f64, f64) {
-    let (median, spread) = l.problem.robust_placement();
-    (median, spread + abs(l.problem.fixed_or(loc_index, median) - median))
-}
-
-fn logistic(l: &Likelihood<'_>) -> Outcome {
-    let loc = l.problem.fixed_or(0, l.problem.mean());
-    l.search(&[loc, l.problem.spread_of(|x| x - loc) * sqrt(3.0) / PI], &[])
-}
-
-fn cauchy(l: &Likelihood<'_>) -> Outcome {
-    let (loc, scale) = placement(l, 0);
-    l.search(&[loc, scale], &[])
-}
-
-/// The Gumbel distribution with the same mean and variance as `f` of the data.
-fn gumbel_moments(l: &Likelihood<'_>, f: impl Fn(f64) -> f64 + Copy) -> (f64, f64) {
-    let mean = l.problem.centre_of(f);
-    let scale = l.problem.spread_of(|x| f(x) - mean) * sqrt(6.0) / PI;
-    (mean - EULER_GAMMA * scale, scale)
-}
-
-fn gumbel(l: &Likelihood<'_>) -> Outcome {
-    let (loc, scale) = gumbel_moments(l, |x| x);
-    l.search(&[loc, scale + abs(l.problem.fixed_or(0, loc) - loc)], &[])
-}
-
-/// A concentration's guess. Data with no spread gives none, which means no maximum unless another parameter is fixed.
-fn usable(l: &Likelihood<'_>, guess: f64) -> f64 {
-    if guess.is_finite() || l.problem.fixed.iter().all(Option::is_none) { guess } else { 1.0 }
-}
-
-/// Below 1, a concentration makes the density infinite at its edge of the support.
-fn below_one_if(on_edge: bool, guess: f64) -> f64 {
-    if on_edge { 0.5 } else { guess }
-}
-
-#[inline]
-fn gamma(l: &Likelihood<'_>) -> Outcome {
-    // Minka's approximation (2002), from ln(mean) − mean(ln x).
-    let mean = l.problem.mean();
-    let gap = l.problem.mean_of(|x| log_gap(x, mean));
-    let guess = usable(l, (3.0 - gap + sqrt(square(gap - 3.0) + 24.0 * gap)) / (12.0 * gap));
-    let concentration = l.problem.fixed_or(0, below_one_if(l.problem.range().0 == 0.0, guess));
-    l.search(&[concentration, concentration / mean], &[])
-}
-
-#[inline]
-fn beta(l: &Likelihood<'_>) -> Outcome {
-    let (mean, (low, high)) = (l.problem.mean(), l.problem.range());
-    let total = usable(l, mean * (1.0 - mean) / square(l.problem.spread_of(|x| x - mean)) - 1.0).max(1e-3);
-    l.search(&[below_one_if(low == 0.0, mean * total), below_one_if(high == 1.0, (1.0 - mean) * total)], &[])
-}
-
-#[inline]
-fn weibull(l: &Likelihood<'_>) -> Outcome {
-    if l.problem.range().0 == 0.0 {
-        return l.search(&[l.problem.mean(), 0.5], &[]);
+impl<D: OfScalars> Fittable<D::Float> for D {
+    fn model(_: &Operand<'_, D::Float>, options: &FitOptions<'_, D::Float>) -> Result<Model> {
+        chosen_model(&Formulas::of::<D::Declared>(), options)
     }
-    // Ratios to the largest observation keep the digits of data that is far from 0.
-    let top = l.problem.range().1;
-    let (loc, spread) = gumbel_moments(l, |x| ln_ratio(top, x));
-    let scale = l.problem.fixed_or(0, top * exp(-loc));
-    // The largest observation must not overflow the hazard.
-    let limit = 30.0 / abs(ln_ratio(top, scale));
-    l.search(&[scale, usable(l, 1.0 / spread).min(if spread > 0.0 { limit } else { f64::INFINITY })], &[])
-}
 
-#[inline]
-fn pareto(l: &Likelihood<'_>) -> Outcome {
-    let scale = l.problem.fixed_or(0, l.problem.range().0);
-    let alpha = 1.0 / l.problem.mean_of(|x| abs(ln_ratio(x, scale)));
-    l.exact(&[scale, alpha], &[f64::NAN, alpha])
-}
-
-/// The better of a search and of the limit as parameter 0 grows without bound, which is no maximum.
-fn or_limit(l: &Likelihood<'_>, found: Solution, limit: impl FnOnce(f64) -> Outcome) -> Outcome {
-    if l.problem.fixed[0].is_some() {
-        return Ok(found);
+    fn build(constructor: usize, parameters: &[Operand<'static, D::Float>]) -> Result<Self> {
+        D::from_operands(constructor, parameters)
     }
-    let limit = limit(1e16)?;
-    let is_better = found.log_likelihood < f64::INFINITY
-        && limit.log_likelihood >= found.log_likelihood - 1e-13 * abs(found.log_likelihood);
-    Ok(if is_better { Solution::without_maximum(limit.values, limit.log_likelihood) } else { found })
 }
 
-#[inline]
-fn student_t(l: &Likelihood<'_>) -> Outcome {
-    let (loc, scale) = placement(l, 1);
-    let mut best = or_limit(l, l.search(&[3.0, loc, scale], &[])?, |df| {
-        let loc = l.problem.fixed_or(1, l.problem.mean());
-        l.exact(&[df, loc, l.problem.spread_of(|x| x - loc)], &[f64::NAN; 3])
-    })?;
-    if l.problem.starts.iter().any(Option::is_some) {
-        return Ok(best);
-    }
-    // Where the data has groups, a very heavy tail around one of them can be a higher peak.
-    let deciles = l.problem.quantiles::<11>(std::array::from_fn(|i| i as f64 / 10.0));
-    for group in deciles.windows(3).filter(|group| group[0] < group[2]) {
-        let start = [0.3, group[1], (group[2] - group[0]) / 2.0];
-        let is_promising = start[2] < scale / 8.0 && l.height(&start)? > best.log_likelihood - l.problem.total_weight;
-        let found = if is_promising { l.search(&start, &[]).ok() } else { None };
-        let is_better =
-            |found: &Solution| found.status == FitStatus::Converged && found.log_likelihood > best.log_likelihood;
-        best = found.filter(is_better).unwrap_or(best);
-    }
-    Ok(best)
+/// A fit of a family that is known only at run time.
+pub(crate) fn fit_family<D, T: Float>(
+    constructors: &[Formulas],
+    build: Build<D, T>,
+    data: (&Operand<'_, T>, Axis),
+    options: &FitOptions<'_, T>,
+) -> Result<Fitted<D, T>> {
+    Fitted::new(&chosen_model(constructors, options)?, build, data, options)
 }
 
-/// The best of searches from several shapes, unless the caller gave one.
-///
-/// Below −1 the density is infinite at its upper bound.
-fn over_shapes(l: &Likelihood<'_>, search: impl Fn(f64) -> Outcome) -> Outcome {
-    let bounded = |xi: f64| {
-        let found = search(xi)?;
-        let is_unbounded = found.status != FitStatus::Converged && found.values[2] < -0.99;
-        Ok(if is_unbounded { Solution::without_maximum(found.values, f64::INFINITY) } else { found })
+/// Fails for data or weights that no family could be fitted to as one sample, and says whether the data are whole numbers.
+pub(crate) fn check_sample<T: Float>(data: &Operand<'_, T>, options: &FitOptions<'_, T>) -> Result<bool> {
+    let is_whole = Arc::new(AtomicBool::new(false));
+    let seen = is_whole.clone();
+    let solve = move |problem: &Problem| {
+        seen.store(problem.values.iter().chain(&problem.highs).all(|x| x.floor() == *x), Relaxed);
+        Ok(Solution::without_maximum(Vec::new(), 0.0))
     };
-    if l.problem.fixed[2].is_some() || l.problem.starts[2].is_some() {
-        return bounded(0.0);
+    let model = Model {
+        family: "Catalog",
+        parameters: Vec::new(),
+        event: Shape::default(),
+        admits: Box::new(|_| true),
+        rule: "finite".into(),
+        solve: Box::new(solve),
+        formulas: None,
+        components: None,
+        covariance: None,
+    };
+    let options = FitOptions { weights: options.weights.clone(), highs: options.highs.clone(), ..FitOptions::new() };
+    let found = batch::fit(&model, data, Axis(0), &options)?;
+    ensure!(found.status.ndim() == 0, Shape, "Catalog fit: the data and the weights must be vectors");
+    ensure!(found.weight.sum() > 0.0, InvalidValue, "Catalog fit: every weight is 0");
+    Ok(is_whole.load(Relaxed))
+}
+
+/// The model of the constructor that the options name.
+fn chosen_model<T: Float>(constructors: &[Formulas], options: &FitOptions<'_, T>) -> Result<Model> {
+    let (names, first) = (|| constructors.iter().map(|own| own.spec.constructor), constructors[0]);
+    let model = || {
+        let wanted = options.constructor.as_deref().unwrap_or(first.spec.constructor);
+        let number =
+            names().position(|name| name == wanted).ok_or_else(|| unknown_name("constructor", wanted, names()))?;
+        let mut formulas = constructors[number];
+        if options.is_shifted {
+            ensure!(!formulas.is_discrete, Unsupported, "a discrete family cannot be shifted");
+            ensure!(
+                Anatomy::of(&formulas).location.is_empty(),
+                Unsupported,
+                "it has a location already, so it needs no shift"
+            );
+            formulas.is_shifted = true;
+        }
+        model_of(formulas, options)
+    };
+    model().map_err(|error| error.within(format_args!("{} fit", first.spec.family)))
+}
+
+pub(super) fn model_of<T: Float>(formulas: Formulas, options: &FitOptions<'_, T>) -> Result<Model> {
+    let (components, (names, domains)) = (options.components, formulas.parameters().unzip::<_, _, Vec<_>, Vec<_>>());
+    for (name, values) in options.fixed.iter().chain(&options.starts).chain(&options.each) {
+        if let Ok(k) = position(&names, name) {
+            domains[k].check((formulas.spec.family, names[k]), values)?;
+        }
     }
-    let rank = |found: &Solution| (found.status == FitStatus::Converged, found.reported_log_likelihood());
-    [0.7, -0.3].into_iter().fold(bounded(0.0), |best, xi| match (best, bounded(xi)) {
-        (Ok(best), Ok(other)) => Ok(if rank(&other) > rank(&best) { other } else { best }),
-        (Ok(found), Err(_)) | (Err(_), Ok(found)) => Ok(found),
-        (refused, _) => refused,
+    let mut parameters: Vec<_> =
+        names.iter().map(|name| Unknown::new(name, components.as_slice(), components.unwrap_or(1))).collect();
+    if let Some(count) = components {
+        ensure!(
+            (1..=COMPONENTS).contains(&count),
+            InvalidValue,
+            "there are {count} components, but must be 1 to {COMPONENTS}"
+        );
+        let is_simple = options.window.is_none() && options.each.is_empty();
+        ensure!(is_simple, Unsupported, "a mixture can be neither truncated nor have parameters for each observation");
+        parameters.push(Unknown::new("weights", &[count], count - 1));
+    }
+    let solver = Solver {
+        special: special(formulas.family).filter(|_| !formulas.is_shifted),
+        formulas,
+        anatomy: OnceLock::new(),
+    };
+    let (admits, rule) = solver.admitted();
+    Ok(Model {
+        family: formulas.spec.family,
+        parameters,
+        event: Shape::default(),
+        admits,
+        rule,
+        solve: Box::new(move |problem| match components {
+            Some(count) => mixture::solve(&solver, problem, count),
+            None => solver.solve(problem),
+        }),
+        formulas: Some(formulas),
+        components,
+        covariance: None,
     })
 }
 
-#[inline]
-fn extreme_value(l: &Likelihood<'_>) -> Outcome {
-    let (median, spread) = placement(l, 0);
-    over_shapes(l, |xi| l.search(&[median - 0.47 * spread, 1.27 * spread, xi], &[]))
+/// Fits one constructor of one family.
+pub struct Solver {
+    pub formulas: Formulas,
+    special: Option<Special>,
+    anatomy: OnceLock<Anatomy>,
 }
 
-#[inline]
-fn excess(l: &Likelihood<'_>) -> Outcome {
-    // The density falls from the lower bound, so the likelihood is greatest with that bound at the least observation.
-    let loc = l.problem.fixed_or(0, l.problem.range().0);
-    let (median, spread) = l.problem.robust_placement();
-    over_shapes(l, |xi| l.search(&[loc, abs(median - loc).max(spread), xi], &[0]))
-}
-
-#[inline]
-fn von_mises(l: &Likelihood<'_>) -> Outcome {
-    let first = l.problem.values[0];
-    let part = |from: f64, pick: fn((f64, f64)) -> f64| l.problem.mean_of(|x| pick(sin_cos_pi((x - from) * FRAC_1_PI)));
-    let direction = first + libm::atan2(part(first, |(sin, _)| sin), part(first, |(_, cos)| cos));
-    let loc = l.problem.fixed_or(0, libm::remainder(direction, 2.0 * PI));
-    // One less the mean resultant length, without cancellation.
-    let slack = l.problem.mean_of(|x| 2.0 * square(sin_cos_pi((x - loc) * (0.5 * FRAC_1_PI)).0));
-    let length = 1.0 - slack;
-    if length <= 1e-15 {
-        return l.exact(&[loc, 0.0], &[f64::NAN; 2]);
+impl Solver {
+    #[inline]
+    pub fn anatomy(&self) -> &Anatomy {
+        self.anatomy.get_or_init(|| Anatomy::of(&self.formulas))
     }
-    // The approximation of Banerjee et al. (2005).
-    let concentration =
-        if slack < 1e-30 { f64::INFINITY } else { length * (2.0 - length * length) / (slack * (1.0 + length)) };
-    l.search(&[loc, concentration], &[])
-}
 
-fn bernoulli(l: &Likelihood<'_>) -> Outcome {
-    let p = l.problem.mean();
-    l.exact(&[p], &[sqrt(p * (1.0 - p))])
-}
-
-#[inline]
-fn binomial(l: &Likelihood<'_>) -> Outcome {
-    let (mean, most) = (l.problem.mean(), l.problem.range().1);
-    let at = |n: f64| [n, (mean / n.max(1.0)).min(1.0)];
-    let mut n = l.problem.fixed_or(0, most);
-    if l.problem.fixed[0].is_none() && mean > 0.0 {
-        // Without less spread than a Poisson distribution has, more trials are always better (Olkin et al., 1981).
-        if l.problem.fixed[1].is_none() && square(l.problem.spread_of(|x| x - mean)) >= mean {
-            return Ok(Solution::without_maximum(at(1e16).into(), l.height(&at(1e16))?));
+    /// The test of the values that some parameters can give, and that rule in words.
+    #[inline]
+    #[allow(clippy::type_complexity)]
+    fn admitted(&self) -> (Box<dyn Fn(&[f64]) -> bool + Sync>, String) {
+        if let Some(Special { admits: (test, rule), .. }) = self.special {
+            return (Box::new(move |x| test(x[0])), rule.into());
         }
-        // The profile likelihood has one peak, so gallop and then bisect for where it stops rising.
-        let rises = |n: f64| {
-            Ok::<_, crate::Error>(l.height(&at(n))? == f64::NEG_INFINITY || l.height(&at(n + 1.0))? > l.height(&at(n))?)
-        };
-        let (mut low, mut high) = (most - 1.0, most);
-        while high < 1e15 && rises(high)? {
-            (low, high) = (high, 2.0 * high);
-        }
-        while high - low > 1.0 && high < 4e15 {
-            let middle = (0.5 * (low + high)).floor();
-            if rises(middle)? { low = middle } else { high = middle }
-        }
-        n = high;
+        let fixed = |side: usize, open: f64| if let End::Fixed(end) = self.anatomy().ends[side] { end } else { open };
+        let (low, high, is_discrete) =
+            (fixed(0, f64::NEG_INFINITY), fixed(1, f64::INFINITY), self.formulas.is_discrete);
+        let limits = [(low, "least"), (high, "most")].into_iter().filter(|(end, _)| end.is_finite());
+        let limits: String = limits.map(|(end, word)| format!(" and at {word} {end}")).collect();
+        let rule = format!("{}{limits}", if is_discrete { "a whole number" } else { "finite" });
+        (Box::new(move |x| low <= x[0] && x[0] <= high && (!is_discrete || x[0].fract() == 0.0)), rule)
     }
-    let [n, p] = at(n);
-    let deviation = if l.problem.fixed[0].is_some() { sqrt(p * (1.0 - p) / n) } else { f64::NAN };
-    l.exact(&[n, if most > n { 0.5 } else { p }], &[f64::NAN, deviation])
-}
 
-fn poisson(l: &Likelihood<'_>) -> Outcome {
-    let rate = l.problem.mean();
-    l.exact(&[rate], &[sqrt(rate)])
-}
-
-fn geometric(l: &Likelihood<'_>) -> Outcome {
-    let p = 1.0 / (1.0 + l.problem.mean());
-    l.exact(&[p], &[p * sqrt(1.0 - p)])
-}
-
-#[inline]
-fn negative_binomial(l: &Likelihood<'_>) -> Outcome {
-    let mean = l.problem.mean();
-    let at = |failures: f64| [failures, mean / (mean + failures)];
-    if mean == 0.0 && l.problem.fixed[1].is_none() {
-        return l.exact(&at(1.0), &[f64::NAN; 2]);
+    /// The family's own method, if it has one for this problem.
+    #[inline]
+    pub fn by_special(&self, problem: &Problem) -> Option<Outcome> {
+        let is_triangle = self.formulas.family == TypeId::of::<Triangular<'static>>();
+        let suits = self.formulas.constructor == 0
+            && problem.is_plain()
+            && !(is_triangle && problem.fixed.iter().any(Option::is_some));
+        let Special { kinds, harmless, solve, .. } = self.special.filter(|_| suits)?;
+        let likelihood = Likelihood { problem, family: &self.formulas, kinds };
+        Some(
+            if is_triangle { Ok(()) } else { likelihood.check_given(harmless) }
+                .map_err(Into::into)
+                .and_then(|()| solve(&likelihood)),
+        )
     }
-    let excess = square(l.problem.spread_of(|x| x - mean)) - mean;
-    let guess = if excess > 0.0 { mean * mean / excess } else { 100.0 * mean.max(1.0) };
-    or_limit(l, l.search(&at(l.problem.fixed_or(0, guess)), &[])?, |failures| {
-        l.exact(&at(failures * mean.max(1.0)), &[f64::NAN; 2])
-    })
+
+    #[inline]
+    pub fn solve(&self, problem: &Problem) -> Outcome {
+        self.by_special(problem).unwrap_or_else(|| {
+            let points = problem.simplified();
+            if points.weights.is_empty() {
+                return Ok(Solution::without_maximum(vec![f64::NAN; problem.fixed.len()], 0.0));
+            }
+            let hint =
+                self.by_special(&points).and_then(Result::ok).filter(|own| own.status == super::FitStatus::Converged);
+            general::solve(&self.formulas, self.anatomy(), problem, points, hint.map(|own| own.values))
+        })
+    }
 }

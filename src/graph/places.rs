@@ -236,10 +236,16 @@ impl Places {
                     start..start + terms.len(),
                     #[inline(always)]
                     |position, run| {
-                        let (rest, run) = (&terms[position..], Run { first: run.first.wrapping_sub(base), ..run });
-                        let terms = &rest[..run.len];
+                        let (terms, run) =
+                            (&terms[position..][..run.len], Run { first: run.first.wrapping_sub(base), ..run });
                         match run.step {
-                            0 => sums[run.first] += leading_sum(rest, run.len),
+                            0 => {
+                                sums[run.first] += simd::short_sum(
+                                    terms,
+                                    #[inline(always)]
+                                    |term| term,
+                                )
+                            }
                             1 => sums[run.first..].iter_mut().zip(terms).for_each(|(sum, term)| *sum += term),
                             _ => terms.iter().enumerate().for_each(|(i, term)| sums[run.at(i)] += term),
                         }
@@ -248,24 +254,6 @@ impl Places {
             },
         );
     }
-}
-
-/// The sum of the first `len` terms. Masking those after them in the last vector saves a loop that is hard to predict.
-#[inline(always)]
-fn leading_sum(terms: &[f64], len: usize) -> f64 {
-    let (whole, mut lanes) = (len / VECTOR, [0.0; VECTOR]);
-    let Some((last, chunks)) = terms.as_chunks::<VECTOR>().0.get(..=whole).and_then(<[_]>::split_last) else {
-        return simd::sum(&terms[..len]);
-    };
-    for k in 0..VECTOR {
-        lanes[k] = if k < len % VECTOR { last[k] } else { 0.0 };
-    }
-    for chunk in chunks {
-        for k in 0..VECTOR {
-            lanes[k] += chunk[k];
-        }
-    }
-    simd::sum(std::hint::black_box(&lanes))
 }
 
 /// [`Places`] that are being listed.

@@ -5,6 +5,7 @@ use super::layout::{Layout, Named, Recipe};
 use super::{EventFamily, EventForm, Field};
 use crate::column::Column;
 use crate::constraint::Domain;
+use crate::description;
 use crate::distribution::Batch;
 use crate::engine::{IntoOperand, Operand, Vigil};
 use crate::error::{ensure, error};
@@ -24,6 +25,7 @@ pub struct Declaration<'a, T: Float = f64> {
     slots: Vec<Slot<'a, T>>,
     named: Vec<Named>,
     event: Shape,
+    recipe: description::Recipe,
     /// The rough time for each number of an event, in nanoseconds.
     pub(crate) cost: usize,
     pub(crate) is_variant: bool,
@@ -40,6 +42,7 @@ impl<'a, T: Float> Declaration<'a, T> {
             slots: Vec::with_capacity(8),
             named: Vec::with_capacity(8),
             event: Shape::default(),
+            recipe: description::Recipe::new(family),
             cost: 4,
             is_variant: false,
         };
@@ -55,7 +58,7 @@ impl<'a, T: Float> Declaration<'a, T> {
         );
         let shape = own.batch_shape()?;
         let law = EventLaw::<F>::new((family, id), own.layout(), own.effort(&shape));
-        Ok(Batch::new(shape, own.event, own.slots, SharedLaw::new(law)))
+        Ok(Batch { recipe: own.recipe, ..Batch::new(shape, own.event, own.slots, SharedLaw::new(law)) })
     }
 
     /// Sets the shape of one draw. Until then it is a number.
@@ -65,6 +68,11 @@ impl<'a, T: Float> Declaration<'a, T> {
             .map_err(|_| error!(TooLarge, "{}: the size of an event of shape {shape:?} overflows", self.family))?;
         self.event = shape.into();
         Ok(())
+    }
+
+    /// Notes an argument that is a size and not a parameter, so that a description of the distribution has it.
+    pub fn size(&mut self, name: &'static str, size: usize) {
+        self.recipe = self.recipe.clone().with_size(name, size);
     }
 
     /// Adds a parameter with one number for each batch element.

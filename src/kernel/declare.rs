@@ -77,6 +77,7 @@ macro_rules! family {
                 impl private::Form for $form {
                     const SPEC: &'static private::Spec = &private::Spec {
                         family: stringify!($name),
+                        constructor: stringify!($form),
                         parameters: &[$((stringify!($parameter), $crate::custom::Domain::$domain)),+],
                         rules: &[$($((stringify!($blamed), $rule)),+)?],
                     };
@@ -128,6 +129,15 @@ macro_rules! family {
                         }
                     )+
                     unreachable!("every batch comes from a constructor")
+                }
+            }
+
+            impl<T: $crate::Float> private::OfScalars for $name<'static, T> {
+                type Float = T;
+                type Declared = $name<'static>;
+
+                fn from_operands(constructor: usize, operands: &[$crate::Operand<'static, T>]) -> $crate::Result<Self> {
+                    private::Univariate::of_constructor(constructor, operands).map(Self)
                 }
             }
 

@@ -3,8 +3,10 @@
 use super::{Family, Summary};
 use crate::column::Column;
 use crate::constraint::Domain;
+use crate::engine::Operand;
 use crate::math::Real;
 use crate::simd::unrolled;
+use crate::{Float, Result};
 
 /// The most parameters that a family may have.
 pub const MAX_PARAMETERS: usize = 5;
@@ -15,6 +17,7 @@ pub(super) type Row<A> = [A; MAX_PARAMETERS];
 /// What one constructor takes.
 pub struct Spec {
     pub family: &'static str,
+    pub constructor: &'static str,
     pub parameters: &'static [(&'static str, Domain)],
     /// For each rule that relates parameters, the one to blame and the rule in words.
     pub rules: &'static [(&'static str, &'static str)],
@@ -87,6 +90,15 @@ pub trait Declared: 'static {
     const SPECS: &'static [&'static Spec];
 
     fn visit<V: Visitor>(constructor: usize, visitor: V) -> V::Output;
+}
+
+/// Such a type that borrows nothing, in any float.
+pub trait OfScalars: Sized {
+    type Float: Float;
+    type Declared: Declared;
+
+    /// There must be an operand for each parameter.
+    fn from_operands(constructor: usize, operands: &[Operand<'static, Self::Float>]) -> Result<Self>;
 }
 
 /// The parameters, which follow the first two inputs.

@@ -14,6 +14,8 @@ mod event_law;
 mod family;
 #[allow(missing_docs, reason = "public only for the macros")]
 mod form;
+#[allow(missing_docs, reason = "public only for sealed traits")]
+mod formulas;
 #[allow(missing_docs, reason = "public only for the macros")]
 mod layout;
 #[allow(missing_docs, reason = "public only for the macros")]
@@ -32,7 +34,8 @@ mod univariate;
 pub use declaration::Declaration;
 pub use event_family::{EventFamily, EventForm, Support};
 pub use family::Family;
-pub use form::{Declared, Form, MAX_PARAMETERS, Spec, Visitor};
+pub use form::{Declared, Form, MAX_PARAMETERS, OfScalars, Spec, Visitor};
+pub use formulas::Formulas;
 pub use layout::{Derived, Field, Inputs};
 pub use source::Source;
 pub use summary::{Moments, Summary};
@@ -40,6 +43,8 @@ pub use univariate::Univariate;
 
 pub(crate) use draw::sample_log_methods;
 pub(crate) use event_law::kept_inside;
+pub(crate) use formulas::{End, combinations};
 pub(crate) use layout::{Layout, Variant};
 pub(crate) use numeric::numeric_moments;
 pub(crate) use source::{Variates, rescue};
+pub(crate) use univariate::batch_of;

@@ -5,7 +5,7 @@ use super::form::Row;
 use super::leaf::{Leaf, Tables};
 use super::lone::Numbers;
 use super::short::{RowGradient, RowSum};
-use super::{Declared, Form, MAX_PARAMETERS, Spec};
+use super::{Declared, Form, MAX_PARAMETERS, Spec, Visitor};
 use crate::distribution::{Axes, Batch, Core, questions};
 use crate::engine::{IntoOperand, Operand, Vigil, check_or_defer, for_tiles};
 use crate::law::{Law, SharedLaw};
@@ -58,6 +58,12 @@ impl<'a, T: Float, D: Declared, const P: usize> Univariate<'a, T, D, P> {
         Ok(Self { leaf: Leaf::new(constructor), shape: validate::<F, T>(&operands)?, operands })
     }
 
+    /// [`new`](Self::new) for a constructor that is chosen at run time.
+    pub fn of_constructor(constructor: usize, operands: &[Operand<'a, T>]) -> Result<Self> {
+        let (leaf, operands) = (Leaf::new(constructor), std::array::from_fn(|k| operands[k].clone()));
+        Ok(Self { leaf, shape: leaf.visit(Validation(&operands))?, operands })
+    }
+
     /// The parameters, if each was given as a scalar.
     #[inline(always)]
     fn constants(&self) -> Option<Row<T>> {
@@ -68,22 +74,48 @@ impl<'a, T: Float, D: Declared, const P: usize> Univariate<'a, T, D, P> {
         Some(values)
     }
 
-    /// Hands over the slot of each parameter, and then perhaps those of the tables.
-    #[inline(always)]
-    fn for_slots(&self, with_tables: bool, mut take: impl FnMut(Slot<'a, T>)) {
-        for (operand, &(name, domain)) in self.operands.iter().zip(self.leaf.spec().parameters) {
-            take(Slot::parameter(name, operand.clone(), 0, !domain.is_whole()));
-        }
-        if with_tables {
-            self.leaf.visit(Tables(take, PhantomData));
-        }
-    }
-
     pub(crate) fn sample_log(&self, shape: &[usize], key: Key) -> Result<ArrayD<T>> {
         let LogDraws(kernels) = self.leaf.kernels::<LogDraws<T>>();
         questions::from_noise(self, (shape, key), &|tile, noise| kernels.apply(&tile.slots[..P], noise), |call| {
             call.array()
         })
+    }
+}
+
+struct Validation<'o, 'a, T>(&'o [Operand<'a, T>]);
+
+impl<T: Float> Visitor for Validation<'_, '_, T> {
+    type Output = Result<Shape>;
+
+    fn visit<F: Form, const N: usize>(self) -> Result<Shape> {
+        validate::<F, T>(self.0)
+    }
+}
+
+/// A batch of the family `D`, from one of its constructors and an operand for each parameter.
+pub(crate) fn batch_of<'a, D: Declared, T: Float>(
+    constructor: usize,
+    operands: &[Operand<'a, T>],
+) -> Result<Batch<'a, T>> {
+    let leaf = Leaf::<D>::new(constructor);
+    let (shape, mut slots) = (leaf.visit(Validation(operands))?, Vec::with_capacity(operands.len() + 4));
+    for_slots(leaf, operands, true, |slot| slots.push(slot));
+    Ok(Batch::new(shape, Shape::default(), slots, SharedLaw::new(leaf)))
+}
+
+/// Hands over the slot of each parameter, and then perhaps those of the tables.
+#[inline(always)]
+fn for_slots<'a, D: Declared, T: Float>(
+    leaf: Leaf<D>,
+    operands: &[Operand<'a, T>],
+    with_tables: bool,
+    mut take: impl FnMut(Slot<'a, T>),
+) {
+    for (operand, &(name, domain)) in operands.iter().zip(leaf.spec().parameters) {
+        take(Slot::parameter(name, operand.clone(), 0, !domain.is_whole()));
+    }
+    if with_tables {
+        leaf.visit(Tables(take, PhantomData));
     }
 }
 
@@ -148,7 +180,7 @@ impl<'a, T: Float, D: Declared, const P: usize> From<Univariate<'a, T, D, P>> fo
     fn from(own: Univariate<'a, T, D, P>) -> Self {
         // A wrapper will add a few slots of its own.
         let mut slots = Vec::with_capacity(P + 4);
-        own.for_slots(true, |slot| slots.push(slot));
+        for_slots(own.leaf, &own.operands, true, |slot| slots.push(slot));
         Self::new(own.shape, Shape::default(), slots, SharedLaw::new(own.leaf))
     }
 }
@@ -177,12 +209,12 @@ impl<T: Float, D: Declared, const P: usize> Core<T> for Univariate<'_, T, D, P> 
     #[inline]
     fn with_slots<R>(&self, job: impl FnOnce(&[Slot<'_, T>]) -> R) -> R {
         let mut slots = SmallVec::<[_; MAX_PARAMETERS + 4]>::new();
-        self.for_slots(true, |slot| slots.push(slot));
+        for_slots(self.leaf, &self.operands, true, |slot| slots.push(slot));
         job(&slots)
     }
 
     fn for_bare_slots<'s>(&'s self, mut take: impl FnMut(Slot<'s, T>)) {
-        self.for_slots(false, |slot| take(slot));
+        for_slots(self.leaf, &self.operands, false, |slot| take(slot));
     }
 
     fn parameters(&self) -> impl Iterator<Item = (&str, &Operand<'_, T>)> {

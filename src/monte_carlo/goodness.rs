@@ -1,8 +1,8 @@
 //! Tests of data against a distribution.
 
-use super::{check_each, flattened, gathered, kolmogorov};
+use super::{check_each, flattened, gathered, kolmogorov, quadratic};
 use crate::distribution::{Core, questions};
-use crate::engine::filled_vec;
+use crate::engine::{Operand, filled_vec};
 use crate::error::ensure;
 use crate::law::{Kind, Law};
 use crate::math::Side;
@@ -19,32 +19,85 @@ pub struct GoodnessOfFit {
     pub p_value: f64,
 }
 
+/// A measure of how far data are from a continuous distribution.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Distance {
+    /// The widest gap between the two distribution functions.
+    KolmogorovSmirnov,
+    /// The sum of the squared gaps.
+    CramerVonMises,
+    /// That sum with more weight in the tails, which is usually the most telling.
+    AndersonDarling,
+}
+
+impl Distance {
+    /// The distance, and the number of data.
+    pub(super) fn between<T: Float>(
+        self,
+        test: &'static str,
+        data: Operand<'_, T>,
+        d: &impl Distribution<T>,
+    ) -> Result<(f64, usize)> {
+        ensure!(
+            d.raw().law().traits().kind == Kind::Continuous && d.event_shape().is_empty(),
+            Unsupported,
+            "{test}: this {} is not a continuous distribution of one number",
+            d.raw().axes().name
+        );
+        crate::shape::check_stretch(d.batch_shape(), data.shape()).map_err(|error| error.within(test))?;
+        check_each((test, "data"), &data, "a number", |x| !x.is_nan())?;
+        ensure!(!data.shape().contains(&0), InvalidValue, "{test}: there are no data");
+        let sorted = |side| {
+            let mut tails =
+                gathered(questions::tails(d.raw(), side, &data, |call| call.array())?.iter().map(|own| own.widen()))?;
+            tails.sort_unstable_by(f64::total_cmp);
+            Ok::<_, crate::Error>(tails)
+        };
+        let levels = sorted(if self == Self::AndersonDarling { Side::LOG_CDF } else { Side::CDF })?;
+        let (n, ranked) = (levels.len() as f64, levels.iter().enumerate().map(|(i, level)| (i as f64, level)));
+        let distance = match self {
+            Self::KolmogorovSmirnov => {
+                ranked.map(|(i, level)| (level - i / n).max((i + 1.0) / n - level)).fold(0.0, f64::max)
+            }
+            Self::CramerVonMises => {
+                ranked.map(|(i, level)| (level - (i + 0.5) / n).powi(2)).sum::<f64>() + 1.0 / (12.0 * n)
+            }
+            Self::AndersonDarling => -ranked
+                .zip(sorted(Side::LOG_SF)?)
+                .map(|((i, lower), upper)| (2.0 * i + 1.0) / n * (lower + upper) + 1.0)
+                .sum::<f64>(),
+        };
+        Ok((distance, levels.len()))
+    }
+}
+
 /// The two-sided Kolmogorov–Smirnov test of `data` against a continuous distribution that was not fitted to them.
 ///
 /// The batch shape must stretch to the data's, so each datum may have its own parameters. The p-value is exact, to
 /// about 1e-8 relative, for up to 2,500 data. For more it is within 2e-5, and keeps its relative accuracy below 5e-4.
 pub fn ks_test<'x, T: Float>(data: impl IntoOperand<'x, T>, d: &impl Distribution<T>) -> Result<GoodnessOfFit> {
-    let data = data.into_operand()?.plain()?;
-    ensure!(
-        d.raw().law().traits().kind == Kind::Continuous && d.event_shape().is_empty(),
-        Unsupported,
-        "ks_test: this {} is not a continuous distribution of one number",
-        d.raw().axes().name
-    );
-    crate::shape::check_stretch(d.batch_shape(), data.shape()).map_err(|error| error.within("ks_test"))?;
-    check_each(("ks_test", "data"), &data, "a number", |x| !x.is_nan())?;
-    let levels = d.cdf(data)?;
-    uniformity(gathered(levels.iter().map(|level| level.widen()))?)
+    let (statistic, count) = Distance::KolmogorovSmirnov.between("ks_test", data.into_operand()?.plain()?, d)?;
+    Ok(GoodnessOfFit { statistic, p_value: kolmogorov::survival(count, statistic) })
 }
 
-#[inline]
-fn uniformity(mut levels: Vec<f64>) -> Result<GoodnessOfFit> {
-    ensure!(!levels.is_empty(), InvalidValue, "ks_test: there are no data");
-    levels.sort_unstable_by(f64::total_cmp);
-    let n = levels.len() as f64;
-    let gaps = levels.iter().enumerate().map(|(i, level)| (level - i as f64 / n).max((i + 1) as f64 / n - level));
-    let statistic = gaps.fold(0.0, f64::max);
-    Ok(GoodnessOfFit { statistic, p_value: kolmogorov::survival(levels.len(), statistic) })
+/// [`ks_test`] with the distance of Cramér and von Mises. The p-value is the large-sample one, within about 0.1 / n.
+pub fn cramer_von_mises_test<'x, T: Float>(
+    data: impl IntoOperand<'x, T>,
+    d: &impl Distribution<T>,
+) -> Result<GoodnessOfFit> {
+    let (statistic, _) = Distance::CramerVonMises.between("cramer_von_mises_test", data.into_operand()?.plain()?, d)?;
+    Ok(GoodnessOfFit { statistic, p_value: quadratic::cramer_von_mises_tail(statistic) })
+}
+
+/// [`ks_test`] with the distance of Anderson and Darling. The p-value is the large-sample one, within about 0.05 / n.
+pub fn anderson_darling_test<'x, T: Float>(
+    data: impl IntoOperand<'x, T>,
+    d: &impl Distribution<T>,
+) -> Result<GoodnessOfFit> {
+    let (statistic, _) =
+        Distance::AndersonDarling.between("anderson_darling_test", data.into_operand()?.plain()?, d)?;
+    Ok(GoodnessOfFit { statistic, p_value: quadratic::anderson_darling_tail(statistic) })
 }
 
 /// Pearson's chi-square test of `data` against one distribution, discrete or continuous.

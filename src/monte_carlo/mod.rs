@@ -3,8 +3,11 @@
 //! - [`Estimator`] averages more draws than fit in memory, and gives an [`Estimate`].
 //! - [`Sobol`], [`latin_hypercube`], [`antithetic`] and [`ControlVariates`] reduce the variance.
 //! - [`Weights`] normalises and resamples the log-weights of importance sampling.
-//! - [`ks_test`] and [`chi_square_test`] compare data with a distribution.
+//! - [`ks_test`], [`anderson_darling_test`], [`cramer_von_mises_test`] and [`chi_square_test`] compare data with a
+//!   distribution, and [`two_sample_ks_test`] with other data.
 
+#[cfg(feature = "fit")]
+mod bootstrap;
 mod control;
 mod estimate;
 mod estimator;
@@ -13,19 +16,22 @@ mod kolmogorov;
 mod moments;
 mod normal;
 mod points;
+mod quadratic;
 mod separated;
 mod sketch;
 mod sobol;
+mod two_sample;
 mod weights;
 mod words;
 
 pub use control::ControlVariates;
 pub use estimate::Estimate;
 pub use estimator::Estimator;
-pub use goodness::{GoodnessOfFit, chi_square_test, ks_test};
+pub use goodness::{Distance, GoodnessOfFit, anderson_darling_test, chi_square_test, cramer_von_mises_test, ks_test};
 pub use normal::BoxProbability;
 pub use points::{antithetic, latin_hypercube, uniform_points};
 pub use sobol::Sobol;
+pub use two_sample::two_sample_ks_test;
 pub use weights::{Resampling, Weights};
 
 use crate::engine::{self, Operand, reserve, to_owned};

@@ -99,3 +99,23 @@ fn require(holds: bool, part: &str) -> Result<()> {
 fn damaged(part: &str) -> Error {
     error!(InvalidValue, "Estimate: the words are damaged, in {part}")
 }
+
+/// An estimate is text: its [words](Estimate::to_words) in hexadecimal, between spaces. Many formats lack 64-bit numbers.
+#[cfg(feature = "serde")]
+impl serde::Serialize for Estimate {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&self.to_words().iter().map(|word| format!("{word:x}")).collect::<Vec<_>>().join(" "))
+    }
+}
+
+#[cfg(feature = "serde")]
+impl<'de> serde::Deserialize<'de> for Estimate {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        use serde::de::Error;
+        let text = String::deserialize(deserializer)?;
+        let words: Result<Vec<_>, _> = text.split_whitespace().map(|word| u64::from_str_radix(word, 16)).collect();
+        let words =
+            words.map_err(|cause| D::Error::custom(format_args!("an estimate's words are hexadecimal: {cause}")))?;
+        Self::from_words(&words).map_err(D::Error::custom)
+    }
+}

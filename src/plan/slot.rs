@@ -30,6 +30,8 @@ pub(crate) struct Parameter<'a, T> {
     pub operand: Operand<'a, T>,
     /// Whether it has a gradient, which a whole-number parameter does not.
     pub is_real: bool,
+    /// How many of its last axes belong to one event of its own family.
+    pub rank: u8,
 }
 
 /// Numbers that depend on the parameters alone, such as a normaliser or a Cholesky factor.
@@ -82,7 +84,7 @@ impl<'a, T: Float> Slot<'a, T> {
     #[inline]
     pub(crate) fn parameter(name: &'static str, operand: Operand<'a, T>, rank: usize, is_real: bool) -> Self {
         let event = if rank == 0 { Shape::default() } else { event_axes(operand.shape(), rank) };
-        Self { event, content: Content::Parameter(Parameter { name: name.into(), operand, is_real }) }
+        Self { event, content: Content::Parameter(Parameter { name: name.into(), operand, is_real, rank: rank as u8 }) }
     }
 
     /// A table that will be slot `own`, and is derived from the `uses` among the first `count` slots.
@@ -104,9 +106,12 @@ impl<'a, T: Float> Slot<'a, T> {
     /// A nameless copy. If it is a parameter, `operand` gives its new values from the old.
     pub(crate) fn holding<'b>(&self, operand: impl FnOnce(&Operand<'a, T>) -> Operand<'b, T>) -> Slot<'b, T> {
         let content = match &self.content {
-            Content::Parameter(own) => {
-                Content::Parameter(Parameter { name: "".into(), operand: operand(&own.operand), is_real: own.is_real })
-            }
+            Content::Parameter(own) => Content::Parameter(Parameter {
+                name: "".into(),
+                operand: operand(&own.operand),
+                is_real: own.is_real,
+                rank: own.rank,
+            }),
             Content::Table(table) => Content::Table(table.clone()),
         };
         Slot { event: self.event.clone(), content }

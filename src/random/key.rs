@@ -127,3 +127,27 @@ impl TryRng for Generator {
         self.0.try_fill_bytes(bytes)
     }
 }
+
+/// A key is text: its bits as 32 hexadecimal digits, and then any skip after a plus sign. Many formats lack large numbers.
+#[cfg(feature = "serde")]
+impl serde::Serialize for Key {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let skip = if self.offset == 0 { String::new() } else { format!("+{}", self.offset) };
+        serializer.collect_str(&format_args!("{:032x}{skip}", self.to_bits()))
+    }
+}
+
+#[cfg(feature = "serde")]
+impl<'de> serde::Deserialize<'de> for Key {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let text = String::deserialize(deserializer)?;
+        let (digits, skip) = text.split_once('+').unwrap_or((&text, "0"));
+        match (u128::from_str_radix(digits, 16), skip.parse()) {
+            (Ok(bits), Ok(skip)) if digits.len() == 32 => Ok(Self::from_bits(bits).skip(skip)),
+            _ => Err(serde::de::Error::invalid_value(
+                serde::de::Unexpected::Str(&text),
+                &"a key, which has 32 hexadecimal digits",
+            )),
+        }
+    }
+}

@@ -4,6 +4,7 @@ use super::step::{Map, Mapped, Request, SharedMap, Step, Way};
 use super::{Skeleton, Transform};
 use crate::column::Column;
 use crate::constraint::Region;
+use crate::description::{Part, Recipe, Role};
 use crate::error::{ensure, error};
 use crate::law::Groups;
 use crate::plan::{Effort, Slot};
@@ -15,7 +16,8 @@ impl<T: Float> Transform<'_, T> {
     /// Reads events of shape `from` as events of shape `to`, in row-major order.
     pub fn reshape(from: &[usize], to: &[usize]) -> Result<Self> {
         ensure!(checked_size(from)? == checked_size(to)?, Shape, "Reshape: {from:?} and {to:?} differ in size");
-        let skeleton = Skeleton::new(format!("Reshape({from:?}, {to:?})"), Reshape([from.into(), to.into()]));
+        let recipe = Recipe::new("Reshape").with_sizes("from", from).with_sizes("to", to);
+        let skeleton = Skeleton::new(format!("Reshape({from:?}, {to:?})"), recipe, Reshape([from.into(), to.into()]));
         Ok(Self { skeleton: Skeleton { least_ranks: [from.len(), to.len()], ..skeleton }, slots: Arc::default() })
     }
 
@@ -24,6 +26,8 @@ impl<T: Float> Transform<'_, T> {
     pub fn independent(mut self, axes: usize) -> Self {
         if axes > 0 {
             self.skeleton.description = format!("Independent({}, {axes})", self.skeleton.description).into();
+            let base = Part::one("base", Role::Inner, self.skeleton.recipe);
+            self.skeleton.recipe = Recipe::new("Independent").with(base).with_size("axes", axes);
             self.skeleton.joined = self.skeleton.joined.saturating_add(axes);
         }
         self

@@ -5,6 +5,7 @@ use super::step::{Map, Mapped, Request, SharedMap, Step, Way};
 use super::{Skeleton, Transform};
 use crate::column::Column;
 use crate::constraint::Region;
+use crate::description::{Part, Recipe, Role};
 use crate::plan::{Effort, Slot};
 use crate::shape::{Shape, event_axes};
 use crate::{Float, Result};
@@ -18,7 +19,8 @@ impl<T: Float> Transform<'_, T> {
         let (least_ranks, (is_bijective, is_elementwise)) =
             (chained(pieces.skeletons().map(|part| part.least_ranks)), pieces.qualities());
         let joined = chained(pieces.skeletons().map(Skeleton::ranks))[0] - least_ranks[0];
-        let skeleton = Skeleton::new(format!("Compose({})", pieces.described()), Chain(pieces));
+        let skeleton =
+            Skeleton::new(format!("Compose({})", pieces.described()), pieces.recipe("Compose"), Chain(pieces));
         Self { skeleton: Skeleton { least_ranks, joined, is_bijective, is_elementwise, ..skeleton }, slots }
     }
 
@@ -35,7 +37,8 @@ impl<T: Float> Transform<'_, T> {
         let (description, least_ranks) =
             (format!("Inverse({})", own.description).into(), Way::Back.order(own.least_ranks));
         let step = Arc::new(Inverse(own.clone()));
-        Self { skeleton: Skeleton { description, least_ranks, step, ..own }, slots }
+        let recipe = Recipe::new("Inverse").with(Part::one("base", Role::Inner, own.recipe));
+        Self { skeleton: Skeleton { description, recipe, least_ranks, step, ..own }, slots }
     }
 }
 

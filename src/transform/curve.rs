@@ -4,6 +4,7 @@ use super::step::{Map, Mapped, Request, Rounding, SharedMap, Step, Way, unbounde
 use super::{Skeleton, Transform};
 use crate::column::{Column, Formula, Kernel};
 use crate::constraint::{Domain, Region};
+use crate::description::Recipe;
 use crate::engine::{Operand, Operands};
 use crate::error::ensure;
 use crate::law::keep_between;
@@ -114,7 +115,11 @@ impl<'a, T: Float> Transform<'a, T> {
             .zip(parameters)
             .map(|((name, domain), own)| Slot::parameter(name, own, 0, !domain.is_whole()));
         Self {
-            skeleton: Skeleton::new(C::NAME, Pointwise { name: C::NAME, domain: C::DOMAIN, kernels }),
+            skeleton: Skeleton::new(
+                C::NAME,
+                Recipe::new(C::NAME),
+                Pointwise { name: C::NAME, domain: C::DOMAIN, kernels },
+            ),
             slots: slots.collect(),
         }
     }

@@ -4,6 +4,7 @@ use super::step::{Map, Mapped, Request, Rounding, SharedMap, Step, Way, unbounde
 use super::{Skeleton, Transform};
 use crate::column::{Column, EventFormula};
 use crate::constraint::Region;
+use crate::description::Recipe;
 use crate::error::{ensure, error};
 use crate::kernel::kept_inside;
 use crate::math::Real;
@@ -65,7 +66,7 @@ impl<T: Float> Transform<'_, T> {
 
 impl EventMap {
     pub(super) fn transform<'a, T: Float>(self) -> Transform<'a, T> {
-        let skeleton = Skeleton::new(format!("{self:?}"), self);
+        let skeleton = Skeleton::new(self.name(), Recipe::new(self.name()), self);
         let skeleton = Skeleton {
             least_ranks: [1, self.rank()],
             is_bijective: self != Self::Softmax,
@@ -73,6 +74,19 @@ impl EventMap {
             ..skeleton
         };
         Transform { skeleton, slots: Arc::default() }
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::CumulativeSum => "CumulativeSum",
+            Self::Ordered => "Ordered",
+            Self::PositiveOrdered => "PositiveOrdered",
+            Self::Softmax => "Softmax",
+            Self::StickBreaking => "StickBreaking",
+            Self::LowerCholesky => "LowerCholesky",
+            Self::CorrelationCholesky => "CorrelationCholesky",
+            Self::PositiveDefinite => "PositiveDefinite",
+        }
     }
 
     fn codomain(self) -> Region {

@@ -51,12 +51,20 @@ impl<T: Float> Transform<'_, T> {
         let (own, (pieces, slots)) = (parts[0].skeleton.ranks(), Pieces::new(parts));
         let alike = pieces.skeletons().all(|part| part.ranks() == own);
         ensure!(alike, Shape, "the transforms {} differ in their event ranks", pieces.described());
-        let (description, ranks) = match &lengths {
-            Some([lengths, _]) => (format!("Concatenate({}; {lengths:?})", pieces.described()), own),
-            None => (format!("Stack({})", pieces.described()), own.map(|rank| rank.saturating_add(1))),
+        let (description, recipe, ranks) = match &lengths {
+            Some([lengths, _]) => (
+                format!("Concatenate({}; {lengths:?})", pieces.described()),
+                pieces.recipe("Concatenate").with_sizes("lengths", lengths),
+                own,
+            ),
+            None => (
+                format!("Stack({})", pieces.described()),
+                pieces.recipe("Stack"),
+                own.map(|rank| rank.saturating_add(1)),
+            ),
         };
         let (is_bijective, is_elementwise) = pieces.qualities();
-        let skeleton = Skeleton::new(description, Join { pieces, lengths, ranks });
+        let skeleton = Skeleton::new(description, recipe, Join { pieces, lengths, ranks });
         Ok(Self { skeleton: Skeleton { least_ranks: ranks, is_bijective, is_elementwise, ..skeleton }, slots })
     }
 }

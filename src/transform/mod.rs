@@ -24,6 +24,7 @@ pub use crate::constraint::Constraint;
 pub(crate) use skeleton::Skeleton;
 
 use crate::constraint::Region;
+use crate::description::Description;
 use crate::engine::IntoOperand;
 use crate::error::{ensure, error};
 use crate::plan::{Parameter, Slot};
@@ -73,6 +74,11 @@ impl<'a, T: Float> Transform<'a, T> {
     /// Each parameter's name and shape. Those of the parts of a composition have paths, such as `1.scale`.
     pub fn params(&self) -> Vec<(String, Shape)> {
         self.parameters().map(|parameter| (parameter.name.to_string(), parameter.operand.shape().into())).collect()
+    }
+
+    /// The transform as plain data, from which a [`Catalog`](crate::Catalog) builds it again.
+    pub fn describe(&self) -> Result<Description> {
+        self.skeleton.recipe.describe(self.parameters(), None)
     }
 
     /// The shape of [`forward`](Self::forward), for an argument of this shape.

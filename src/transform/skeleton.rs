@@ -3,6 +3,7 @@
 use super::Transform;
 use super::axes::Repeated;
 use super::step::{SharedMap, Step, Way};
+use crate::description::{Part, Recipe, Role};
 use crate::error::ensure;
 use crate::law::Groups;
 use crate::plan::{Slot, join_axes};
@@ -15,6 +16,7 @@ use std::sync::Arc;
 pub(crate) struct Skeleton<T> {
     /// The structure in words. Transforms with the same description and parameters are the same.
     pub description: Arc<str>,
+    pub recipe: Recipe,
     /// The ranks of the events that the step must see at once, in the domain and the codomain.
     pub least_ranks: [usize; 2],
     /// How many more axes the log-Jacobian sums over.
@@ -27,9 +29,10 @@ pub(crate) struct Skeleton<T> {
 
 impl<T: Float> Skeleton<T> {
     /// For a bijection of each number on its own.
-    pub fn new(description: impl Into<Arc<str>>, step: impl Step<T> + 'static) -> Self {
+    pub fn new(description: impl Into<Arc<str>>, recipe: Recipe, step: impl Step<T> + 'static) -> Self {
         Self {
             description: description.into(),
+            recipe,
             least_ranks: [0; 2],
             joined: 0,
             is_bijective: true,
@@ -88,6 +91,10 @@ impl<T: Float> Pieces<T> {
 
     pub fn described(&self) -> String {
         self.skeletons().map(|part| &*part.description).collect::<Vec<_>>().join(", ")
+    }
+
+    pub fn recipe(&self, name: &'static str) -> Recipe {
+        Recipe::new(name).with(Part::list("parts", Role::Inner, self.skeletons().map(|part| part.recipe.clone())))
     }
 
     /// Whether all are bijections, and whether all are element-wise.

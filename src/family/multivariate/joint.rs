@@ -2,12 +2,14 @@
 
 use super::copula::{CopulaAt, signed_log};
 use crate::column::Column;
+use crate::description::{Part, Role};
 use crate::distribution::Batch;
 use crate::error::ensure;
 use crate::kernel::{EventFamily, Layout};
 use crate::law::{Kind, Law, Noise, Parts, Statistic, Traits, Work, keep_between};
 use crate::math::{Side, abs, indicator, select};
 use crate::plan::Effort;
+use crate::shape::Shape;
 use crate::{DynDistribution, Float, Result, broadcast_shapes, formula};
 
 /// A copula with margins, from `with_margins`. Its density is c(F₀(x₀), F₁(x₁), …) Π f_j(x_j), by Sklar's theorem.
@@ -32,7 +34,7 @@ crate::__distribution!(Joint);
 
 impl<'a, T: Float> Joint<'a, T> {
     pub(super) fn new(copula: Batch<'a, T>, margins: Vec<DynDistribution<'a, T>>) -> Result<Self> {
-        let Batch { name, mut shape, event, slots, law, .. } = copula;
+        let Batch { name, mut shape, event, slots, law, recipe, .. } = copula;
         let (mut slots, dim) = (slots.to_vec(), event[0]);
         ensure!(margins.len() == dim, Shape, "{name}: {} margins were given for {dim} dimensions", margins.len());
         for (j, DynDistribution(margin)) in margins.iter().enumerate() {
@@ -44,14 +46,12 @@ impl<'a, T: Float> Joint<'a, T> {
             );
             shape = broadcast_shapes(&[&shape, &margin.shape]).map_err(|error| error.within(name))?;
         }
+        let recipes = margins.iter().map(|margin| margin.0.recipe.clone());
+        let recipe = recipe.with(Part::list("margins", Role::Distribution(Shape::default()), recipes));
         let margins = Batch::append_parts(margins.into_iter().map(|margin| margin.0), "margins", &mut slots);
         let layout = Layout::of(&*law).expect("a copula is an event family").clone();
-        Ok(Self(Batch::of(
-            shape,
-            event,
-            slots,
-            JointLaw { name, copula: layout, effort: law.effort(Work::Draw), margins },
-        )))
+        let law = JointLaw { name, copula: layout, effort: law.effort(Work::Draw), margins };
+        Ok(Self(Batch { recipe, ..Batch::of(shape, event, slots, law) }))
     }
 }
 

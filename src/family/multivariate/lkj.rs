@@ -40,6 +40,7 @@ impl<'a, T: Float> LKJCholesky<'a, T> {
         Self::declare(|own| {
             ensure!(dim > 0, InvalidParameter, "{}: dim is 0, but must be positive", own.family);
             own.event(&[dim, dim])?;
+            own.size("dim", dim);
             own.number("concentration", concentration, Domain::Positive)?;
             own.derive("log_normalizer", 1, &["concentration", "dim"], |[concentration, dim, ..]| {
                 let [b, half] = shapes(concentration, dim.at(0) as usize);
