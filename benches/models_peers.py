@@ -26,31 +26,31 @@ HERE = Path(__file__).resolve().parent
 CALLS = 1000
 
 
-def wiggles(count: int) -> Any:
+def wiggles(count: int) -> np.ndarray:
     return np.sin(1 + 2.3 * np.arange(count))
 
 
-def schools(y: Any) -> None:
+def schools(y: np.ndarray) -> None:
     mu, tau = sample("mu", dist.Normal(0, 5)), sample("tau", dist.HalfCauchy(5))
     sample("y", dist.Normal(mu + tau * sample("z", dist.Normal().expand([8])), y + 2), obs=y)
 
 
-def logistic(x: Any, y: Any, rows: int) -> None:
+def logistic(x: np.ndarray, y: np.ndarray, rows: int) -> None:
     sample("y", dist.Bernoulli(logits=x @ sample("beta", dist.Normal().expand([6]))), obs=y)
 
 
-def groups(y: Any, group: Any) -> None:
+def groups(y: np.ndarray, group: np.ndarray) -> None:
     means = sample("tau", dist.HalfNormal()) * sample("z", dist.Normal().expand([401]))
     sample("y", dist.Normal(means[group - 1], sample("sigma", dist.HalfNormal())), obs=y)
 
 
-def mixture(y: Any) -> None:
+def mixture(y: np.ndarray) -> None:
     mu, share = sample("mu", dist.Normal().expand([2])), sample("share", dist.Beta(5, 5))
     components = dist.Normal(mu, sample("sigma", dist.HalfNormal(2).expand([2])))
     sample("y", dist.MixtureSameFamily(dist.Categorical(jnp.stack([share, 1 - share])), components), obs=y)
 
 
-def recursion(y: Any) -> None:
+def recursion(y: np.ndarray) -> None:
     a = sample("a", dist.Beta(2, 2).expand([3]))
     variances = jax.lax.scan(lambda last, own: (a[0] + a[1] * own**2 + a[2] * last, last), a[0], y)[1]
     sample("y", dist.Normal(0, jnp.sqrt(variances)), obs=y)
@@ -60,7 +60,7 @@ def numpyro_calls(model: Callable[..., None], data: dict[str, Any]) -> Callable[
     """One compiled loop, so that Python's own time does not count. Each call depends on the one before it."""
     found = initialize_model(jax.random.key(1), model, model_kwargs=data)
 
-    def advance(point: Any, _: None) -> tuple[Any, Any]:
+    def advance(point: dict[str, jax.Array], _: None) -> tuple[dict[str, jax.Array], jax.Array]:
         energy, slopes = jax.value_and_grad(found.potential_fn)(point)
         return {name: point[name] + 1e-13 * slopes[name] for name in point}, energy
 
@@ -98,7 +98,7 @@ def fits() -> None:
     data = dict(np.load(HERE.parent / "tests/model/reference.npz"))
     x, low, high = data["x"], data["low"], data["high"]
 
-    def weibull_loss(point: Any) -> float:
+    def weibull_loss(point: np.ndarray) -> float:
         law, shape, scale = scipy.stats.weibull_min, np.exp(point[-1]), np.exp(x @ point[:-1])
         masses = law.sf(low, shape, scale=scale) - law.sf(high, shape, scale=scale)
         return -np.where(low == high, law.logpdf(low, shape, scale=scale), np.log(masses)).sum()
@@ -110,7 +110,7 @@ def fits() -> None:
     }
     for name, model in models.items():
 
-        def errors(model: Callable[[], Any] = model) -> Any:
+        def errors(model: Callable[[], Any] = model) -> np.ndarray:
             return model().fit(disp=False).bse
 
         report(f"maximize/{name}", 1, statsmodels=errors)

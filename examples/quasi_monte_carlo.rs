@@ -2,7 +2,7 @@
 //!
 //! The option is on the geometric average, whose price is known exactly (Kemna and Vorst, 1990).
 //!
-//! `cargo run --release --example quasi_monte_carlo [PICTURE.svg] [LOG2_OF_MOST_PATHS]`
+//! `cargo run --release --features plot --example quasi_monte_carlo [PICTURE.svg] [LOG2_OF_MOST_PATHS]`
 
 use indicatif::ProgressIterator;
 use ndprob::math::normal_tails;

@@ -5,12 +5,15 @@ observation.
 """
 
 import warnings
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import mpmath as mp
 import numpy as np
 import scipy.stats as st
 from scipy.optimize import differential_evolution
+from scipy.stats.distributions import rv_frozen
 
 PATH = Path(__file__).parent.parent / "tests/fit/scipy.npz"
 SIZE = 120
@@ -54,22 +57,18 @@ DISCRETE: dict[str, tuple[Any, list[tuple[float, float]], tuple[float, ...]]] = 
 }
 
 
-def scipy_fit(name: str, low: Any, high: Any) -> Any:
+def scipy_fit(name: str, low: np.ndarray, high: np.ndarray) -> rv_frozen:
     """The fitted distribution for one of the arrays."""
     family, kind = name.split()
     if family in DISCRETE:
         law, bounds, _ = DISCRETE[family]
-
-        def search(*arguments: Any, **options: Any) -> Any:
-            return differential_evolution(*arguments, **options, rng=1)
-
-        return law(*st.fit(law, low, bounds, optimizer=search).params)
+        return law(*st.fit(law, low, bounds, optimizer=partial(differential_evolution, rng=1)).params)
     law, held, _ = FAMILIES[family]
     data = st.CensoredData(interval=np.column_stack([low, high])) if kind == "censored" else low
     return law(*law.fit(data, **({} if kind == "shifted" else held)))
 
 
-def samples(rng: np.random.Generator) -> dict[str, tuple[Any, Any]]:
+def samples(rng: np.random.Generator) -> dict[str, tuple[np.ndarray, np.ndarray]]:
     exact, censored = {}, {}
     for family, (law, held, arguments) in FAMILIES.items():
         own, other = law.rvs(*arguments, size=SIZE, random_state=rng), rng.lognormal(0.3, 0.45, SIZE)
@@ -88,7 +87,17 @@ def samples(rng: np.random.Generator) -> dict[str, tuple[Any, Any]]:
     return {name: (own, own) for name, own in exact.items()} | censored
 
 
-def log_likelihood(fitted: Any, low: Any, high: Any) -> float:
+def log_likelihood(fitted: rv_frozen, low: np.ndarray, high: np.ndarray) -> float:
+    if fitted.dist.name in ("gamma", "invgamma") and fitted.args[0] > 1e9:
+        # SciPy's own densities have lost most of their digits here.
+        with mp.workdps(50):
+            shape, scale, sign = (
+                mp.mpf(fitted.args[0]),
+                mp.mpf(fitted.args[2]),
+                1 if fitted.dist.name == "gamma" else -1,
+            )
+            powers = [(x, (x / scale) ** sign) for x in map(mp.mpf, low)]
+            return float(sum(shape * mp.log(y) - y - mp.log(x) - mp.loggamma(shape) for x, y in powers))
     density = fitted.logpmf if hasattr(fitted.dist, "logpmf") else fitted.logpdf
     return np.where(low == high, density(low), np.log(fitted.cdf(high) - fitted.cdf(low))).sum()
 

@@ -1,5 +1,6 @@
 """Writes draws with ArviZ's diagnostics, and data with statsmodels' and SciPy's fits, to tests/model/reference.npz."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from statsmodels.tools.numdiff import approx_fprime, approx_hess3
 Arrays = dict[str, Any]
 
 
-def autoregression(rng: np.random.Generator, correlation: float, shape: tuple[int, int]) -> Any:
+def autoregression(rng: np.random.Generator, correlation: float, shape: tuple[int, int]) -> np.ndarray:
     draws = rng.normal(size=shape)
     for t in range(1, shape[1]):
         draws[:, t] += correlation * draws[:, t - 1]
@@ -36,7 +37,9 @@ def chains(rng: np.random.Generator) -> Arrays:
         sizes = [az.ess(draws, method="bulk"), az.ess(draws, method="tail", prob=0.05), az.ess(draws, method="mean")]
         errors = [az.mcse(draws, method=method) for method in ("mean", "sd")]
         out[f"chains.{name}"] = draws
-        out[f"figures.{name}"] = np.array([az.rhat(draws), *sizes, *errors, *az.hdi(draws.ravel(), prob=0.9)], dtype=float)
+        out[f"figures.{name}"] = np.array(
+            [az.rhat(draws), *sizes, *errors, *az.hdi(draws.ravel(), prob=0.9)], dtype=float
+        )
     return out
 
 
@@ -49,7 +52,8 @@ def cross_validation(rng: np.random.Generator) -> Arrays:
         "student": st.t.logpdf(y, 3, loc + 0.9, scale / 2),
         "narrow": st.norm.logpdf(y, loc / 2 - 0.4, scale / 2),
     }
-    out, results = {}, {}
+    out: Arrays = {}
+    results = {}
     for name, own in logs.items():
         tree = az.from_dict({"posterior": {"loc": loc}, "log_likelihood": {"y": own}})
         results[name] = loo = az.loo(tree, pointwise=True, reff=0.8)
@@ -61,7 +65,7 @@ def cross_validation(rng: np.random.Generator) -> Arrays:
     return out
 
 
-def polished(log_likelihood: Any, start: Any) -> Any:
+def polished(log_likelihood: Callable[[np.ndarray], float], start: np.ndarray) -> np.ndarray:
     """Estimates, standard errors and the log-likelihood, after Newton steps that remove an optimiser's tolerance."""
     point = np.array(start)
     for _ in range(3):
@@ -71,8 +75,8 @@ def polished(log_likelihood: Any, start: Any) -> Any:
     return np.concatenate([point, np.sqrt(np.diag(np.linalg.inv(-hessian))), [log_likelihood(point)]])
 
 
-def weibull_log_likelihood(x: Any, low: Any, high: Any) -> Any:
-    def total(point: Any) -> float:
+def weibull_log_likelihood(x: np.ndarray, low: np.ndarray, high: np.ndarray) -> Callable[[np.ndarray], float]:
+    def total(point: np.ndarray) -> float:
         lifetime = st.weibull_min(point[-1], scale=np.exp(x @ point[:-1]))
         with np.errstate(divide="ignore", invalid="ignore"):
             return np.where(low == high, lifetime.logpdf(low), np.log(lifetime.sf(low) - lifetime.sf(high))).sum()

@@ -1,4 +1,4 @@
-#![doc = include_str!("../README.md")]
+#![cfg_attr(any(not(doctest), feature = "nuts"), doc = include_str!("../README.md"))]
 // The lower layers hold helpers that only the optional modules call.
 #![cfg_attr(
     not(all(feature = "compose", feature = "fit", feature = "monte-carlo", feature = "nuts")),
@@ -118,7 +118,9 @@ mod docs {
         )+};
     }
 
-    pages!(accuracy autodiff broadcasting composition gradients guide monte_carlo multivariate reproducibility tensor workflow);
+    pages!(accuracy autodiff broadcasting composition fitting gradients guide monte_carlo multivariate reproducibility tensor workflow);
     #[cfg(feature = "nuts")]
     pages!(models);
+    #[cfg(feature = "serde")]
+    pages!(descriptions);
 }

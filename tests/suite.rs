@@ -3,6 +3,7 @@
 mod autodiff;
 mod compose;
 mod custom;
+mod descriptions;
 mod engine;
 mod families;
 mod fit;

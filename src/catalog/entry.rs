@@ -50,7 +50,7 @@ pub struct Constructor {
     pub rules: &'static [(&'static str, &'static str)],
 }
 
-type FromOperands<T, Built> = fn(usize, &[crate::Operand<'static, T>]) -> Result<Built>;
+pub(super) type FromOperands<T, Built> = fn(usize, &[crate::Operand<'static, T>]) -> Result<Built>;
 type Build<T, Built> = Arc<dyn Fn(&Fields<'_, T>) -> Result<Built> + Send + Sync>;
 
 /// A family or a wrapper in a [`Catalog`].

@@ -1,6 +1,7 @@
 //! The entries of the families.
 
 use super::Takes::{Distributions, Matrix, Number, Size, Vector};
+use super::entry::FromOperands;
 use super::{Catalog, Constructor, Entry, Fields, Listed};
 use crate::constraint::Domain::{Count, Finite, Logarithm, NonNegative, Positive};
 use crate::engine::Operand;
@@ -27,10 +28,7 @@ impl<D: Declared> Listed for D {
     }
 }
 
-fn univariate<T: Float>(
-    formulas: Vec<Formulas>,
-    build: fn(usize, &[Operand<'static, T>]) -> Result<DynDistribution<'static, T>>,
-) -> Entry<T> {
+fn univariate<T: Float>(formulas: Vec<Formulas>, build: FromOperands<T, DynDistribution<'static, T>>) -> Entry<T> {
     let mut entry = Entry::new(formulas[0].spec.family, support(&formulas[0]));
     for &Formulas { spec, constructor, .. } in &formulas {
         let parameters = spec.parameters.iter().map(|&(name, domain)| (name, Number(domain))).collect();

@@ -1,7 +1,7 @@
 //! Fitting every suitable family of a catalogue to one sample.
 
 use super::{Catalog, Entry};
-use crate::engine::{IntoOperand, Operand, try_chunks};
+use crate::engine::{IntoOperand, Operand, map, try_chunks};
 use crate::error::{ensure, error};
 use crate::fit::{FitOptions, FitStatus, Fitted, check_sample, fit_family};
 use crate::table::{self, rounded};
@@ -83,12 +83,22 @@ fn ranked<T: Float>(entry: &Entry<T>, data: &Operand<'_, T>, options: &FitOption
         return Err(status.to_string());
     }
     let distribution = fit.dyn_distribution().map_err(reason)?;
-    // A density on a circle repeats beyond its support, so there it would count more than a whole probability.
-    let (inside, logs) = (distribution.support().and_then(|own| own.check(data)), distribution.log_prob(data));
-    if inside.map_err(reason)?.iter().zip(&logs.map_err(reason)?).any(|(inside, log)| !inside && log.is_finite()) {
+    if spans_more_than_support(&distribution, data).map_err(reason)? {
         return Err("it lies on a circle, and the data go beyond one turn".into());
     }
     Ok(Ranked { family: entry.name(), distribution, aic: fit.criterion(0, false), fit })
+}
+
+/// A density on a circle repeats beyond its support, so over more than one turn it counts more than a whole probability.
+fn spans_more_than_support<T: Float>(distribution: &DynDistribution<'_, T>, data: &Operand<'_, T>) -> Result<bool> {
+    let support = distribution.support()?;
+    let [low, high] = support.bounds()?;
+    let (width, logs) = ((&high - &low).fold(T::zero(), |most, &own| most.max(own)), distribution.log_prob(data)?);
+    let values = map([data.input()], 1, |[x]| x)?;
+    let scored = values.iter().zip(&logs).filter(|(_, log)| log.is_finite());
+    let (least, most) =
+        scored.fold((T::infinity(), T::neg_infinity()), |(least, most), (&x, _)| (least.min(x), most.max(x)));
+    Ok((most - least).widen() > width.widen() * (1.0 + 1e-6))
 }
 
 /// Prints a line for each reason, with the families that have it.

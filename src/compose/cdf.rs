@@ -64,7 +64,7 @@ impl<T: Float> Map<T> for Cdf<T> {
         let value = self.law.quantile(
             slots,
             Side::CDF,
-            formula!(T: [level = input] => nan_unless((level >= 0.0) & (level <= 1.0), level)),
+            formula!(T: [level = input] => nan_unless(level >= 0.0, nan_unless(level <= 1.0, level))),
         )?;
         Ok(Mapped { value, log_slope: -log_prob(value)? })
     }

@@ -79,14 +79,12 @@ impl<'a, A: Copy + Send + Sync> Target<'a, A> {
         A: Default,
     {
         self.check(shape)?;
-        let values = match &mut self.given {
+        let mut values = match &mut self.given {
             Some(given) => given.as_slice_mut(),
             None => return Ok(self.made.insert(filled(shape, A::default())?).as_slice_mut()),
         };
-        Ok(values.map(|values| {
-            values.fill(A::default());
-            values
-        }))
+        values.iter_mut().for_each(|values| values.fill(A::default()));
+        Ok(values)
     }
 
     /// Runs `task` in parallel on ranges of `shape` that start at multiples of `granule`. It must write every position

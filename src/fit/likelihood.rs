@@ -111,7 +111,7 @@ impl Likelihood<'_> {
         let arguments: SmallVec<[_; 3]> =
             needed.iter().chain(shift).map(|operand| Argument { operand, event: &[] }).collect();
         let stage: &Stage<'_> = &|Tile { slots, arguments, .. }| {
-            let end = |k: usize| if is_shifted { arguments[k] - arguments[arguments.len() - 1] } else { arguments[k] };
+            let end = |k: usize| if is_shifted { arguments[k] - arguments[needed.len()] } else { arguments[k] };
             match known {
                 Known::Exact => law.log_prob(slots, end(0)),
                 Known::Above => law.tail(slots, Side::LOG_SF, end(0)),

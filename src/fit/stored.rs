@@ -78,8 +78,8 @@ impl Stored {
         );
         // The family reads its sizes from data, and the first parameter has the shape of one datum.
         let own = first.standard_error.0.shape().get(batch.len()..).unwrap_or_default();
-        let datum = Operand::scalar(T::zero()).stretched(&Shape::joined(&[&[1], own]))?;
-        let (constructor, starts) = (self.constructor.clone(), vec![(first.name.clone(), datum.clone())]);
+        let filled = |number: T| Operand::scalar(number).stretched(&Shape::joined(&[&[1], own]));
+        let (constructor, starts) = (self.constructor.clone(), vec![(first.name.clone(), filled(T::one())?)]);
         let options = FitOptions {
             constructor,
             is_shifted: self.shifted,
@@ -87,7 +87,7 @@ impl Stored {
             starts,
             ..FitOptions::new()
         };
-        let model = D::model(&datum, &options)?;
+        let model = D::model(&filled(T::zero())?, &options)?;
         ensure!(*family == model.family, File, "the fit is of {family:?}, and not of {}", model.family);
         let has_parameters = parameters.len() == model.parameters.len()
             && parameters.iter().zip(&model.parameters).all(|(found, wanted)| {

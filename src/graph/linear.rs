@@ -90,6 +90,7 @@ fn multiply(strips: &[Strip], vector: &[f64], out: &mut [Strip]) {
 
 /// It starts with the last strip, which is still in the nearest cache.
 #[inline(always)]
+#[allow(clippy::needless_range_loop, reason = "the lane indexes three arrays")]
 fn multiply_transposed(strips: &[Strip], weights: &[Strip], sums: &mut [[f64; LANES]]) {
     for (number, &weights) in weights.iter().enumerate().rev() {
         for (column, sums) in strips[number * sums.len()..].iter().zip(&mut *sums) {

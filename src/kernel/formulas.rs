@@ -24,8 +24,10 @@ pub struct Formulas {
     support: fn(Row<f64>) -> (f64, f64),
     log_prob: fn(Row<f64>, f64) -> f64,
     quantile: fn(Row<f64>, Level<f64>) -> f64,
-    batch: for<'a> fn(usize, &[Operand<'a, f64>]) -> Result<Batch<'a, f64>>,
+    batch: Build,
 }
+
+type Build = for<'a> fn(usize, &[Operand<'a, f64>]) -> Result<Batch<'a, f64>>;
 
 /// What one end of a family's support is.
 #[derive(Clone, Copy, PartialEq)]

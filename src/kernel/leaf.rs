@@ -163,14 +163,7 @@ impl<D: Declared, T: Float> Law<T> for Leaf<D> {
             return Ok(x);
         }
         let (parameters, tables) = slots.split_at(self.parameters(slots).len());
-        Ok(moving(
-            self.kernels(),
-            self.kernels(),
-            self.kernels::<Densities<T>>(),
-            [parameters, tables],
-            (side, level),
-            x,
-        )?)
+        moving(self.kernels(), self.kernels(), self.kernels::<Densities<T>>(), [parameters, tables], (side, level), x)
     }
 
     fn sampler(&self, slots: &[Column<'_>]) -> Result<Option<Sampler>> {

@@ -213,8 +213,8 @@ impl<T: Float, D: Declared, const P: usize> Core<T> for Univariate<'_, T, D, P> 
         job(&slots)
     }
 
-    fn for_bare_slots<'s>(&'s self, mut take: impl FnMut(Slot<'s, T>)) {
-        for_slots(self.leaf, &self.operands, false, |slot| take(slot));
+    fn for_bare_slots<'s>(&'s self, take: impl FnMut(Slot<'s, T>)) {
+        for_slots(self.leaf, &self.operands, false, take);
     }
 
     fn parameters(&self) -> impl Iterator<Item = (&str, &Operand<'_, T>)> {

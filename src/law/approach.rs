@@ -48,7 +48,7 @@ impl<'t> Approach<'t> {
         self,
         [known, direct]: [Column<'t>; 2],
         slots: &[Column<'t>],
-        pair: &dyn Fn(&[Column<'t>], Column<'t>, Column<'t>) -> Result<[Column<'t>; 2]>,
+        pair: &Pair<'_, 't>,
     ) -> Result<Column<'t>> {
         direct.redone_where(self.sides, &[slots, &[self.x, self.ends[0], self.ends[1], self.sides, known, direct]], |picked| {
             let &[slots, &[x, low, high, side, known, direct]] = picked else { unreachable!("these were picked") };
@@ -78,3 +78,5 @@ fn anchor<R: Real>(end: R, x: R, side: f64, number: i32) -> R {
         size => end - max(abs(x - end), R::of(4.0 * f64::EPSILON * size)) * (side * 16_f64.powi(number)),
     }
 }
+
+type Pair<'p, 't> = dyn Fn(&[Column<'t>], Column<'t>, Column<'t>) -> Result<[Column<'t>; 2]> + 'p;

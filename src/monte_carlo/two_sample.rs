@@ -49,11 +49,12 @@ fn compare(first: &[f64], second: &[f64]) -> Result<GoodnessOfFit> {
     chances[0] = 1.0;
     for i in 0..=n {
         let mut from_left = 0.0;
-        for j in start..=m {
-            let chance = std::mem::take(&mut chances[j]) + std::mem::take(&mut from_left);
+        let first = start;
+        for (j, from_above) in (first..).zip(&mut chances[first..]) {
+            let chance = std::mem::take(from_above) + std::mem::take(&mut from_left);
             if gap(i, j) < widest {
                 let left = ((n - i) + (m - j)).max(1) as f64;
-                (chances[j], from_left) = (chance * ((n - i) as f64 / left), chance * ((m - j) as f64 / left));
+                (*from_above, from_left) = (chance * ((n - i) as f64 / left), chance * ((m - j) as f64 / left));
                 continue;
             }
             p_value += chance;

@@ -109,7 +109,8 @@ fn tapes_and_models_run_side_by_side_while_rayon_steals_work() -> Result<()> {
 
 #[test]
 fn the_first_error_is_kept_for_the_next_result() -> Result<()> {
-    let faults: [(fn(Var<'_>) -> Var<'_>, _, _); 8] = [
+    type Step = fn(Var<'_>) -> Var<'_>;
+    let faults: [(Step, _, _); 8] = [
         (|x| x + [1.0, 2.0], Shape, "[2]"),
         (|x| x.get(3), Index, "index 3"),
         (|x| x.sum_over(Axis(1)), Index, "1"),

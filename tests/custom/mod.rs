@@ -229,3 +229,15 @@ fn a_family_from_outside_takes_vars() -> Result<()> {
         Ok(FiveParameters::new(v[0], v[1], v[2], v[3], v[4])?.into_dyn())
     })
 }
+
+#[test]
+fn a_family_of_ones_own_is_described_and_fitted() -> Result<()> {
+    let (truth, catalog) =
+        (FourParameters::new(2.0, 3.0, 0.8, 1.5)?, ndprob::Catalog::<f64>::new().with::<FourParameters>());
+    let data = truth.sample_keyed(&[2000], Key::new(1))?;
+    assert_eq!(catalog.build(&truth.describe()?)?.sample_keyed(&[2000], Key::new(1))?, data);
+    let fit = FourParameters::fit(&data, ndprob::ndarray::Axis(0))?;
+    let gain = fit.log_likelihood().sum() - truth.log_prob_sum(&data)?;
+    assert!(fit.converged() && gain > 0.0 && gain < 9.0, "{fit:?}");
+    Ok(())
+}

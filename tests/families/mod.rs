@@ -1,6 +1,7 @@
 //! One battery of tests, which each univariate family joins with one line of `list.rs`.
 
 mod catalog;
+mod data;
 mod draws;
 mod gradients;
 mod hard_cases;
@@ -89,6 +90,8 @@ macro_rules! each_family {
                 reference::f32_matches_f64
                 draws::draws_follow_the_distribution
                 draws::moments_match_the_draws
+                data::descriptions_round_trip
+                data::a_fit_is_at_least_as_likely_as_the_truth
                 gradients::gradients_match_finite_differences
                 gradients::gradients_hold_far_in_the_tails
                 gradients::any_real_parameter_may_be_a_var

@@ -44,7 +44,7 @@ fn wrappers_and_classes_draw_one_number_at_a_time() -> Result<()> {
 
 #[test]
 fn a_family_needs_no_pointer_and_owns_its_numbers() -> Result<()> {
-    let service: ndprob::Single<Gamma<'static>> = Gamma::new(&vec![2.0], 4.0)?.single()?;
+    let service: ndprob::Single<Gamma<'static>> = Gamma::new(vec![2.0].as_slice(), 4.0)?.single()?;
     let found =
         std::thread::spawn(move || [service.prob(1.0), service.sf(1.0), service.icdf(2.0), service.log_prob(-1.0)])
             .join()

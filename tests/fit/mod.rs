@@ -1,5 +1,6 @@
 //! Maximum-likelihood fits.
 
+mod general;
 mod hard_data;
 
 use crate::{assert_fails, on_threads};

@@ -178,7 +178,7 @@ fn gradients_agree_with_differences() {
         let (d, count) = (nesting.build::<f64>()?, nesting.arrays.len());
         let (level, x) = (ArrayD::from_elem(vec![], level), d.icdf(level)?);
         // A value at a bound is taken to move with it, which a difference in either alone does not show.
-        let is_at_bound = nesting.arrays.iter().any(|own| *own == x) && !d.support()?.is_discrete();
+        let is_at_bound = nesting.arrays.contains(&x) && !d.support()?.is_discrete();
         let at_values = AT_VALUES.iter().filter(|_| !is_at_bound).map(|own| (own, &x));
         for ((what, both), input) in at_values.chain(AT_LEVELS.iter().map(|own| (own, &level))) {
             let (total, gradient) = match both(&d, input) {
@@ -245,6 +245,14 @@ fn a_batch_agrees_with_its_elements_one_by_one() {
             );
             prop_assert!((single.cdf(x) - found[2][[at.0, at.1]]).abs() <= 1e-13);
         }
+        Ok(())
+    });
+}
+
+#[test]
+fn a_description_round_trips() {
+    for_all(200, nestings(TAME), |nesting| {
+        crate::descriptions::assert_round_trips(&nesting.build::<f64>()?);
         Ok(())
     });
 }

@@ -136,7 +136,7 @@ fn the_search_survives_leaving_the_support_and_a_start_picks_the_peak() -> Resul
 fn it_says_when_there_is_no_maximum_or_the_hessian_is_singular() -> Result<()> {
     let (x, y) = (reference("x"), reference("classes"));
     let separated = logistic(&x, &x.index_axis(Axis(1), 1).mapv(|x| f64::from(x > 0.0)))?;
-    let one_class_in_a_group = logistic(&x, &ndprob::tensor::map2(&y, &x.index_axis(Axis(1), 3), f64::max)?)?;
+    let one_class_in_a_group = logistic(&x, &ndprob::tensor::map2(&y, x.index_axis(Axis(1), 3), f64::max)?)?;
     let no_spread =
         maximum(|m| m.observe("y", Normal::new(2.0, m.free("sigma", &[], Constraint::positive())?)?, [2.0; 3]))?;
     let on_an_edge =

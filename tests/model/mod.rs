@@ -44,3 +44,11 @@ fn assert_moments(draws: &ArrayRefD<f64>, [mean, sd]: [f64; 2], effective: f64) 
         "found {found:?}, expected {mean} ± {sd}"
     );
 }
+
+#[test]
+fn the_tutorial_quotes_its_example() {
+    let blocks = include_str!("../../docs/tutorial.md").split("```rust,ignore\n").skip(1);
+    for line in blocks.flat_map(|block| block.lines().take_while(|&line| line != "```")) {
+        assert!(include_str!("../../examples/wells.rs").contains(line), "{line}");
+    }
+}

@@ -51,3 +51,16 @@ fn a_predictive_check_draws_fifty_sets_under_the_data() -> Result<()> {
     assert_fails(drawn(|path| plot::predictive_check(path, &draws, "y", [1.0])), ErrorKind::Shape, "\"y\"");
     Ok(())
 }
+
+#[test]
+fn data_are_drawn_against_a_distribution() -> Result<()> {
+    for d in [Cauchy::new(0.0, 1.0)?.into_dyn(), Poisson::new(3.0)?.into_dyn(), Gamma::new(0.1, 1.0)?.into_dyn()] {
+        for data in [d.sample_keyed(&[500], Key::new(1))?, d.sample_keyed(&[1], Key::new(1))?] {
+            for svg in [drawn(|path| plot::qq(path, &data, &d))?, drawn(|path| plot::histogram(path, &data, &d))?] {
+                assert!(svg.contains("<polyline") && !svg.contains("NaN"));
+            }
+        }
+        assert_fails(drawn(|path| plot::qq(path, [1.0, f64::NAN], &d)), ErrorKind::InvalidValue, "NaN");
+    }
+    Ok(())
+}

@@ -1,6 +1,8 @@
 use crate::monte_carlo::{assert_close, assert_fails, reference};
 use ndprob::Result;
-use ndprob::monte_carlo::{chi_square_test, ks_test};
+use ndprob::monte_carlo::{
+    Distance, anderson_darling_test, chi_square_test, cramer_von_mises_test, ks_test, two_sample_ks_test,
+};
 use ndprob::prelude::*;
 
 #[test]
@@ -51,5 +53,54 @@ fn tests_without_a_meaning_are_errors() -> Result<()> {
     assert_fails(chi_square_test([1.0], &normal, [1.0, 0.0], 0), "must increase");
     assert_fails(chi_square_test([1.0], &normal, [0.0], 1), "no degree of freedom");
     assert_fails(chi_square_test([1.0], &Normal::new([0.0; 2], 1.0)?, [0.0, 1.0], 0), "shapes [2]");
+    Ok(())
+}
+
+/// Data that NumPy can make too.
+fn waves(len: u32, shape: impl Fn(f64) -> f64) -> Vec<f64> {
+    (0..len).map(|i| shape((1.0 + 2.3 * f64::from(i)).sin())).collect()
+}
+
+#[test]
+fn quadratic_tests_match_scipy() -> Result<()> {
+    let (data, normal) = (waves(60, |x| 1.6 * x), Normal::new(0.0, 1.0)?);
+    let tests = [cramer_von_mises_test(&data, &normal)?, anderson_darling_test(&data, &normal)?];
+    for (test, (statistic, p_value)) in tests.iter().zip([(0.4467159133248317, 0.054202), (3.202613233333267, 0.02179)])
+    {
+        assert_close(test.statistic, statistic, 1e-12);
+        assert!((test.p_value - p_value).abs() < 0.05 / 60.0, "{test:?}");
+    }
+    Ok(())
+}
+
+#[test]
+fn the_two_sample_test_matches_scipy() -> Result<()> {
+    let (x, y) = (|x: f64| 1.6 * x, |x: f64| 2.0 * x.powi(3) + 0.3);
+    for (first, second, statistic, p_value) in [
+        (waves(60, x), waves(45, y), 2.0 / 9.0, 0.13872209324195223),
+        (waves(60, x), waves(45, |own| y(own) + 3.0), 8.0 / 9.0, 8.344833505474117e-22),
+        (waves(60, |own| x(own).round()), waves(45, |own| y(own).round()), 0.21666666666666667, 0.15788642934383956),
+        (waves(9000, |x| x), waves(7000, |x| 1.002 * x + 0.003), 0.031857142857142806, 0.0006598107811333493),
+    ] {
+        let test = two_sample_ks_test(first, second)?;
+        assert_close(test.statistic, statistic, 1e-12);
+        assert!((test.p_value / p_value - 1.0).abs() < 1e-9, "{test:?}");
+    }
+    Ok(())
+}
+
+#[test]
+fn bootstrap_p_values_match_scipy() -> Result<()> {
+    let data = waves(40, f64::exp);
+    let fit = Gamma::fit(&data, ndprob::ndarray::Axis(0))?;
+    for (distance, statistic, p_value) in [
+        (Distance::KolmogorovSmirnov, 0.12627934517091063, 0.1205_f64),
+        (Distance::CramerVonMises, 0.17354197456305656, 0.01397),
+        (Distance::AndersonDarling, 1.213328867057328, 0.00373),
+    ] {
+        let test = fit.bootstrap_test(&data, distance, 9999, Key::new(1))?;
+        assert_close(test.statistic, statistic, 1e-8);
+        assert!((test.p_value - p_value).abs() < 3.5 * (p_value / 9999.0).sqrt(), "{test:?}");
+    }
     Ok(())
 }

@@ -164,3 +164,10 @@ pub fn values_outside_the_support_have_no_density(case: &Case) -> Result<()> {
     assert_eq!(d.log_prob([0.0; 17]).unwrap_err().kind(), ErrorKind::Shape);
     Ok(())
 }
+
+pub fn descriptions_round_trip(case: &Case) -> Result<()> {
+    let narrow: Vec<_> = case.arguments().iter().map(|own| own.mapv(|x| x as f32)).collect();
+    crate::descriptions::assert_round_trips(&case.distribution()?);
+    crate::descriptions::assert_round_trips(&(case.build_single)(&narrow)?);
+    Ok(())
+}

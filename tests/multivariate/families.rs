@@ -22,7 +22,7 @@ macro_rules! families {
 
             families!(@tests battery::results_match_the_reference, battery::single_precision_agrees_with_double,
                 battery::draws_follow_the_density_and_the_moments, battery::draws_depend_only_on_key_and_index,
-                battery::batches_expand_slice_and_empty, battery::values_outside_the_support_have_no_density,
+                battery::descriptions_round_trip, battery::batches_expand_slice_and_empty, battery::values_outside_the_support_have_no_density,
                 gradients::gradients_match_finite_differences, gradients::sums_do_not_depend_on_threads);
 
             #[test]

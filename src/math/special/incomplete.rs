@@ -30,7 +30,7 @@ pub fn incomplete_gamma<R: Real>(a: R, x: R) -> Tails<R> {
 pub fn incomplete_beta<R: Real>(a: R, b: R, x: R) -> Tails<R> {
     let is_shape = |shape: R| shape > 0.0 && shape < f64::INFINITY;
     match x.get() {
-        _ if !(is_shape(a) && is_shape(b) && x >= 0.0 && x <= 1.0) => undefined(),
+        _ if !(is_shape(a) && is_shape(b) && (0.0..=1.0).contains(&x.get())) => undefined(),
         0.0 | 1.0 => Tails::certain(x > 0.0),
         _ => beta_tails(a, b, Tails { cdf: x, sf: one_minus(x), log_cdf: ln(x), log_sf: ln_1p(-x) }),
     }

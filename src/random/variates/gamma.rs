@@ -128,6 +128,7 @@ fn propose<P: Plain, const EXACT: bool>([a, c, z, u]: [P::Float; 4]) -> P::Float
     if accepted { draw } else { P::of(f64::NAN) }.float()
 }
 
+#[allow(clippy::redundant_closure, reason = "only a closure can be marked for inlining into the loop")]
 fn attempt<'t, T: Float>(
     [concentration, spread]: [&[T]; 2],
     [normal, uniform]: [&[T]; 2],

@@ -88,6 +88,20 @@ fn in_groups<const GROUP: usize, const N: usize>(
     }
 }
 
+/// One count by the same search, from the probability of 0.
+#[inline(always)]
+pub(super) fn search_one<G: Rng + ?Sized>(first_mass: f64, ratio: impl Fn(f64) -> f64, rng: &mut G) -> f64 {
+    loop {
+        let (mut left, mut mass) = (Uniform::from_rng(rng), first_mass);
+        for &[k, inverse] in &STEPS {
+            (left, mass) = (left - mass, mass * (ratio(k) * inverse));
+            if left <= 0.0 {
+                return k;
+            }
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -109,19 +123,5 @@ mod tests {
     fn both_sizes_of_group_invert_a_geometric_distribution() {
         halving::<16>();
         halving::<32>();
-    }
-}
-
-/// One count by the same search, from the probability of 0.
-#[inline(always)]
-pub(super) fn search_one<G: Rng + ?Sized>(first_mass: f64, ratio: impl Fn(f64) -> f64, rng: &mut G) -> f64 {
-    loop {
-        let (mut left, mut mass) = (Uniform::from_rng(rng), first_mass);
-        for &[k, inverse] in &STEPS {
-            (left, mass) = (left - mass, mass * (ratio(k) * inverse));
-            if left <= 0.0 {
-                return k;
-            }
-        }
     }
 }
