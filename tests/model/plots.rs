@@ -60,7 +60,7 @@ fn data_are_drawn_against_a_distribution() -> Result<()> {
                 assert!(svg.contains("<polyline") && !svg.contains("NaN"));
             }
         }
-        assert_fails(drawn(|path| plot::qq(path, [1.0, f64::NAN], &d)), ErrorKind::InvalidValue, "NaN");
+        assert_fails(drawn(|path| plot::qq(path, [1.0, f64::NAN], &d)), ErrorKind::InvalidValue, "not finite");
     }
     Ok(())
 }

@@ -49,7 +49,7 @@ pub(crate) fn ln_gamma_positive<R: Real>(x: R) -> R {
     })
 }
 
-/// `ln |Γ(x)|`, by [`ln_gamma_positive`] and reflection. It is +∞ at the poles, and −∞ at −∞ as in SciPy.
+/// `ln |Γ(x)|`, with reflection below 0. It is +∞ at the poles, and −∞ at −∞ as in SciPy.
 ///
 /// Within 4 ulp for x > 0, and 8 ulp of max(1, |value|) below.
 #[inline(always)]
@@ -129,7 +129,7 @@ pub(crate) fn digamma_positive<R: Real>(x: R) -> R {
     })
 }
 
-/// The digamma function ψ, by [`digamma_positive`] and reflection. It is ∓∞ at ±0 and NaN at the other poles.
+/// The digamma function ψ, with reflection below 0. It is ∓∞ at ±0 and NaN at the other poles.
 ///
 /// Within 4 ulp for x > 0, and 8 ulp of max(1, |value|) below.
 #[inline(always)]
