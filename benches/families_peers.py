@@ -1,5 +1,6 @@
 """The workloads of families.rs in SciPy, with NumPy's sampler where it has one."""
 
+import sys
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -11,19 +12,21 @@ from timing import N, best_time, report
 rng = np.random.Generator(np.random.SFC64(1))
 
 
-def family(name: str, d: Any, sampler: Callable[..., object] | None = None) -> None:  # noqa: ANN401
-    x, levels = d.rvs(N, random_state=rng).astype(float), rng.uniform(0.001, 0.999, N)
-    samplers = {"scipy": partial(d.rvs, N, random_state=rng)} | ({"numpy": partial(sampler, size=N)} if sampler else {})
-    report(f"{name}/sample", N, **samplers)
+def family(name: str, d: Any, sampler: Callable[..., object] | None = None, size: int = N) -> None:  # noqa: ANN401
+    if not all(wanted.split("/")[0] in name for wanted in sys.argv[1:2] if wanted[:1].isupper()):
+        return
+    x, levels = d.rvs(size, random_state=rng).astype(float), rng.uniform(0.001, 0.999, size)
+    numpy = {"numpy": partial(sampler, size=size)} if sampler else {}
+    report(f"{name}/sample", size, scipy=partial(d.rvs, size, random_state=rng), **numpy)
     density = d.logpmf if hasattr(d.dist, "pmf") else d.logpdf
     for method, call, values, most in [
-        ("log_prob", density, x, N),
-        ("cdf", d.cdf, x, N // 16),
-        ("icdf", d.ppf, levels, N // 16),
+        ("log_prob", density, x, size),
+        ("cdf", d.cdf, x, size // 16),
+        ("icdf", d.ppf, levels, size // 16),
     ]:
         # Some of SciPy's generic methods would take minutes at full length.
-        trial = best_time(partial(call, values[:64]), budget=0.0)
-        length = most if trial < 1e6 else 512
+        few, more = (best_time(partial(call, values[:length]), budget=0.0) for length in (2, 8))
+        length = int(min(most, max(4, 3e8 / max(more - few, 1))))
         report(f"{name}/{method}", length, scipy=partial(call, values[:length]))
 
 
@@ -65,6 +68,43 @@ family("Hypergeometric", st.hypergeom(200, 70, 40), partial(rng.hypergeometric, 
 family("DiscreteUniform", st.randint(1, 101), partial(rng.integers, 1, 101))
 
 # SciPy has neither of these by name, so it gets their tables of probabilities.
+family("Chi", st.chi(3.5))
+family("Maxwell", st.maxwell(0, 2))
+family("Nakagami", st.nakagami(1.5, 0, 2))
+family("GeneralizedGamma", st.gengamma(1.5, 0.7, 0, 2))
+family("Burr", st.burr12(3, 1.5, 0, 2))
+family("Dagum", st.burr(3, 1.5, 0, 2))
+family("Lomax", st.lomax(3.5, 0, 2))
+family("BetaPrime", st.betaprime(2.5, 4.2, 0, 2))
+family("Frechet", st.invweibull(3.5, 1, 2))
+family("Gompertz", st.gompertz(0.5, 0, 0.5))
+family("Levy", st.levy(1, 2))
+family("Pert", st.beta(2.6, 3.4, 0, 5))
+family("JohnsonSU", st.johnsonsu(0.5, 1.5, 1, 2))
+family("JohnsonSB", st.johnsonsb(0.5, 1.5, 1, 2))
+family("LogitNormal", st.johnsonsb(-0.25, 0.5))
+family("BirnbaumSaunders", st.fatiguelife(0.5, 0, 2))
+family("AsymmetricLaplace", st.laplace_asymmetric(0.5, 1, 2))
+family("GeneralizedNormal", st.gennorm(1.5, 1, 2))
+family("ExponentiallyModifiedNormal", st.exponnorm(2, 1, 2), size=16384)
+family("FoldedNormal", st.foldnorm(0.5, 0, 2), size=16384)
+family("TruncatedNormal", st.truncnorm(-0.5, 1.5, 1, 2), size=16384)
+family("WrappedCauchy", st.wrapcauchy(0.5))
+family("Rice", st.rice(1.5, 0, 2), size=16384)
+family("NoncentralChi2", st.ncx2(5, 3), size=16384)
+family("NoncentralF", st.ncf(5, 9, 3), size=16384)
+family("NormalInverseGaussian", st.norminvgauss(1.5, 0.5, 1, 2), size=16384)
+family("GeneralizedInverseGaussian", st.geninvgauss(0.5, 2, 0, 1.5), size=16384)
+family("DiscreteLaplace", st.dlaplace(0.5))
+family("NegativeHypergeometric", st.nhypergeom(200, 70, 40), size=16384)
+family("Skellam", st.skellam(12.5, 4), size=16384)
+family("Zipf", st.zipfian(1.2, 100), size=16384)
+family("Zeta", st.zipf(3.5), size=16384)
+family("LogSeries", st.logser(0.7), size=16384)
+family("BetaNegativeBinomial", st.betanbinom(4, 6, 2.5), size=16384)
+family("NoncentralT", st.nct(8, 1.5), size=256)
+family("StudentizedRange", st.studentized_range(4, 12), size=16)
+family("Stable", st.levy_stable(1.5, 0.5, 2, 2), size=256)
 for label, probs in [
     ("Categorical", np.array([0.05, 0.1, 0.2, 0.3, 0.15, 0.1, 0.06, 0.04])),
     ("OrderedLogistic", np.diff(st.logistic(0.5).cdf([-np.inf, -2, -0.5, 0.7, 1.5, 3, np.inf]))),

@@ -23,6 +23,8 @@ pub enum Domain {
     Count,
     /// Whole numbers. Such a parameter has no gradient.
     Integer,
+    /// From 1e-9 to 1e15: a shape whose products with others must not overflow.
+    Moderate,
 }
 
 impl Domain {
@@ -51,6 +53,7 @@ impl Domain {
             Self::Logarithm => (T::neg_infinity(), huge, "finite or -inf"),
             Self::Count => (zero, huge, "a whole number that is not negative"),
             Self::Integer => (-huge, huge, "a whole number"),
+            Self::Moderate => (T::narrow(1e-9), T::narrow(1e15), "from 1e-9 to 1e15"),
         }
     }
 

@@ -54,14 +54,16 @@ impl Anatomy {
                         < 1e-9
             })
         };
-        let choices = |(_, domain)| if domain == Domain::Finite { vec![false, true] } else { vec![false] };
+        let choices = |(_, domain)| {
+            if matches!(domain, Domain::Finite | Domain::Extended) { vec![false, true] } else { vec![false] }
+        };
         let sets = combinations(&family.parameters().map(choices).collect::<Vec<_>>());
         let mut sets = sets.iter().skip(1).map(|set| (0..set.len()).filter(|&k| set[k]).collect::<Vec<_>>());
         own.location =
             sets.find(|set| is_symmetry(&|values| shift(set, values, 0.25), [1.0, 0.25])).unwrap_or_default();
         let choices = |(k, (_, domain))| match domain {
             _ if own.location.contains(&k) => vec![Scaling::Power(1)],
-            Domain::Positive | Domain::NonNegative => [0, 1, -1, 2].map(Scaling::Power).into(),
+            Domain::Positive | Domain::NonNegative | Domain::Moderate => [0, 1, -1, 2].map(Scaling::Power).into(),
             Domain::Finite => vec![UNCHANGED, Scaling::Power(1), Scaling::Log(1.0), Scaling::Log(-1.0)],
             _ => vec![UNCHANGED],
         };
@@ -94,7 +96,7 @@ impl Anatomy {
     #[inline]
     pub fn kinds(&self, family: &Formulas, spread: f64) -> Vec<Kind> {
         let kind = |(k, (_, domain))| match (domain, self.scaling.get(k)) {
-            (Domain::Positive | Domain::NonNegative, _) => Kind::Positive,
+            (Domain::Positive | Domain::NonNegative | Domain::Moderate, _) => Kind::Positive,
             (Domain::Probability, _) => Kind::Probability,
             (Domain::Count | Domain::Integer, _) => Kind::Whole,
             (_, Some(Scaling::Power(1))) => Kind::Plain(spread),

@@ -136,6 +136,11 @@ fn over_whole_numbers(
                 }
             }
         }
+        if best.log_likelihood == before && !is_far(&best) {
+            best = along_ridge(likelihood, &best.values, free, limits)
+                .filter(|own| own.log_likelihood > before + 1e-10)
+                .unwrap_or(best);
+        }
         if best.log_likelihood == before {
             let is_level = |direction: &Vec<f64>| {
                 moved(&best, direction, &|value, sign| value * (1.0 + abs(sign)))
@@ -152,6 +157,24 @@ fn over_whole_numbers(
     } else {
         Solution { status: NotConverged, ..Solution::without_maximum(best.values, best.log_likelihood) }
     })
+}
+
+/// The best of some moves of one whole number, with the others fitted again. Between several, a ridge can run in any direction.
+#[inline]
+fn along_ridge(likelihood: &Likelihood<'_>, start: &[f64], free: &[usize], limits: &[Limit]) -> Option<Solution> {
+    let whole: Vec<_> = free.iter().copied().filter(|&k| likelihood.kinds[k] == Kind::Whole).collect();
+    let moved = &|k: usize, step: f64| {
+        // Counts of one population tend to move in proportion.
+        let (mut together, mut alone) = (start.to_vec(), start.to_vec());
+        whole.iter().for_each(|&i| together[i] = (start[i] * (1.0 + step / start[k])).round());
+        alone[k] += step;
+        let others: Vec<_> = free.iter().copied().filter(|&other| other != k).collect();
+        let mut valid = [together, alone].into_iter().filter(|own| likelihood.family.is_valid(own));
+        valid.find_map(|own| over_whole_numbers(likelihood, &own, &others, limits))
+    };
+    let steps = |k: usize| [1.0, (start[k] / 8.0).round().max(2.0)].into_iter().flat_map(|step| [-step, step]);
+    let moves = whole.iter().filter(|_| whole.len() > 1).flat_map(|&k| steps(k).filter_map(move |step| moved(k, step)));
+    moves.max_by(|a, b| a.log_likelihood.total_cmp(&b.log_likelihood))
 }
 
 /// The best of the searches with each end of the support either on the nearest observation, or beyond it.

@@ -106,7 +106,7 @@ fn moved(
     let domains = domains.flat_map(|domain| std::iter::repeat_n(domain, components.unwrap_or(1)));
     let each = |((&value, step), domain): ((&f64, f64), Domain)| match domain {
         _ if step == 0.0 => value,
-        Domain::Positive | Domain::NonNegative => value * exp(step / value),
+        Domain::Positive | Domain::NonNegative | Domain::Moderate => value * exp(step / value),
         Domain::Probability => sigmoid(ln(value / (1.0 - value)) + step / (value * (1.0 - value))),
         _ => value + step,
     };

@@ -45,23 +45,22 @@ impl Starter<'_> {
         let is_tight = |[low, _, high]: &[f64; 3]| is_open && low < high && high - low < self.spread / 4.0;
         places.extend([[a, b, c], [d, e, f]].into_iter().filter(is_tight));
         let shapes = combinations(&(0..self.likelihood.kinds.len()).map(|k| self.grid(k, points)).collect::<Vec<_>>());
-        // Each sign of a shape may have a peak of its own.
-        let signs = |own: &Start| {
-            Vec::from_iter(
-                own.values.iter().zip(self.likelihood.kinds).map(|(&x, &kind)| kind == Kind::Wide && x < 0.0),
-            )
+        // Each sign of a shape may have a peak of its own, and so may each whole number.
+        let region = |(&x, &kind): (&f64, &Kind)| {
+            if kind == Kind::Whole { x as i64 } else { (kind == Kind::Wide && x < 0.0).into() }
         };
+        let regions = |own: &Start| Vec::from_iter(own.values.iter().zip(self.likelihood.kinds).map(region));
         let mut starts = Vec::new();
         for &place in &places {
             let mut all: Vec<_> = shapes.iter().map(|shape| self.placed(shape.clone(), place)).collect();
-            all.sort_by(|a, b| signs(a).cmp(&signs(b)).then(b.score.total_cmp(&a.score)));
-            all.dedup_by_key(|own| signs(own));
+            all.sort_by(|a, b| regions(a).cmp(&regions(b)).then(b.score.total_cmp(&a.score)));
+            all.dedup_by_key(|own| regions(own));
             starts.extend(all.into_iter().map(|start| self.improved(start)));
         }
         starts.extend(hint.map(|values| self.mended(values, places[0])));
         starts.sort_by(|a, b| b.score.total_cmp(&a.score));
         // Starts that score alike are most likely on one slope.
-        starts.dedup_by(|worse, better| signs(worse) == signs(better) && worse.quartiles == better.quartiles);
+        starts.dedup_by(|worse, better| regions(worse) == regions(better) && worse.quartiles == better.quartiles);
         let least = starts[0].score - 1.0;
         starts.retain(|own| own.score >= least);
         starts.truncate(4);

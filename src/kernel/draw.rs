@@ -117,7 +117,7 @@ impl<F: Form, T: Float, const LOG: bool, const PASS: u8> Formula<INPUTS> for Pas
         if PASS == 0 {
             argument
         } else {
-            nan_unless(is_finite(x), R::constant(keep_inside(x.plain(), (low.plain(), high.plain()), F::DISCRETE)))
+            nan_unless(is_finite(x), R::constant(keep_inside(x.plain(), (low.plain(), high.plain()), F::REACHES_END)))
         }
     }
 
@@ -128,7 +128,7 @@ impl<F: Form, T: Float, const LOG: bool, const PASS: u8> Formula<INPUTS> for Pas
             replay::<F, f64, LOG>(inputs)
         }
         let (x, (low, high), argument) = scalar::<F, LOG>(inputs.map(R::get));
-        let inside = || keep_inside(Lane::<T>::of(x), (Lane::of(low), Lane::of(high)), F::DISCRETE).get();
+        let inside = || keep_inside(Lane::<T>::of(x), (Lane::of(low), Lane::of(high)), F::REACHES_END).get();
         R::of(if PASS == 0 { argument.min(T::max_value().widen()) } else { inside() })
     }
 }

@@ -17,6 +17,10 @@ pub trait Family<R: Real>: Copy {
     /// Whether values are whole numbers.
     const DISCRETE: bool = false;
 
+    /// Whether the least value of a family that is otherwise continuous has a mass of its own. Such a family is iterative.
+    #[doc(hidden)]
+    const ATOM: bool = false;
+
     /// Whether `tails` and `quantile` loop or branch heavily. They then run in scalar `f64` only.
     const ITERATIVE: bool = false;
 
@@ -149,7 +153,7 @@ pub(crate) fn log_prob_anywhere<R: Real, A: Family<R>>(at: A, x: R) -> R {
 pub(crate) fn tails_anywhere<R: Real, A: Family<R>>(at: A, x: R) -> Tails<R> {
     let (low, high) = at.support();
     let x = if A::DISCRETE { floor(x) } else { x };
-    let (above, below) = (x >= high, (x < low) | (x == f64::NEG_INFINITY) | (!A::DISCRETE & (x == low)));
+    let (above, below) = (x >= high, (x < low) | (x == f64::NEG_INFINITY) | (!A::DISCRETE & !A::ATOM & (x == low)));
     if above | below { Tails::certain(above) } else { at.tails(x) }
 }
 

@@ -67,6 +67,8 @@ pub trait Form: 'static {
     fn broken_rule<R: Real>(parameters: Row<R>) -> Option<usize>;
 
     const DISCRETE: bool = <Self::At<f64> as Family<f64>>::DISCRETE;
+    /// Whether a draw may equal the least value.
+    const REACHES_END: bool = Self::DISCRETE || <Self::At<f64> as Family<f64>>::ATOM;
     const ITERATIVE: bool = <Self::At<f64> as Family<f64>>::ITERATIVE;
     /// The bits of the parameters among a formula's inputs.
     const PARAMETERS: u16 = ((1 << Self::SPEC.parameters.len()) - 1) << 2;

@@ -104,7 +104,9 @@ impl Formulas {
         let values = |(number, (_, domain)): (u8, (_, Domain))| {
             let step = f64::from(number);
             match domain {
-                Domain::Positive | Domain::NonNegative => [1.7, 0.6, 4.3].map(|own| own * (1.0 + step / 8.0)),
+                Domain::Positive | Domain::NonNegative | Domain::Moderate => {
+                    [1.3, 0.6, 4.3].map(|own| own * (1.0 + step / 8.0))
+                }
                 Domain::Probability => [0.3, 0.6, 0.45].map(|own| own + step / 32.0),
                 Domain::Count | Domain::Integer => [3.0, 8.0, 14.0].map(|own| own + step),
                 _ => [0.375, -0.75, 1.875].map(|own| own + step / 8.0),

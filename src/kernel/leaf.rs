@@ -9,7 +9,7 @@ use super::tails::{Pivots, Quantiles, TailKernels};
 use super::{Declared, Form, Spec, Visitor};
 use crate::column::Column;
 use crate::distribution::Lone;
-use crate::law::{DensityKernels, Kind, Law, Noise, Sampler, Statistic, Structure, Traits, Work};
+use crate::law::{DensityKernels, Kind, Law, Noise, Part, Rule, Sampler, Statistic, Structure, Traits, Work};
 use crate::math::{Lane, Side, exp, indicator, select};
 use crate::plan::{Derive, Effort, Slot};
 use crate::{Float, Result, formula};
@@ -31,15 +31,15 @@ impl<D> Clone for Leaf<D> {
 
 impl<D> Copy for Leaf<D> {}
 
-/// Whether a family is discrete, and whether it is iterative.
+/// Whether a family is discrete, whether it is iterative, and whether its least value has a mass.
 struct Nature;
 
 impl Visitor for Nature {
-    type Output = [bool; 2];
+    type Output = [bool; 3];
 
     #[inline(always)]
-    fn visit<F: Form, const N: usize>(self) -> [bool; 2] {
-        [F::DISCRETE, F::ITERATIVE]
+    fn visit<F: Form, const N: usize>(self) -> [bool; 3] {
+        [F::DISCRETE, F::ITERATIVE, F::REACHES_END]
     }
 }
 
@@ -109,7 +109,11 @@ impl<D: Declared> Leaf<D> {
 impl<D: Declared, T: Float> Law<T> for Leaf<D> {
     #[inline]
     fn traits(&self) -> Traits {
-        let kind = if self.visit(Nature)[0] { Kind::Discrete } else { Kind::Continuous };
+        let kind = match self.visit(Nature) {
+            [true, ..] => Kind::Discrete,
+            [.., true] => Kind::Mixed,
+            _ => Kind::Continuous,
+        };
         Traits { is_scalar_family: true, ..Traits::on_interval(self.spec().family, kind) }
     }
 
@@ -164,6 +168,18 @@ impl<D: Declared, T: Float> Law<T> for Leaf<D> {
         }
         let (parameters, tables) = slots.split_at(self.parameters(slots).len());
         moving(self.kernels(), self.kernels(), self.kernels::<Densities<T>>(), [parameters, tables], (side, level), x)
+    }
+
+    fn atoms<'t>(&self, slots: &[Column<'t>], x: Column<'t>) -> Result<Column<'t>> {
+        Ok(match Law::<T>::traits(self).kind {
+            Kind::Mixed => formula!([; x, low = Law::<T>::bounds(self, slots)?[0]] => indicator(x == low)),
+            kind => x.constant(if kind == Kind::Discrete { x.width() as f64 } else { 0.0 }),
+        })
+    }
+
+    fn cover_parts<'t>(&self, slots: &[Column<'t>], part: Part<'_, 't>, rule: &mut Rule<'t>) -> Result<bool> {
+        let law: &dyn Law<T> = self;
+        if law.traits().kind == Kind::Mixed { law.cover_from_atom(slots, part, rule).map(|()| true) } else { Ok(false) }
     }
 
     fn sampler(&self, slots: &[Column<'_>]) -> Result<Option<Sampler>> {

@@ -152,7 +152,7 @@ visitor!(Draw[G: Rng + ?Sized](&mut G) |numbers, rng| {
     let (x, (low, high)) = (Lane::<T>::of(at.draw(&mut source)), at.support());
     let (low, high) = (Lane::of(low), Lane::of(high));
     // One product tests both ends in fewer steps than two comparisons compile to.
-    if (x - low) * (high - x) > 0.0 || (F::DISCRETE && x == low) { x } else { rarely(move || keep_inside(x, (low, high), F::DISCRETE)) }.get()
+    if (x - low) * (high - x) > 0.0 || (F::REACHES_END && x == low) { x } else { rarely(move || keep_inside(x, (low, high), F::REACHES_END)) }.get()
 });
 visitor!(Density[](f64) |numbers, x| in_lane::<F, D, T>(numbers, x, #[inline(always)] |numbers, at, x| {
     let [a, b, c] = *numbers.constants.get_or_init(|| constants::<F>(numbers.parameters));

@@ -40,6 +40,9 @@ impl<F: Form, const IS_ENTROPY: bool, const N: usize> Formula<N> for Sloped<F, I
 
     #[inline(always)]
     fn quick<R: Real>(inputs: [R; N]) -> R {
+        if const { !R::LANE } && F::broken_rule(parameters(inputs.map(R::get))).is_some() {
+            return R::of(f64::NAN);
+        }
         let at = F::at(parameters(inputs));
         if const { IS_ENTROPY } { at.entropy() } else { at.mean() }
     }

@@ -46,6 +46,23 @@ impl Moments {
         Self::new(mean, variance, skewness, expect(&|x| square(square(standard(x)))) - 3.0)
     }
 
+    /// From the means of the first four powers.
+    pub(crate) fn from_raw([mean, second, third, fourth]: [f64; 4]) -> Self {
+        let variance = second - mean * mean;
+        let skewness = (third - mean * (3.0 * variance + mean * mean)) / variance / variance.sqrt();
+        let central = fourth - mean * (4.0 * third - mean * (6.0 * variance + 3.0 * mean * mean));
+        Self::new(mean, variance, skewness, central / variance / variance - 3.0)
+    }
+
+    /// [`finite_below`](Self::finite_below) for two heavy tails. An odd moment that diverges is undefined, and so is all
+    /// that is centred on one.
+    pub(crate) fn two_sided_below(self, limit: f64) -> Self {
+        let (own, defined) =
+            (self.finite_below(limit), |order: f64, value: f64| if limit > order { value } else { f64::NAN });
+        let [mean, variance, stddev] = [own.mean, own.variance, own.stddev].map(|value| defined(1.0, value));
+        Self { mean, variance, stddev, skewness: defined(3.0, own.skewness), ..own }
+    }
+
     /// The moments of `loc + scale · X`, for a positive scale.
     #[inline]
     #[must_use]

@@ -139,7 +139,12 @@ impl<F: Form, const LOG: bool, const N: usize> Formula<N> for Quantile<F, LOG> {
 
 #[inline(never)]
 pub(super) fn scalar_quantile<F: Form>(parameters: Row<f64>, level: Level<f64>) -> f64 {
-    if level.given.is_nan() { level.given } else { quantile_anywhere(F::at(parameters), level) }
+    // A model checks its parameters alongside, and a search on invalid ones could take long.
+    if level.given.is_nan() || F::broken_rule(parameters).is_some() {
+        f64::NAN
+    } else {
+        quantile_anywhere(F::at(parameters), level)
+    }
 }
 
 /// The kernels for probabilities and for their logarithms.

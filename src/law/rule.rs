@@ -70,6 +70,24 @@ impl<T: Float> dyn Law<T> + '_ {
         if is_empty || self.cover_parts(slots, part, rule)? { Ok(()) } else { self.cover_whole(slots, part, rule) }
     }
 
+    /// The same for a law whose only atom is its least value.
+    pub(crate) fn cover_from_atom<'t>(
+        &self,
+        slots: &[Column<'t>],
+        part: Part<'_, 't>,
+        rule: &mut Rule<'t>,
+    ) -> Result<()> {
+        let x = self.bounds(slots)?[0];
+        let log_prob = self.log_prob(slots, x)?;
+        rule.add_atom(part, formula!(scalar [log_prob] => exp(log_prob)), Points { x, log_prob })?;
+        let from = if part.ends[0].at(0) < x.at(0) { x } else { part.ends[0] };
+        if from.at(0) < part.ends[1].at(0) {
+            self.cover_whole(slots, Part { ends: [from, part.ends[1]], ..part }, rule)
+        } else {
+            Ok(())
+        }
+    }
+
     /// The same along the law's own quantiles.
     pub(crate) fn cover_whole<'t>(&self, slots: &[Column<'t>], part: Part<'_, 't>, rule: &mut Rule<'t>) -> Result<()> {
         let piece = Piece { law: self, slots, part, window: self.window(slots, part.ends)? };

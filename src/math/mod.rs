@@ -10,6 +10,7 @@ mod coefficients;
 pub(crate) mod dual;
 mod erf;
 mod exp;
+mod hyperbolic;
 mod lane;
 mod log;
 mod polynomial;
@@ -36,6 +37,7 @@ pub(crate) use basic::{
 pub(crate) use dual::Dual;
 pub(crate) use erf::{erfcx, erfcx_slope, half_normal_quantile};
 pub(crate) use exp::{exp_m1_over, exp_of_negative};
+pub(crate) use hyperbolic::{asinh, exp_excess, ln_cosh, sinh};
 pub(crate) use lane::{Lane, LoneLane};
 pub(crate) use log::{
     deviance, deviance_given, ln_1p_or_redo, ln_1p_over, ln_1p_ratio, ln_1p_shortfall, ln_1p_to_one, ln_normal,

@@ -1,11 +1,15 @@
 //! Quantile searches, quadrature and entropies.
 
+mod bell;
+mod damped;
 mod entropy;
 mod quadrature;
 mod quantile;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use bell::{Around, Bell, VAST, log_integral, log_series, log_trapezoid, midpoint_correction, summit};
+pub(crate) use damped::DampedWeights;
 pub(crate) use entropy::{discrete_entropy, partial_entropy};
 pub(crate) use quadrature::{expectation, gauss_legendre};
 pub(crate) use quantile::{continuous_quantile, discrete_quantile};

@@ -46,7 +46,10 @@ pub fn draws_follow_the_distribution(entry: Entry) {
     for (number, params) in (0..).zip(all_sets(entry)) {
         let d = entry.at(&params);
         let draws = d.sample_keyed(&[DRAWS], Key::new(number)).unwrap();
-        assert!(d.log_prob_sum(&draws).unwrap().is_finite(), "{params:?}: a draw has no finite log_prob");
+        assert!(
+            d.log_prob_sum(&draws.as_slice().unwrap()[..entry.few(DRAWS)]).unwrap().is_finite(),
+            "{params:?}: a draw has no finite log_prob"
+        );
         assert_follows(draws.as_slice().unwrap(), &d, &format!("{params:?}"));
 
         let params: Vec<f64> = params.iter().map(|&value| f64::from(value as f32)).collect();
@@ -62,13 +65,13 @@ pub fn moments_match_the_draws(entry: Entry) {
         let d = entry.at(&params);
         let draws = d.sample_keyed(&[DRAWS], Key::new(77)).unwrap();
         let assert_mean = |name: &str, terms: ndprob::ndarray::ArrayD<f64>, expected: f64| {
-            let (mean, error) = (terms.mean().unwrap(), terms.std(1.0) / (DRAWS as f64).sqrt());
+            let (mean, error) = (terms.mean().unwrap(), terms.std(1.0) / (terms.len() as f64).sqrt());
             assert!(
                 (mean - expected).abs() < 4.5 * error + 1e-9,
                 "{params:?}: {name} {expected}, but draws give {mean} ± {error}"
             );
         };
-        assert_mean("entropy", -d.log_prob(&draws).unwrap(), one(d.entropy()));
+        assert_mean("entropy", -d.log_prob(&draws.as_slice().unwrap()[..entry.few(DRAWS)]).unwrap(), one(d.entropy()));
         if one(d.kurtosis()) < 100.0 {
             assert_mean("variance", (&draws - one(d.mean())).powi(2), one(d.variance()));
             assert_mean("mean", draws, one(d.mean()));

@@ -29,7 +29,7 @@ fn spread(entry: Entry, params: &[f64]) -> Vec<ArrayD<f64>> {
 
 pub fn gradients_match_finite_differences(entry: Entry) {
     let mut misses = Misses::default();
-    for params in ordinary_sets(entry) {
+    for params in ordinary_sets(entry).into_iter().take(entry.few(100)) {
         let mut arrays = spread(entry, &params);
         let d = (entry.double)(&arrays).unwrap();
         arrays.push(entry.at(&params).icdf([[[0.07]], [[0.43]], [[0.88]]]).unwrap());
@@ -145,13 +145,13 @@ pub fn pathwise_derivatives_match_the_quantiles(entry: Entry) {
     for params in ordinary_sets(entry) {
         let d = entry.at(&params);
         let draws = d.rsample_keyed(&[6], Key::new(3));
-        if is_discrete(&d) {
+        if is_discrete(&d) || entry.name == "Tweedie" {
             return assert_eq!(draws.unwrap_err().kind(), ErrorKind::Unsupported);
         }
         let draws = draws.unwrap();
         assert_eq!(draws.value(), d.sample_keyed(&[6], Key::new(3)).unwrap());
         let (levels, chained) = (d.cdf(draws.value()).unwrap(), draws.grad(2.0).unwrap());
-        for (which, (name, _)) in d.params().into_iter().enumerate() {
+        for (which, (name, _)) in d.params().into_iter().enumerate().filter(|(_, (name, _))| name != "groups") {
             let derivatives = draws.derivative(&name).unwrap();
             for (&got, &level) in derivatives.iter().zip(&levels) {
                 let expected = slope(&rank_zero(&params), which, 0, &|arrays| {
@@ -171,6 +171,10 @@ pub fn pathwise_derivatives_match_the_quantiles(entry: Entry) {
 }
 
 pub fn any_real_parameter_may_be_a_var(entry: Entry) {
+    // This takes hundreds of entropies, which for the two costliest families are nested integrals.
+    if entry.few(100) == 1 {
+        return a_density_takes_a_var(entry);
+    }
     let params = ordinary_sets(entry).into_iter().next().unwrap();
     let (arrays, d, tape) = (spread(entry, &params), entry.at(&params), ndprob::autodiff::Tape::new());
     let gradient = d.log_prob_grad(d.icdf(0.4).unwrap()).unwrap();
@@ -184,4 +188,11 @@ pub fn any_real_parameter_may_be_a_var(entry: Entry) {
         (entry.recorded)(&whole.iter().zip(&is_real).map(each).collect::<Vec<_>>())
     });
     outcome.unwrap();
+}
+
+fn a_density_takes_a_var(entry: Entry) {
+    let (params, tape) = (ordinary_sets(entry).remove(0), ndprob::autodiff::Tape::new());
+    let vars = params.iter().enumerate().map(|(k, &own)| if k == 1 { tape.var(own) } else { tape.constant(own) });
+    let d = (entry.recorded)(&vars.collect::<ndprob::Result<Vec<_>>>().unwrap()).unwrap();
+    assert_eq!(tape.log_prob(&d, 1.5).unwrap().value().unwrap(), entry.at(&params).log_prob(1.5).unwrap());
 }

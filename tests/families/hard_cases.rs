@@ -129,3 +129,45 @@ fn uniform_never_draws_high_in_f32() -> Result<()> {
     assert!(draws.iter().all(|x| (1000.0..1000.001).contains(x)));
     Ok(())
 }
+
+/// The first three are from SciPy, and the last is the mean over the normal part of a χ tail.
+#[test]
+fn noncentral_tails_hold_at_large_noncentralities() -> ndprob::Result<()> {
+    for (d, points) in [
+        (
+            NoncentralChi2::new(3.5, 6e4)?.into_dyn(),
+            [(57000.0, 2.6931545678087584e-10), (60100.0, 0.4211555551453424), (64000.0, 4.944959288045287e-16)],
+        ),
+        (
+            NoncentralF::new(4.5, 900.0, 6e4)?.into_dyn(),
+            [(10000.0, 1.3765676170180004e-10), (13400.0, 0.4651081190262731), (18000.0, 1.1659292070824237e-09)],
+        ),
+        (
+            NoncentralT::new(40.0, 245.0)?.into_dyn(),
+            [(150.0, 5.769259138140134e-08), (250.0, 0.4583560735268584), (500.0, 1.8674400524065e-07)],
+        ),
+        (
+            NoncentralT::new(40.0, 6e4)?.into_dyn(),
+            [(35000.0, 1.4739854689160765e-09), (61000.0, 0.4712188257060756), (130000.0, 2.81706921249178e-08)],
+        ),
+    ] {
+        for (x, expected) in points {
+            let found: f64 = f64::min(d.cdf(x)?.item()?, d.sf(x)?.item()?);
+            assert!((found / expected - 1.0).abs() < 2e-12, "{d:?} at {x}: {found}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn wrappers_count_the_atom_of_a_tweedie_distribution() -> ndprob::Result<()> {
+    let (d, at_zero) = (Tweedie::new(2.0, 1.5, 1.5)?, (-(2_f64.sqrt()) / 0.75).exp());
+    let claims = Truncated::new(d.clone(), 1e-300, f64::INFINITY)?;
+    assert!((claims.mean()?.item()? - 2.0 / (1.0 - at_zero)).abs() < 1e-8);
+    let capped = Censored::new(d, f64::NEG_INFINITY, 200.0)?;
+    assert!(
+        (capped.variance()?.item()? - 1.5 * 8_f64.sqrt()).abs() < 1e-7
+            && (capped.cdf(0.0)?.item()? - at_zero).abs() < 1e-15
+    );
+    Ok(())
+}

@@ -24,6 +24,7 @@ pub struct Entry {
     /// The name in the reference tables.
     pub name: &'static str,
     arity: usize,
+    thinning: usize,
     pub double: Build<f64>,
     pub single: Build<f32>,
     recorded: fn(&[Var<'_>]) -> Result<DynDistribution<'static>>,
@@ -34,6 +35,10 @@ pub fn rank_zero<T: Float>(params: &[f64]) -> Vec<ArrayD<T>> {
 }
 
 impl Entry {
+    /// How many of `count` costly evaluations a test makes.
+    pub fn few(self, count: usize) -> usize {
+        count.div_ceil(self.thinning)
+    }
     fn at(self, params: &[f64]) -> DynDistribution<'static> {
         (self.double)(&rank_zero(params)).unwrap_or_else(|error| panic!("{params:?}: {error}"))
     }
@@ -61,7 +66,7 @@ fn bounds<T: Float>(d: &DynDistribution<'_, T>) -> [T; 2] {
 }
 
 macro_rules! each_family {
-    ($($module:ident: $family:ident::$constructor:ident($($index:literal)+),)+) => {
+    ($($module:ident: $family:ident::$constructor:ident($($index:literal)+) $(/ $thinning:literal)?,)+) => {
         pub const ENTRIES: &[Entry] = &[$($module::ENTRY),+];
 
         $(mod $module {
@@ -77,6 +82,7 @@ macro_rules! each_family {
                     _ => concat!(stringify!($family), "::", stringify!($constructor)),
                 },
                 arity: [$($index),+].len(),
+                thinning: [$($thinning,)? 1][0],
                 double: build,
                 single: build,
                 recorded: |params| Ok($family::$constructor($(params[$index]),+)?.into_dyn()),

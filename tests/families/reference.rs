@@ -158,7 +158,8 @@ pub fn moments_match_scipy(entry: Entry) {
 pub fn mode_has_the_greatest_density(entry: Entry) {
     for params in ordinary_sets(entry) {
         let d = entry.at(&params);
-        let levels: Vec<f64> = (1..2000).map(|i| f64::from(i) / 2000.0).collect();
+        let count = entry.few(2000).max(20);
+        let levels: Vec<f64> = (1..count).map(|i| i as f64 / count as f64).collect();
         let greatest = d.log_prob(d.icdf(levels).unwrap()).unwrap().fold(f64::MIN, |most, &height| most.max(height));
         let mode = one(d.mode());
         assert!(one(d.log_prob(mode)) >= greatest - 1e-10, "{params:?}: the mode {mode} is below {greatest}");
@@ -198,7 +199,13 @@ pub fn f32_matches_f64(entry: Entry) {
             };
             let step = 4.0 * f64::from(f32::EPSILON);
             let slack: f64 = (0..=params.len()).map(|i| nudged(i, 1.0 + step).max(nudged(i, 1.0 - step))).sum();
-            if expected.is_finite() && expected.abs() < 1e38 && (inverse || (low <= argument && argument <= high)) {
+            // A subnormal level has too few digits to tell neighbouring counts apart.
+            let is_coarse = inverse && discrete && !(argument as f32).is_normal();
+            if !is_coarse
+                && expected.is_finite()
+                && expected.abs() < 1e38
+                && (inverse || (low <= argument && argument <= high))
+            {
                 let floor = if method == "log_prob" { 1.0 } else { 1e-32 };
                 let got = one(evaluate(&single, method, &[argument as f32])).into();
                 misses.check(got, expected, 1e-5 * expected.abs().max(floor) + slack, || {

@@ -13,7 +13,8 @@ pub fn results_ignore_threads_strides_and_shards(entry: Entry) {
     let on_threads = |threads: usize| {
         crate::on_threads(threads, || {
             let draws = d.sample_rows(0..ROWS, key).unwrap();
-            let sums = (d.log_prob_sum(&draws).unwrap(), d.log_prob_grad(&draws).unwrap());
+            let scored = draws.slice_axis(Axis(0), Slice::from(..entry.few(ROWS)));
+            let sums = (d.log_prob_sum(&scored).unwrap(), d.log_prob_grad(&scored).unwrap());
             (draws, format!("{sums:?}"))
         })
     };
@@ -48,11 +49,11 @@ pub fn results_ignore_threads_strides_and_shards(entry: Entry) {
 pub fn scalar_parameters_score_as_arrays_do(entry: Entry) {
     for params in all_sets(entry) {
         let d = entry.at(&params);
-        let x = d.sample_keyed(&[1030], Key::new(6)).unwrap();
+        let x = d.sample_keyed(&[entry.few(1030).max(21)], Key::new(6)).unwrap();
         let written_out: Vec<_> = params.iter().map(|&value| ArrayD::from_elem(x.shape(), value)).collect();
         let full = (entry.double)(&written_out).unwrap();
         assert_eq!(d.log_prob(&x).unwrap(), full.log_prob(&x).unwrap(), "{params:?}");
-        for len in [3, 8, 21, 200] {
+        for len in [3, 8, 21, 200].into_iter().filter(|&len| len <= x.len()) {
             let part = full.slice_batch(Axis(0), 0..len).unwrap();
             let row = x.slice_axis(Axis(0), Slice::from(..len));
             assert_eq!(d.log_prob_sum(&row).unwrap(), part.log_prob_sum(&row).unwrap(), "{params:?}, {len} values");

@@ -8,14 +8,20 @@ use ndprob::rand::RngExt;
 use ndprob::{Distribution, ErrorKind, Result};
 
 fn assert_draws_follow(d: impl Distribution + 'static, seed: u64) {
+    assert_scored_draws_follow(d, seed, DRAWS);
+}
+
+fn assert_scored_draws_follow(d: impl Distribution + 'static, seed: u64, scored: usize) {
     let (single, mut rng) = (d.single().unwrap(), ndprob::rng(seed));
     let draws: Vec<f64> = (0..DRAWS).map(|_| rng.sample(&single)).collect();
-    assert!(d.log_prob_sum(&draws).unwrap().is_finite(), "{d:?}: a draw has no finite log_prob");
+    assert!(d.log_prob_sum(&draws[..scored]).unwrap().is_finite(), "{d:?}: a draw has no finite log_prob");
     assert_follows(&draws, &d.clone().into_dyn(), &format!("{d:?}"));
 }
 
 pub fn one_number_at_a_time_gives_what_arrays_do(entry: Entry) {
-    (0..).zip(all_sets(entry)).for_each(|(seed, params)| assert_draws_follow(entry.at(&params), seed));
+    (0..)
+        .zip(all_sets(entry))
+        .for_each(|(seed, params)| assert_scored_draws_follow(entry.at(&params), seed, entry.few(DRAWS / 10)));
     let mut misses = Misses::default();
     for point in points(entry) {
         let (d, x) = (entry.at(&point.params), point.x);

@@ -83,11 +83,11 @@ fn fault<T: Float>(d: &DynDistribution<'_, T>, shift: f64, rng: &mut ndprob::Gen
     Ok(())
 }
 
-fn explore<T: Float>(build: Build<T>, arity: usize, misses: &mut Misses) {
+fn explore<T: Float>(build: Build<T>, entry: Entry, misses: &mut Misses) {
     let mut rng = ndprob::rng(4);
     let mut valid = 0;
-    while valid < 300 {
-        let params: Vec<f64> = (0..arity).map(|_| any_number::<T>(&mut rng)).collect();
+    while valid < std::env::var("PROPTEST_CASES").map_or(entry.few(300).max(4), |text| text.parse().unwrap()) {
+        let params: Vec<f64> = (0..entry.arity).map(|_| any_number::<T>(&mut rng)).collect();
         let Ok(d) = build(&rank_zero(&params)) else { continue };
         // A value is known no better than the location that it is measured from.
         let located = d
@@ -105,7 +105,7 @@ fn explore<T: Float>(build: Build<T>, arity: usize, misses: &mut Misses) {
 
 pub fn no_valid_input_misbehaves(entry: Entry) {
     let mut misses = Misses::default();
-    explore(entry.double, entry.arity, &mut misses);
-    explore(entry.single, entry.arity, &mut misses);
+    explore(entry.double, entry, &mut misses);
+    explore(entry.single, entry, &mut misses);
     misses.finish();
 }

@@ -168,7 +168,9 @@ fn bad_settings_name_their_cause() -> Result<()> {
 
 #[test]
 fn a_catalogue_ranks_the_true_family_first_and_says_why_others_fail() -> Result<()> {
-    let (catalog, options) = (Catalog::all(), FitOptions::new());
+    // These two would take most of the time.
+    let catalog = Catalog::all().filtered(|own| !["NoncentralT", "Stable"].contains(&own.name()));
+    let options = FitOptions::new();
     let data = Gumbel::new(-1.0, 2.0)?.sample_keyed(&[2000], Key::new(1))?;
     let ranking = catalog.fit(&data, &options)?;
     let (best, table) = (ranking.best()?, ranking.to_string());

@@ -101,7 +101,8 @@ impl Prints {
 
 fn fingerprints() -> Result<Vec<String>> {
     let mut prints = Prints::default();
-    for entry in ENTRIES {
+    // The costliest families are scalar code throughout, apart from their draws, which are pinned.
+    for entry in ENTRIES.iter().filter(|entry| entry.few(30) > 1) {
         prints.add_families(entry.name, entry.double, &all_sets(*entry))?;
         prints.add_families(entry.name, entry.single, &all_sets(*entry))?;
     }

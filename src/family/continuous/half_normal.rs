@@ -25,8 +25,8 @@ crate::family! {
 }
 
 #[derive(Clone, Copy)]
-struct HalfNormalAt<R> {
-    scale: R,
+pub(super) struct HalfNormalAt<R> {
+    pub scale: R,
 }
 
 impl<R: Real> Family<R> for HalfNormalAt<R> {

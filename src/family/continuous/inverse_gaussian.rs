@@ -1,9 +1,9 @@
 //! The inverse Gaussian distribution.
 
 use crate::family::{Family, Moments, Source, Summary, rescue};
-use crate::math::special::gamma_tails;
+use crate::math::special::{erfcx_decline, gamma_tails};
 use crate::math::{
-    LN_SQRT_2PI, Level, Real, Tails, abs, erfcx, erfcx_slope, exp, half_normal_quantile, is_finite, ln, ln_ratio, max,
+    LN_SQRT_2PI, Level, Real, Tails, abs, erfcx, exp, half_normal_quantile, is_finite, ln, ln_ratio, max,
     normal_quantile, recip, sqrt, square,
 };
 use std::f64::consts::{FRAC_1_SQRT_2, LN_2};
@@ -27,9 +27,9 @@ crate::family! {
 }
 
 #[derive(Clone, Copy)]
-struct InverseGaussianAt<R> {
-    mean: R,
-    concentration: R,
+pub(super) struct InverseGaussianAt<R> {
+    pub mean: R,
+    pub concentration: R,
 }
 
 impl<R: Real> InverseGaussianAt<R> {
@@ -50,13 +50,6 @@ impl<R: Real> InverseGaussianAt<R> {
         let w = self.mean / self.concentration * (z * z * 0.5);
         w + 1.0 + sqrt(w) * sqrt(w + 2.0)
     }
-}
-
-/// `−erfcx′`, for an argument that may be a little below 0.
-fn decline<R: Real>(x: R) -> R {
-    let size = if x < 0.0 { -x } else { x };
-    let own = -erfcx_slope(size, erfcx(size));
-    if x < 0.0 { own + size * exp(x * x) * 4.0 } else { own }
 }
 
 impl<R: Real> Family<R> for InverseGaussianAt<R> {
@@ -94,7 +87,7 @@ impl<R: Real> Family<R> for InverseGaussianAt<R> {
         }
         let (upper, factor, scale) = if half_gap < max(middle, R::of(1.0)) * 0.01 {
             // The difference of two erfcx would cancel, so its derivative is integrated by a four-point Gaussian rule.
-            let pair = |node: f64| decline(middle - half_gap * node) + decline(middle + half_gap * node);
+            let pair = |node: f64| erfcx_decline(middle - half_gap * node) + erfcx_decline(middle + half_gap * node);
             let sum = pair(0.339_981_043_584_856_26) * 0.652_145_154_862_546_1
                 + pair(0.861_136_311_594_052_6) * 0.347_854_845_137_453_85;
             (true, sum * 0.5, Some(half_gap))

@@ -123,12 +123,7 @@ impl<R: Real> Family<R> for StudentTAt<R> {
 impl Summary for StudentTAt<f64> {
     fn moments(self) -> Moments {
         let df = self.df;
-        let moments = self.placement.moments(0.0, df / (df - 2.0), 0.0, 6.0 / (df - 4.0)).finite_below(df);
-        // Both tails are heavy, so an odd moment that diverges is undefined, and so is all that is centred on one.
-        let defined = |order: f64, value: f64| if df > order { value } else { f64::NAN };
-        let (mean, variance, stddev) =
-            (defined(1.0, moments.mean), defined(1.0, moments.variance), defined(1.0, moments.stddev));
-        Moments { mean, variance, stddev, skewness: defined(3.0, 0.0), ..moments }
+        self.placement.moments(0.0, df / (df - 2.0), 0.0, 6.0 / (df - 4.0)).two_sided_below(df)
     }
 
     fn mode(self) -> f64 {

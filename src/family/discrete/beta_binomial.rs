@@ -34,10 +34,10 @@ crate::family! {
 }
 
 #[derive(Clone, Copy)]
-struct BetaBinomialAt<R> {
-    trials: R,
-    a: R,
-    b: R,
+pub(super) struct BetaBinomialAt<R> {
+    pub trials: R,
+    pub a: R,
+    pub b: R,
 }
 
 impl<R: Real> BetaBinomialAt<R> {
@@ -177,7 +177,8 @@ impl BetaBinomialAt<f64> {
 impl<R: Real> Family<R> for BetaBinomialAt<R> {
     const DISCRETE: bool = true;
     const ITERATIVE: bool = true;
-    const NORMALIZER_USES: &[&str] = &["total_count", "concentration1", "concentration0"];
+    const NORMALIZER_USES: &[&str] =
+        &["total_count", "concentration1", "concentration0", "population", "successes", "failures"];
 
     #[inline(always)]
     fn support(self) -> (R, R) {

@@ -26,9 +26,9 @@ crate::family! {
 }
 
 #[derive(Clone, Copy)]
-struct PoissonAt<R> {
-    rate: R,
-    ln_rate: R,
+pub(super) struct PoissonAt<R> {
+    pub rate: R,
+    pub ln_rate: R,
 }
 
 impl<R: Real> PoissonAt<R> {

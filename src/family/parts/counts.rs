@@ -1,9 +1,10 @@
 //! What the families of counts share: quantiles, entropies, and tails that are sums of probabilities.
 
+use super::integrals::from_smaller_side;
 use crate::family::{Family, Moments};
 use crate::math::special::is_negligible;
 use crate::math::{Level, Real, Tails, exp, ln, normal_quantile};
-use crate::numeric::discrete_entropy;
+use crate::numeric::{discrete_entropy, log_series};
 
 /// The moments that tell a search or a sum where the mass is.
 #[derive(Clone, Copy)]
@@ -61,4 +62,17 @@ pub(crate) fn log_short_sum<R: Real>(step: impl Fn(f64) -> R, terms: f64) -> Opt
 /// The tails, given the logarithm of one that is not close to 1.
 pub(crate) fn tails_from_log<R: Real>(upper: bool, log_tail: R) -> Tails<R> {
     Tails::from_smaller(upper, exp(log_tail), log_tail)
+}
+
+/// The tails at `k` of a count from 0 with one peak, which `k` has reached if `is_past_peak`.
+pub(crate) fn summed_tails<R: Real>(log_prob: &dyn Fn(f64) -> R, k: f64, is_past_peak: bool) -> Tails<R> {
+    from_smaller_side(is_past_peak, &|upper| {
+        if upper { log_series(log_prob, k + 1.0, f64::INFINITY) } else { log_series(log_prob, k, 0.0) }
+    })
+}
+
+/// The likeliest of the whole numbers within 2 of `near`.
+pub(crate) fn likeliest(at: impl Family<f64>, near: f64) -> f64 {
+    let candidates = (-2..=2).map(|step| near + f64::from(step)).filter(|&k| at.contains(k));
+    candidates.max_by(|&a, &b| at.careful_log_prob(a).total_cmp(&at.careful_log_prob(b))).unwrap_or(near)
 }

@@ -1,7 +1,8 @@
 //! A location and a scale.
 
+use super::range::scaled_exp;
 use crate::family::{Moments, rescue};
-use crate::math::{Real, abs, is_finite, ln, nan_unless, recip};
+use crate::math::{Real, abs, asinh, is_finite, ln, ln_ratio, nan_unless, recip, select, sinh};
 use std::f64::consts::LN_2;
 
 #[derive(Clone, Copy, Debug)]
@@ -40,6 +41,36 @@ impl<R: Real> Placement<R> {
     #[inline(always)]
     pub fn place(self, z: R) -> R {
         rescue(self.scale.times_plus(z, self.loc), || (self.loc * 0.5 + self.scale * (z * 0.5)) * 2.0)
+    }
+}
+
+/// Each of these holds even where the standardised value overflows.
+impl<R: Real> Placement<R> {
+    /// `ln standardize(x)`.
+    #[inline(always)]
+    pub fn ln_standardized(self, x: R) -> R {
+        rescue(ln_ratio(x - self.loc, self.scale), || self.ln_distance(x))
+    }
+
+    /// `place(±exp(exponent))`.
+    #[inline(always)]
+    pub fn place_exp(self, upper: bool, exponent: R) -> R {
+        let signed = |size: R| select(upper, size, -size);
+        rescue(self.loc + signed(scaled_exp(self.scale, exponent)), || {
+            (self.loc * 0.5 + signed(scaled_exp(self.scale, exponent - LN_2))) * 2.0
+        })
+    }
+
+    /// `asinh standardize(x)`.
+    #[inline(always)]
+    pub fn angle(self, x: R) -> R {
+        rescue(asinh(self.standardize(x)), || (self.ln_distance(x) + LN_2) * if x < self.loc { -1.0 } else { 1.0 })
+    }
+
+    /// `place(sinh angle)`.
+    #[inline(always)]
+    pub fn place_sinh(self, angle: R) -> R {
+        rescue(self.place(sinh(angle)), || self.place_exp(angle > 0.0, abs(angle) - LN_2))
     }
 }
 

@@ -14,8 +14,7 @@ pub(crate) fn moments_over_exponent(
     quantile: &dyn Fn(Level<f64>) -> f64,
 ) -> Moments {
     let ln_mean = cumulant(t);
-    let [second, third, fourth] = [2.0, 3.0, 4.0].map(|order| cumulant(order * t) - order * ln_mean);
-    if second < 0.01 {
+    if cumulant(2.0 * t) - 2.0 * ln_mean < 0.01 {
         // Raw moments cancel when the spread is small, so integrate the distance from the median.
         let median = quantile(Level::new(0.5, Side::CDF));
         let moments =
@@ -27,6 +26,13 @@ pub(crate) fn moments_over_exponent(
             moments.kurtosis,
         );
     }
+    moments_from_cumulant(t, cumulant)
+}
+
+/// [`moments_over_exponent`] from the raw moments alone, which cancel if the spread is small.
+pub(crate) fn moments_from_cumulant(t: f64, cumulant: &dyn Fn(f64) -> f64) -> Moments {
+    let ln_mean = cumulant(t);
+    let [second, third, fourth] = [2.0, 3.0, 4.0].map(|order| cumulant(order * t) - order * ln_mean);
     if ln_mean == f64::INFINITY {
         return Moments::new(ln_mean, ln_mean, ln_mean, ln_mean);
     }
@@ -50,4 +56,10 @@ pub(crate) fn exponential_moments(
     let t = min(t, 1e300);
     let moments = moments_over_exponent(t, cumulant, quantile);
     Moments::from_stddev(moments.mean, moments.stddev * t, moments.skewness, moments.kurtosis)
+}
+
+/// The moments of `exp(Y / power)`, for a power of either sign.
+pub(crate) fn root_moments(power: f64, cumulant: &dyn Fn(f64) -> f64, quantile: &dyn Fn(Level<f64>) -> f64) -> Moments {
+    let signed = |level: Level<f64>| if power < 0.0 { -quantile(level.swapped()) } else { quantile(level) };
+    exponential_moments(1.0 / power.abs(), &|t| cumulant(t * power.signum()), &signed)
 }

@@ -37,7 +37,7 @@ pub(crate) fn gamma_tails<R: Real>(a: R, x: R, ln_x: R) -> Tails<R> {
 
 /// `ln(xᵃ e⁻ˣ / Γ(a))`, the log-density of ln x.
 #[inline(always)]
-pub(super) fn log_density<R: Real>(a: R, x: R, ln_x: R) -> R {
+pub(crate) fn log_density<R: Real>(a: R, x: R, ln_x: R) -> R {
     if a < LARGE {
         a * ln_x - x - ln_gamma_positive(a)
     } else if is_normal(x) {

@@ -20,3 +20,20 @@ pub(crate) fn through_scalar<R: Real, const N: usize>(
         parts.fold(R::of(form.value), |sum, (input, slope)| sum + input.chain(Real::of(0.0), Real::of(slope)))
     })
 }
+
+/// One number from iterative code, which even a vector lane may call. `plain` and `sloped` are the same generic function.
+#[inline(always)]
+pub(crate) fn in_scalar_code<R: Real, const N: usize>(
+    inputs: [R; N],
+    plain: fn([f64; N]) -> f64,
+    sloped: fn([Dual<f64, N>; N]) -> Dual<f64, N>,
+) -> R {
+    if const { !R::DUAL } {
+        return R::of(plain(inputs.map(R::get)));
+    }
+    let own = sloped(std::array::from_fn(|i| Dual::variable(inputs[i].get(), i)));
+    inputs
+        .iter()
+        .zip(own.slopes)
+        .fold(R::of(own.value), |sum, (input, slope)| sum + input.chain(Real::of(0.0), Real::of(slope)))
+}
