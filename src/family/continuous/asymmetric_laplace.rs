@@ -5,8 +5,8 @@ use crate::family::{Moments, Placement, Source, Summary};
 use crate::math::{Real, Tails, ln, recip};
 
 crate::family! {
-    /// The asymmetric Laplace distribution, which is exponential with the scale scale / asymmetry above loc, and scale
-    /// · asymmetry below it.
+    /// The asymmetric Laplace distribution, which is exponential on each side of loc. The scale is divided by the
+    /// asymmetry above loc, and multiplied by it below.
     ///
     /// It matches `scipy.stats.laplace_asymmetric(asymmetry, loc, scale)`.
     ///

@@ -26,7 +26,8 @@ crate::family! {
         skewness: "at most 1e9 in size" if abs(skewness) <= 1e9;
         scale: "such that loc + scale is finite and above loc" if is_finite(loc + scale) && loc + scale > loc;
     {
-        Scored(Bounded { logit: Placement { loc: -skewness / tailweight, scale: recip(tailweight) }, span: Span { low: loc, high: loc + scale } })
+        let logit = Placement { loc: -skewness / tailweight, scale: recip(tailweight) };
+        Scored(Bounded { logit, span: Span { low: loc, high: loc + scale } })
     }
 }
 

@@ -26,7 +26,8 @@ crate::family! {
         concentration0: "from 0.001 to 1e9" if is_tame(concentration0);
         noncentrality: "at most 1e9" if noncentrality <= 1e9;
     {
-        NoncentralBetaAt(NoncentralShare { top: NoncentralGamma { shape: concentration1, mean: noncentrality * 0.5 }, b: concentration0 })
+        let top = NoncentralGamma { shape: concentration1, mean: noncentrality * 0.5 };
+        NoncentralBetaAt(NoncentralShare { top, b: concentration0 })
     }
 }
 

@@ -30,7 +30,8 @@ crate::family! {
         df2: "from 0.001 to 1e9" if is_tame(df2);
         noncentrality: "at most 1e9" if noncentrality <= 1e9;
     {
-        NoncentralFAt { share: NoncentralShare { top: NoncentralGamma { shape: df1 * 0.5, mean: noncentrality * 0.5 }, b: df2 * 0.5 }, scale: df2 / df1 }
+        let top = NoncentralGamma { shape: df1 * 0.5, mean: noncentrality * 0.5 };
+        NoncentralFAt { share: NoncentralShare { top, b: df2 * 0.5 }, scale: df2 / df1 }
     }
 }
 
