@@ -3,7 +3,7 @@
 use super::Takes::{Distributions, Matrix, Number, Size, Vector};
 use super::entry::FromOperands;
 use super::{Catalog, Constructor, Entry, Fields, Listed};
-use crate::constraint::Domain::{Count, Finite, Logarithm, NonNegative, Positive};
+use crate::constraint::Domain::{Count, Finite, Logarithm, Moderate, NonNegative, Positive, Probability};
 use crate::engine::Operand;
 use crate::family::all::*;
 use crate::kernel::{Declared, End, Formulas, batch_of};
@@ -81,6 +81,12 @@ listed! {
     Categorical on "the number of a category": new(probs: Vector(NonNegative)), from_logits(logits: Vector(Logarithm));
     OneHotCategorical on "vectors with one 1 among zeros": new(probs: Vector(NonNegative)), from_logits(logits: Vector(Logarithm));
     OrderedLogistic on "whole numbers from 0 to the number of cutpoints": new(predictor: Number(Finite), cutpoints: Vector(Finite));
+    OrderedProbit on "whole numbers from 0 to the number of cutpoints": new(predictor: Number(Finite), cutpoints: Vector(Finite));
+    Delta on "the value": new(value: Number(Finite));
+    Empirical on "the data": new(data: Vector(Finite)), from_weights(data: Vector(Finite), weights: Vector(NonNegative));
+    Histogram on "numbers between the outer edges": new(edges: Vector(Finite), weights: Vector(NonNegative));
+    KernelDensity on "numbers": new(data: Vector(Finite), bandwidth: Number(Positive)), scott(data: Vector(Finite));
+    PoissonBinomial on "whole numbers from 0 to the number of trials": new(probs: Vector(Probability));
     RelaxedOneHotCategorical on "shares that sum to 1":
         new(temperature: Number(Positive), probs: Vector(NonNegative)),
         from_logits(temperature: Number(Positive), logits: Vector(Logarithm));
@@ -93,8 +99,28 @@ listed! {
     MultivariateNormal on "vectors":
         new(loc: Vector(Finite), covariance: Matrix(Finite)),
         from_cholesky(loc: Vector(Finite), scale_tril: Matrix(Finite)),
-        from_precision(loc: Vector(Finite), precision: Matrix(Finite));
-    LowRankMultivariateNormal on "vectors": new(loc: Vector(Finite), cov_factor: Matrix(Finite), cov_diag: Vector(Positive));
+        from_precision(loc: Vector(Finite), precision: Matrix(Finite)),
+        from_semidefinite(loc: Vector(Finite), covariance: Matrix(Finite), semidefinite: Size) as
+            |own| MultivariateNormal::from_semidefinite(own.numbers("loc")?, own.numbers("covariance")?);
+    LowRankMultivariateNormal on "vectors":
+        new(loc: Vector(Finite), cov_factor: Matrix(Finite), cov_diag: Vector(Positive)),
+        from_semidefinite(loc: Vector(Finite), cov_factor: Matrix(Finite), cov_diag: Vector(NonNegative), semidefinite: Size) as
+            |own| LowRankMultivariateNormal::from_semidefinite(own.numbers("loc")?, own.numbers("cov_factor")?, own.numbers("cov_diag")?);
+    MatrixNormal on "matrices": new(loc: Matrix(Finite), row_covariance: Matrix(Finite), column_covariance: Matrix(Finite));
+    ZeroSumNormal on "vectors that sum to 0":
+        new(scale: Number(Positive), dimension: Size) as |own| ZeroSumNormal::new(own.numbers("scale")?, own.size("dimension")?);
+    ConditionalAutoregressive on "vectors, which sum to 0 in the intrinsic form":
+        new(loc: Vector(Finite), correlation: Number(Finite), precision: Number(Positive), edges: Matrix(Count)) as
+            |own| ConditionalAutoregressive::new(own.numbers("loc")?, own.numbers("correlation")?, own.numbers("precision")?, &own.pairs("edges")?),
+        intrinsic(dimension: Size, precision: Number(Positive), edges: Matrix(Count)) as
+            |own| ConditionalAutoregressive::intrinsic(own.size("dimension")?, own.numbers("precision")?, &own.pairs("edges")?);
+    VonMisesFisher on "vectors of length 1": new(direction: Vector(Finite), concentration: Number(NonNegative));
+    UniformSphere on "vectors of length 1": new(dimension: Size) as |own| UniformSphere::new(own.size("dimension")?);
+    UniformOrthogonal on "orthogonal matrices": new(dimension: Size) as |own| UniformOrthogonal::new(own.size("dimension")?);
+    MultivariateHypergeometric on "counts that sum to draws": new(counts: Vector(Count), draws: Number(Count));
+    PlackettLuce on "the items' numbers, in any order": new(logits: Vector(Finite));
+    LKJ on "correlation matrices":
+        new(dimension: Size, concentration: Number(Positive)) as |own| LKJ::new(own.size("dimension")?, own.numbers("concentration")?);
     MultivariateStudentT on "vectors":
         new(df: Number(Positive), loc: Vector(Finite), scale: Matrix(Finite)),
         from_cholesky(df: Number(Positive), loc: Vector(Finite), scale_tril: Matrix(Finite));
@@ -120,9 +146,27 @@ listed! {
             |own| StudentTCopula::from_cholesky(own.numbers("df")?, own.numbers("scale_tril")?)?.with_margins(own.distributions("margins")?);
 }
 
+macro_rules! archimedean {
+    ($($family:ident: $domain:ident),+) => {
+        listed! {$(
+            $family on "the unit cube, or the supports of any margins":
+                new(dimension: Size, dependence: Number($domain)) as |own| $family::new(own.size("dimension")?, own.numbers("dependence")?),
+                with_margins(dimension: Size, dependence: Number($domain), margins: Distributions) as
+                    |own| $family::new(own.size("dimension")?, own.numbers("dependence")?)?.with_margins(own.distributions("margins")?);
+        )+}
+    };
+}
+
+archimedean!(ClaytonCopula: Moderate, GumbelCopula: Moderate, FrankCopula: Finite);
+
 /// A copula with margins is described as its copula.
 impl Listed for Joint<'_> {
     fn add_to<T: Float>(catalog: Catalog<T>) -> Catalog<T> {
-        catalog.with::<GaussianCopula>().with::<StudentTCopula>()
+        catalog
+            .with::<GaussianCopula>()
+            .with::<StudentTCopula>()
+            .with::<ClaytonCopula>()
+            .with::<GumbelCopula>()
+            .with::<FrankCopula>()
     }
 }

@@ -46,6 +46,13 @@ impl<'f, T: Float> Fields<'f, T> {
         self.sizes_of_rank(name, 1).ok_or_else(|| self.misfit(name, "a list of whole numbers that are not negative"))
     }
 
+    /// A list of pairs of those.
+    pub(super) fn pairs(&self, name: &str) -> Result<Vec<[usize; 2]>> {
+        let are_pairs = matches!(self.get(name), Some(Field::Numbers(numbers)) if numbers.shape().ends_with(&[2]));
+        let pairs = self.sizes_of_rank(name, 2).filter(|_| are_pairs).map(|own| own.as_chunks().0.to_vec());
+        pairs.ok_or_else(|| self.misfit(name, "a list of pairs of whole numbers that are not negative"))
+    }
+
     /// A distribution, which the same catalogue builds.
     pub fn distribution(&self, name: &str) -> Result<DynDistribution<'static, T>> {
         self.part(name, |part| part.build_distribution(self.catalog.entries()))

@@ -13,9 +13,10 @@ pub use fields::Fields;
 #[cfg(feature = "fit")]
 pub use ranking::{Ranked, Ranking};
 
+use crate::compose::*;
 use crate::description::Description;
 use crate::transform::Transform;
-use crate::{Censored, DynDistribution, Float, Independent, Mixture, Result, Transformed, Truncated, ZeroInflated};
+use crate::{DynDistribution, Float, Result};
 use std::fmt;
 
 /// The families, wrappers and transforms that descriptions may name. A program compiles only those that it lists.
@@ -47,6 +48,8 @@ impl<T: Float> Catalog<T> {
     /// Every family, wrapper and transform of this crate. It takes minutes to compile.
     pub fn all() -> Self {
         let own = families::all().with::<Censored>().with::<Independent>().with::<Mixture>();
+        let own =
+            own.with::<Compound>().with::<Discretized>().with::<Folded>().with::<Hurdle>().with::<OrderStatistic>();
         own.with::<Transformed>().with::<Truncated>().with::<ZeroInflated>()
     }
 

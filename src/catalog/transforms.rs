@@ -39,6 +39,9 @@ pub(super) fn all<T: Float>() -> Vec<TransformEntry<T>> {
         LowerCholesky onto "Cholesky factors": lower_cholesky() => Transform::lower_cholesky();
         CorrelationCholesky onto "Cholesky factors of correlation matrices": correlation_cholesky() => Transform::correlation_cholesky();
         PositiveDefinite onto "positive definite matrices": positive_definite() => Transform::positive_definite();
+        Correlation onto "correlation matrices": biject_to() => biject_to(&Constraint::correlation())?;
+        ZeroSum onto "vectors that sum to 0": biject_to() => biject_to(&Constraint::zero_sum())?;
+        Sphere onto "vectors of length 1": biject_to() => biject_to(&Constraint::sphere())?;
         Reshape onto "arrays of the shape `to`": reshape(from: Sizes, to: Sizes) => Transform::reshape(&own.sizes("from")?, &own.sizes("to")?)?;
         Inverse onto "the base's domain": inverted(base: Takes::Transform) => own.transform("base")?.inverted();
         Independent onto "arrays of the base's values": independent(base: Takes::Transform, axes: Size) =>

@@ -1,13 +1,12 @@
 //! The entries of the distributions that are built from others.
 
-use super::Takes::{self, Distributions, Number, Size};
+use super::Takes::{self, Distributions, Number, Size, Vector};
 use super::families::listed;
 use super::{Catalog, Entry, Fields, Listed, transforms};
-use crate::constraint::Domain::{Extended, Probability};
+use crate::compose::*;
+use crate::constraint::Domain::{Count, Extended, Finite, Positive, Probability};
 use crate::description::Field;
-use crate::{
-    Categorical, Censored, Distribution, Float, Independent, Mixture, Result, Transformed, Truncated, ZeroInflated,
-};
+use crate::{Categorical, Distribution, Float, Result};
 
 const BASE: Takes = Takes::Distribution;
 
@@ -20,6 +19,21 @@ listed! {
         new(base: BASE, probs: Number(Probability)) as |own| ZeroInflated::new(own.distribution("base")?, own.numbers("probs")?),
         from_logits(base: BASE, logits: Number(Extended)) as
             |own| ZeroInflated::from_logits(own.distribution("base")?, own.numbers("logits")?);
+    Hurdle on "0, and the base's values above 0":
+        new(base: BASE, probs: Number(Probability)) as |own| Hurdle::new(own.distribution("base")?, own.numbers("probs")?),
+        from_logits(base: BASE, logits: Number(Extended)) as |own| Hurdle::from_logits(own.distribution("base")?, own.numbers("logits")?);
+    Folded on "the sizes of the base's values": new(base: BASE) as |own| Folded::new(own.distribution("base")?);
+    Discretized on "the numbers of bins":
+        new(base: BASE, start: Number(Finite), width: Number(Positive)) as
+            |own| Discretized::new(own.distribution("base")?, own.numbers("start")?, own.numbers("width")?),
+        rounded(base: BASE) as |own| Discretized::rounded(own.distribution("base")?),
+        from_edges(base: BASE, edges: Vector(Finite)) as |own| Discretized::from_edges(own.distribution("base")?, own.numbers("edges")?);
+    OrderStatistic on "the base's values": new(base: BASE, rank: Number(Count), count: Number(Count)) as
+        |own| OrderStatistic::new(own.distribution("base")?, own.numbers("rank")?, own.numbers("count")?);
+    Compound on "sums of the severity's values":
+        new(count: BASE, severity: BASE) as |own| Compound::new(own.distribution("count")?, own.distribution("severity")?),
+        with_grid(count: BASE, severity: BASE, cells: Size) as
+            |own| Compound::new(own.distribution("count")?, own.distribution("severity")?)?.with_grid(own.size("cells")?);
     Independent on "arrays of the base's values":
         new(base: BASE, axes: Size) as |own| Independent::new(own.distribution("base")?, own.size("axes")?);
     Mixture on "the components' values":

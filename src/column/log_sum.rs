@@ -29,6 +29,12 @@ fn weighed<T: Float>(term: T, log_weight: T) -> T {
 }
 
 impl<'t> Column<'t> {
+    /// `ln Σ exp(term)` over each event's numbers in all the `terms`.
+    #[inline]
+    pub(crate) fn log_total(terms: &[Self]) -> Self {
+        terms[0].vector(terms.iter().map(|term| term.width).sum(), |_| 0.0).log_sum::<f64>(terms)
+    }
+
     /// `ln Σ exp(log_weight + term)` over each event's numbers in all the `terms`, which this column's weigh in order.
     pub(crate) fn log_sum<T: Float>(self, terms: &[Self]) -> Self {
         if T::SINGLE && !self.tape().rounds_to_single() {

@@ -8,7 +8,7 @@
 //! - `events` does the same for a formula of a whole event.
 //! - `rows` sums, picks, joins and regroups.
 //! - `weights` and `log_sum` normalise weights, and add probabilities that are held as logarithms.
-//! - `matrix` and `low_rank` factorise and solve, with the adjoints that `linalg` has.
+//! - `matrix`, `low_rank` and `spectrum` factorise and solve, with the adjoints that `linalg` has.
 
 mod events;
 #[allow(missing_docs, reason = "public only for the macro")]
@@ -19,6 +19,7 @@ mod low_rank;
 mod matrix;
 mod operators;
 mod rows;
+mod spectrum;
 mod tape;
 mod weights;
 
@@ -27,6 +28,7 @@ pub(crate) use formula::{Formula, Kernel, Redo};
 pub(crate) use lines::{Lines, Starts};
 pub(crate) use low_rank::LowRankColumns;
 pub(crate) use matrix::MatrixForm;
+pub(crate) use spectrum::{Power, Spectrum};
 pub(crate) use tape::{Numbers, Tape};
 pub(crate) use weights::WeightForm;
 

@@ -224,6 +224,29 @@ impl<'t> Column<'t> {
         }
     }
 
+    /// The places of each event's numbers, from the least number to the greatest.
+    #[inline]
+    pub(crate) fn order(self) -> Self {
+        let pairs = self.tape().arena.list(self.width, |_| (0.0, 0));
+        Self::from_events([self], self.width, |[numbers], out| {
+            pairs.iter_mut().enumerate().for_each(|(i, pair)| *pair = (numbers[i], i));
+            pairs.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+            out.iter_mut().zip(&*pairs).for_each(|(place, pair)| *place = pair.1 as f64);
+        })
+    }
+
+    /// Each event's numbers at its own `places`. A place that does not exist gives the nearest that does.
+    #[inline]
+    pub(crate) fn gathered(self, places: Self) -> Self {
+        let shape @ [rows, width] = [Self::most_rows([&self, &places]), places.width];
+        let place = |number: f64| (number as i64).clamp(0, self.width as i64 - 1) as usize;
+        let (places, starts) = (places.values::<f64>(shape), self.tape().arena.list(rows * width, |_| 0));
+        for (row, (starts, places)) in starts.chunks_exact_mut(width).zip(places.chunks_exact(width)).enumerate() {
+            starts.iter_mut().zip(places).for_each(|(start, &own)| *start = self.starts.of(row) + place(own));
+        }
+        self.viewed(Starts::Listed(starts), [starts.len(), 1]).grouped(rows, width)
+    }
+
     /// The same values, whose gradient also flows into `other`, times `factor`.
     ///
     /// It supplies a slope that the steps to a value do not have: that of a root which a search found, or of a weight

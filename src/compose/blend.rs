@@ -6,7 +6,7 @@ use crate::constraint::Region;
 use crate::error::ensure;
 use crate::law::{
     Approach, Goal, Kind, Law, Noise, Part, Points, Rule, Sampler, Statistic, Traits, Work, from_smaller, implicit,
-    search,
+    nearest_of, search,
 };
 use crate::math::{Side, exp, indicator, select, sqrt, weighted};
 use crate::plan::Effort;
@@ -330,6 +330,10 @@ impl<T: Float> Law<T> for Blend<T> {
         let logs =
             self.across(x.tape().detached(slots), &[x.detached()], 1, &|law, slots, x| law.log_prob(slots, x[0]))?;
         Ok(extreme(self.atoms_of_each(slots, x, logs)?, true))
+    }
+
+    fn nearest_atom<'t>(&self, slots: &[Column<'t>], x: Column<'t>) -> Result<Column<'t>> {
+        Ok(nearest_of(self.across(slots, &[x], 1, &|law, slots, x| law.nearest_atom(slots, x[0]))?, x))
     }
 
     /// Only an extra atom among whole numbers leaves the other component's peaks where they were.

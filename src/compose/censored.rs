@@ -4,7 +4,7 @@ use super::bounded::{Bounded, Draft};
 use crate::column::Column;
 use crate::distribution::{Batch, sampler};
 use crate::engine::{IntoOperand, Operand, Vigil};
-use crate::law::{Kind, Law, Noise, Part, Points, Rule, Sampler, Statistic, Traits, Work};
+use crate::law::{Kind, Law, Noise, Part, Points, Rule, Sampler, Statistic, Traits, Work, nearest_of};
 use crate::math::{Real, Side, exp, floor, indicator, max, min, select};
 use crate::plan::Effort;
 use crate::shape::Shape;
@@ -150,6 +150,11 @@ impl<T: Float> Law<T> for Clamped<T> {
         }))
     }
 
+    fn nearest_atom<'t>(&self, slots: &[Column<'t>], x: Column<'t>) -> Result<Column<'t>> {
+        let (own, [low, high]) = self.0.split(slots);
+        Ok(nearest_of(Column::concatenate(&[low, high, self.0.base.nearest_atom(own, x)?]), x))
+    }
+
     fn log_mass_of_parts<'t>(&self, slots: &[Column<'t>], ends: [Column<'t>; 2]) -> Result<Option<Column<'t>>> {
         Ok(Some(self.0.base.window(&slots[..self.0.count], ends.map(|end| self.in_base(slots, end)))?.log_mass))
     }
@@ -159,7 +164,7 @@ impl<T: Float> Law<T> for Clamped<T> {
         for x in [low, high].into_iter().take(1 + usize::from(low.at(0) < high.at(0))) {
             let log_prob =
                 if low.at(0) < high.at(0) { self.log_mass_at(slots, x.at(0) == high.at(0))? } else { x.constant(0.0) };
-            rule.add_atom(part, formula!(scalar [log_prob] => exp(log_prob)), Points { x, log_prob })?;
+            rule.add_atoms(part, formula!(scalar [log_prob] => exp(log_prob)), Points { x, log_prob })?;
         }
         let from = formula!(scalar [low, from = part.ends[0]] => max(from, low));
         let to = formula!(scalar [last = self.0.kind.below(high), to = part.ends[1]] => min(to, last));

@@ -63,6 +63,13 @@ impl<T: Float> Image<T> {
         Ok(self.apply(Request { wants_value: false, ..Request::both(Way::Forward) }, slots, x)?.log_slope)
     }
 
+    /// The images of several points of a univariate base.
+    fn images<'t>(&self, slots: &[Column<'t>], points: Column<'t>) -> Result<Column<'t>> {
+        let each =
+            (0..points.width()).map(|i| Ok(self.apply(Request::value(Way::Forward), slots, points.get(i))?.value));
+        Ok(Column::concatenate(&each.collect::<Result<Vec<_>>>()?))
+    }
+
     /// 1 where the transform rises, and −1 where it falls.
     fn signs<'t>(&self, slots: &[Column<'t>]) -> Column<'t> {
         self.map.orient(&slots[self.counts[0]..self.counts[1]], slots[0].constant(1.0))
@@ -271,7 +278,7 @@ impl<T: Float> Law<T> for Image<T> {
 
     fn statistic<'t>(&self, slots: &[Column<'t>], statistic: Statistic) -> Result<Column<'t>> {
         self.falls(slots).map_err(|_| self.traits().lacks_statistic(statistic))?;
-        <dyn Law<T>>::numerically(self, slots, statistic)
+        <dyn Law<T>>::without_formula(self, slots, statistic)
     }
 
     fn tail<'t>(&self, slots: &[Column<'t>], side: Side, y: Column<'t>) -> Result<Column<'t>> {
@@ -316,10 +323,14 @@ impl<T: Float> Law<T> for Image<T> {
         })
     }
 
+    fn peaks<'t>(&self, slots: &[Column<'t>]) -> Result<Column<'t>> {
+        self.falls(slots).map_err(|_| self.traits().lacks_statistic(Statistic::Mode))?;
+        let seeds = self.images(slots, self.base.peaks(self.of_base(slots))?)?;
+        <dyn Law<T>>::summits(self, slots, Column::concatenate(&[seeds, self.breaks(slots)?]))
+    }
+
     fn breaks<'t>(&self, slots: &[Column<'t>]) -> Result<Column<'t>> {
-        let own = self.base.breaks(self.of_base(slots))?;
-        let each = (0..own.width()).map(|i| Ok(self.apply(Request::value(Way::Forward), slots, own.get(i))?.value));
-        Ok(Column::concatenate(&each.collect::<Result<Vec<_>>>()?))
+        self.images(slots, self.base.breaks(self.of_base(slots))?)
     }
 
     fn log_mass_of_parts<'t>(&self, slots: &[Column<'t>], ends: [Column<'t>; 2]) -> Result<Option<Column<'t>>> {

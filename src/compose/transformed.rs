@@ -1,6 +1,7 @@
 //! The image of a distribution under a bijection.
 
 use super::image::Image;
+use super::rescaled::Rescaled;
 use crate::constraint::Region;
 use crate::description::{Part, Recipe, Role};
 use crate::distribution::Batch;
@@ -14,11 +15,14 @@ use crate::transform::step::Way;
 use crate::{Distribution, Float, Result};
 use std::sync::Arc;
 
-/// The distribution of `transform.forward(x)`, for x drawn from a continuous base.
+/// The distribution of `transform.forward(x)`, for x drawn from the base.
 ///
 /// If the transform takes more axes than the base's event has, the base's last batch axes join the event. A univariate
 /// one has tails, quantiles and moments. Its parameters are the base's under `base`, then the transform's under
 /// `transform`.
+///
+/// A base with atoms, such as a discrete or a censored one, can be shifted and scaled by [`Transform::affine`]. Its masses
+/// stay as they are.
 ///
 /// ```
 /// use ndprob::prelude::*;
@@ -46,9 +50,10 @@ impl<'a, T: Float> Transformed<'a, T> {
     fn aligned(mut base: Batch<'a, T>, transform: &Transform<'a, T>) -> Result<Batch<'a, T>> {
         transform.require_bijective()?;
         ensure!(
-            base.law.traits().kind == Kind::Continuous,
+            base.law.traits().kind == Kind::Continuous
+                || (transform.skeleton.step.is_affine() && base.event.len() == base.joined),
             Unsupported,
-            "the base must be continuous, but {} is not",
+            "the base must be continuous unless it is univariate and the transform is affine, but {} is not",
             base.name
         );
         let own = Shape::joined(&[&base.shape, &base.event]);
@@ -67,6 +72,10 @@ impl<'a, T: Float> Transformed<'a, T> {
         let (count, (joined, event)) = (base.slots.len(), base.event.split_at(base.joined));
         let mut slots = Batch::slots_under(base.slots, "base");
         slots.extend(own.iter().map(|slot| slot.under("transform")));
+        if base.law.traits().kind != Kind::Continuous {
+            let batch = Batch::of(base.shape, base.event, slots, Rescaled { base: base.law, count });
+            return Ok(Self(Batch { joined: base.joined, recipe: base.recipe, ..batch }));
+        }
         let (map, image) = skeleton.bind(&mut slots[count..], event)?;
         let source = base.law.traits().region.unwrap_or(Region::Interval);
         let law = Image {

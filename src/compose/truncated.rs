@@ -4,6 +4,7 @@ use super::bounded::{Bounded, Draft};
 use crate::column::Column;
 use crate::distribution::{Batch, Call, Core};
 use crate::engine::{IntoOperand, Operand, Vigil};
+use crate::kernel::fixed_slot;
 use crate::law::{
     Cut, Goal, Kind, Law, Noise, Part, Points, Rule, Statistic, Traits, Window, Work, clamp, from_smaller, keep_between,
 };
@@ -45,11 +46,25 @@ impl<'a, T: Float> Truncated<'a, T> {
         low: impl IntoOperand<'a, T>,
         high: impl IntoOperand<'a, T>,
     ) -> Result<Self> {
-        Self::build(base.into_raw(), [low.into_operand()?, high.into_operand()?])
+        Self::build(Draft::new(NAME, base.into_raw(), [low.into_operand()?, high.into_operand()?])?)
     }
 
-    fn build(base: Batch<'a, T>, bounds: [Operand<'a, T>; 2]) -> Result<Self> {
-        let mut draft = Draft::new(NAME, base, bounds)?;
+    /// The base above 0, with no parameters but the base's. Errors name the `wrapper`.
+    pub(super) fn above_zero(wrapper: &'static str, base: Batch<'a, T>) -> Result<Batch<'a, T>> {
+        let (count, recipe) = (base.slots.len(), base.recipe.clone());
+        let low = match base.law.traits().kind {
+            Kind::Continuous => T::zero(),
+            Kind::Discrete => T::one(),
+            Kind::Mixed => T::zero().successor(),
+        };
+        let (bounds, own) = ([low, T::infinity()], base.slots.clone());
+        let Self(mut batch) = Self::build(Draft::new(wrapper, base, bounds.map(Operand::scalar))?)?;
+        let fixed = bounds.map(|bound| fixed_slot(ndarray::arr0(bound.widen()).into_dyn()));
+        Arc::make_mut(&mut batch.slots).splice(..count + 2, own.iter().cloned().chain(fixed));
+        Ok(Batch { recipe, ..batch })
+    }
+
+    fn build(mut draft: Draft<'a, T>) -> Result<Self> {
         let (law, own) = (Conditioned(draft.inner.clone()), draft.slots.len());
         let derive = Derive::Shared(Arc::new(move |slots| {
             let Window { from, to, log_mass } = law.derive_window(slots)?;
@@ -161,11 +176,7 @@ impl<T: Float> Law<T> for Conditioned<T> {
     }
 
     fn statistic<'t>(&self, slots: &[Column<'t>], statistic: Statistic) -> Result<Column<'t>> {
-        if statistic == Statistic::Mode {
-            <dyn Law<T>>::likeliest(self, slots)
-        } else {
-            <dyn Law<T>>::numerically(self, slots, statistic)
-        }
+        <dyn Law<T>>::without_formula(self, slots, statistic)
     }
 
     fn tail<'t>(&self, slots: &[Column<'t>], side: Side, x: Column<'t>) -> Result<Column<'t>> {
@@ -192,6 +203,10 @@ impl<T: Float> Law<T> for Conditioned<T> {
 
     fn atoms<'t>(&self, slots: &[Column<'t>], x: Column<'t>) -> Result<Column<'t>> {
         self.0.base.atoms(&slots[..self.0.count], x)
+    }
+
+    fn nearest_atom<'t>(&self, slots: &[Column<'t>], x: Column<'t>) -> Result<Column<'t>> {
+        self.0.base.nearest_atom(&slots[..self.0.count], x)
     }
 
     fn peaks<'t>(&self, slots: &[Column<'t>]) -> Result<Column<'t>> {

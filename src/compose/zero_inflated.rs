@@ -1,8 +1,9 @@
-//! A distribution with extra mass at zero.
+//! Distributions with a mass of their own at zero.
 
 use super::blend::{Blend, Weighing};
 use super::bounded::univariate_batch;
 use super::components::Components;
+use super::truncated::Truncated;
 use crate::column::Column;
 use crate::constraint::Domain;
 use crate::distribution::Batch;
@@ -15,8 +16,6 @@ use crate::random::variates::{ARGUMENTS, SignedTail, Variate};
 use crate::shape::Shape;
 use crate::{Distribution, Float, Result, formula};
 use std::sync::Arc;
-
-const NAME: &str = "ZeroInflated";
 
 /// A univariate distribution that gives 0 with probability `probs`, and a draw from its base otherwise.
 ///
@@ -38,24 +37,58 @@ crate::__distribution!(ZeroInflated);
 impl<'a, T: Float> ZeroInflated<'a, T> {
     /// From the probability of an extra zero.
     pub fn new(base: impl Distribution<T> + 'a, probs: impl IntoOperand<'a, T>) -> Result<Self> {
-        Self::build(base.into_raw(), probs.into_operand()?, false)
+        gated("ZeroInflated", base.into_raw(), probs.into_operand()?, false).map(Self)
     }
 
     /// From the log-odds of an extra zero.
     pub fn from_logits(base: impl Distribution<T> + 'a, logits: impl IntoOperand<'a, T>) -> Result<Self> {
-        Self::build(base.into_raw(), logits.into_operand()?, true)
+        gated("ZeroInflated", base.into_raw(), logits.into_operand()?, true).map(Self)
+    }
+}
+
+/// A univariate distribution that gives 0 with probability `probs`, and otherwise a draw from its base that is above 0.
+///
+/// Unlike that of [`ZeroInflated`], its base gives no zeros. Its parameters are the base's under `base`, then `probs` or
+/// `logits`.
+///
+/// ```
+/// use ndprob::prelude::*;
+///
+/// let visits = Hurdle::new(Poisson::new(4.0)?, 0.25)?;
+/// assert!((visits.prob(0)?.item()? - 0.25f64).abs() < 1e-15);
+/// # Ok::<(), ndprob::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Hurdle<'a, T: Float = f64>(Batch<'a, T>);
+
+crate::__distribution!(Hurdle);
+
+impl<'a, T: Float> Hurdle<'a, T> {
+    /// From the probability of 0. The base must have some mass above 0.
+    pub fn new(base: impl Distribution<T> + 'a, probs: impl IntoOperand<'a, T>) -> Result<Self> {
+        gated("Hurdle", Truncated::above_zero("Hurdle", base.into_raw())?, probs.into_operand()?, false).map(Self)
     }
 
-    fn build(base: Batch<'a, T>, gate: Operand<'a, T>, is_logit: bool) -> Result<Self> {
-        let (name, domain) = if is_logit { ("logits", Domain::Extended) } else { ("probs", Domain::Probability) };
-        domain.check((NAME, name), &gate)?;
-        let (shape, count) = (univariate_batch(NAME, &base, [gate.shape(), &[]])?, base.slots.len());
-        let mut slots = Batch::slots_under(base.slots, "base");
-        slots.push(Slot::parameter(name, gate, 0, true));
-        let parts = Parts(vec![(SharedLaw::new(Zero), count..count + 1), (base.law, 0..count)]);
-        let law = Blend::new(NAME, Gate { is_logit }, Components::Listed(parts), &[]);
-        Ok(Self(Batch::of(shape, Shape::default(), slots, law).made_of(crate::description::Part::base(base.recipe))))
+    /// From the log-odds of 0.
+    pub fn from_logits(base: impl Distribution<T> + 'a, logits: impl IntoOperand<'a, T>) -> Result<Self> {
+        gated("Hurdle", Truncated::above_zero("Hurdle", base.into_raw())?, logits.into_operand()?, true).map(Self)
     }
+}
+
+fn gated<'a, T: Float>(
+    wrapper: &'static str,
+    base: Batch<'a, T>,
+    gate: Operand<'a, T>,
+    is_logit: bool,
+) -> Result<Batch<'a, T>> {
+    let (name, domain) = if is_logit { ("logits", Domain::Extended) } else { ("probs", Domain::Probability) };
+    domain.check((wrapper, name), &gate)?;
+    let (shape, count) = (univariate_batch(wrapper, &base, [gate.shape(), &[]])?, base.slots.len());
+    let mut slots = Batch::slots_under(base.slots, "base");
+    slots.push(Slot::parameter(name, gate, 0, true));
+    let parts = Parts(vec![(SharedLaw::new(Zero), count..count + 1), (base.law, 0..count)]);
+    let law = Blend::new(wrapper, Gate { is_logit }, Components::Listed(parts), &[]);
+    Ok(Batch::of(shape, Shape::default(), slots, law).made_of(crate::description::Part::base(base.recipe)))
 }
 
 /// The choice between the extra zero and the base, by the last slot.
@@ -151,9 +184,13 @@ impl<T: Float> Law<T> for Zero {
         Ok(formula!([; level] => select(is_nan(level), level, R::of(0.0))))
     }
 
+    fn nearest_atom<'t>(&self, _: &[Column<'t>], x: Column<'t>) -> Result<Column<'t>> {
+        Ok(x.constant(0.0))
+    }
+
     fn cover_parts<'t>(&self, slots: &[Column<'t>], part: Part<'_, 't>, rule: &mut Rule<'t>) -> Result<bool> {
         let zero = slots[0].constant(0.0);
-        rule.add_atom(part, zero.constant(1.0), Points { x: zero, log_prob: zero }).map(|()| true)
+        rule.add_atoms(part, zero.constant(1.0), Points { x: zero, log_prob: zero }).map(|()| true)
     }
 
     fn sampler(&self, _: &[Column<'_>]) -> Result<Option<Sampler>> {

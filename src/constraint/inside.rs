@@ -28,6 +28,17 @@ pub(crate) fn keep_inside(region: Region, is_single: bool, draw: &mut [f64], roo
     if region == Region::PositiveDefinite {
         return keep_definite(is_single, draw, room);
     }
+    if region == Region::Correlation {
+        // Shrinking the correlations does what raising the diagonal did.
+        let dim = draw.len().isqrt();
+        keep_definite(is_single, draw, room);
+        let raised = draw.iter().step_by(dim + 1).fold(1.0, |most: f64, &x| most.max(x));
+        let shrunk = if raised > 1.0 { raised * (1.0 + dim as f64 * epsilon(is_single)) } else { 1.0 };
+        return draw
+            .iter_mut()
+            .enumerate()
+            .for_each(|(at, x)| *x = if at % (dim + 1) == 0 { 1.0 } else { *x / shrunk });
+    }
     draw.iter_mut().for_each(|x| *x = x.clamp(-huge, huge));
     match region {
         Region::Simplex if draw.len() > 1 => {

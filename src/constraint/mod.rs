@@ -48,6 +48,11 @@ pub(crate) enum Region {
     LowerCholesky,
     CorrelationCholesky,
     PositiveDefinite,
+    Correlation,
+    Orthogonal,
+    ZeroSum,
+    Sphere,
+    Permutations,
 }
 
 /// How far from 1 rounding can take the sum of `len` proportions.
@@ -76,6 +81,20 @@ fn is_correlation_factor(is_single: bool, matrix: &[f64]) -> bool {
     let dim = matrix.len().isqrt();
     let is_unit = |row: &[f64]| (linalg::dot(row, row) - 1.0).abs() <= simplex_tolerance(is_single, dim);
     linalg::is_lower_factor(matrix, dim) && matrix.chunks(dim.max(1)).all(is_unit)
+}
+
+/// Checks that the parameter `names.1` of the family `names.0` strictly increases along its last axis.
+pub(crate) fn check_increasing<T: Float>(names: (&'static str, &'static str), operand: &Operand<'_, T>) -> Result<()> {
+    check_or_defer(&[operand], Vigil::Always, move |own| {
+        let (axis, len) = (own[0].shape().len() - 1, own[0].shape()[own[0].shape().len() - 1]);
+        let [earlier, later] = [0..len - 1, 1..len].map(|range| own[0].clone().sliced(axis, range, 1));
+        let rises = map([earlier.input(), later.input()], 1, |[earlier, later]| earlier < later)?;
+        let Some(at) = rises.iter().position(|rises| !rises) else { return Ok(()) };
+        let mut index = unravel(at, rises.shape());
+        index[axis] += 1;
+        let (family, name) = names;
+        Err(error!(InvalidParameter, "{family}: {name} are not strictly increasing at index {index:?}"))
+    })
 }
 
 impl<'a, T: Float> Constraint<'a, T> {
@@ -157,6 +176,21 @@ impl<'a, T: Float> Constraint<'a, T> {
         Self::of(Region::PositiveDefinite)
     }
 
+    /// [`positive_definite`](Self::positive_definite) matrices with a diagonal of ones.
+    pub fn correlation() -> Self {
+        Self::of(Region::Correlation)
+    }
+
+    /// Vectors that sum to 0, to within rounding.
+    pub fn zero_sum() -> Self {
+        Self::of(Region::ZeroSum)
+    }
+
+    /// Vectors of length 1, to within rounding.
+    pub fn sphere() -> Self {
+        Self::of(Region::Sphere)
+    }
+
     /// The same set, with `axes` more trailing axes checked together as one event.
     #[must_use]
     pub fn independent(self, axes: usize) -> Self {
@@ -170,7 +204,7 @@ impl<'a, T: Float> Constraint<'a, T> {
 
     /// Whether the set holds whole numbers only.
     pub fn is_discrete(&self) -> bool {
-        matches!(self.region, Region::WholeInterval | Region::Counts)
+        matches!(self.region, Region::WholeInterval | Region::Counts | Region::Permutations)
     }
 
     /// The lower and upper bounds, or an error if the set is not an interval.
@@ -211,16 +245,23 @@ impl Region {
         match self {
             Self::Interval | Self::WholeInterval | Self::Positive => 0,
             Self::Simplex | Self::Counts | Self::Ordered | Self::PositiveOrdered => 1,
+            Self::ZeroSum | Self::Sphere | Self::Permutations => 1,
             Self::LowerCholesky | Self::CorrelationCholesky | Self::PositiveDefinite => 2,
+            Self::Correlation | Self::Orthogonal => 2,
         }
+    }
+
+    /// Whether it holds only positive definite matrices.
+    pub fn is_definite(self) -> bool {
+        matches!(self, Self::PositiveDefinite | Self::Correlation)
     }
 
     /// The widest bounds that any number of such a set has.
     pub fn ends(self) -> [f64; 2] {
         match self {
-            Self::Positive | Self::PositiveOrdered | Self::Counts => [0.0, f64::INFINITY],
+            Self::Positive | Self::PositiveOrdered | Self::Counts | Self::Permutations => [0.0, f64::INFINITY],
             Self::Simplex => [0.0, 1.0],
-            Self::CorrelationCholesky => [-1.0, 1.0],
+            Self::CorrelationCholesky | Self::Correlation | Self::Orthogonal | Self::Sphere => [-1.0, 1.0],
             _ => [f64::NEG_INFINITY, f64::INFINITY],
         }
     }
@@ -245,7 +286,7 @@ impl Region {
         Ok(inside)
     }
 
-    /// Whether one vector or matrix is in the set. A positive definite matrix needs `room` of its own size.
+    /// Whether one vector or matrix is in the set. A positive definite matrix or a permutation needs `room` of its own size.
     #[inline]
     pub fn contains(self, is_single: bool, event: &[f64], total: f64, room: &mut [f64]) -> bool {
         let dim = || event.len().isqrt();
@@ -263,6 +304,27 @@ impl Region {
                 is_finite()
                     && linalg::symmetrize(event, dim(), epsilon(is_single).sqrt(), room)
                     && linalg::cholesky(room, dim())
+            }
+            Self::Correlation => {
+                event.iter().step_by(dim() + 1).all(|x| (x - 1.0).abs() <= epsilon(is_single).sqrt())
+                    && Self::PositiveDefinite.contains(is_single, event, total, room)
+            }
+            Self::Orthogonal => {
+                let rows = || event.chunks(dim().max(1)).enumerate();
+                let miss = |(i, a): (usize, _), (j, b)| (linalg::dot(a, b) - f64::from(i == j)).abs();
+                rows().all(|a| rows().take(a.0 + 1).all(|b| miss(a, b) <= simplex_tolerance(is_single, dim())))
+            }
+            Self::ZeroSum => {
+                let [sum, size] = event.iter().fold([0.0; 2], |[sum, size], x| [sum + x, size + x.abs()]);
+                size < f64::INFINITY && sum.abs() <= size * simplex_tolerance(is_single, event.len())
+            }
+            Self::Sphere => (linalg::dot(event, event) - 1.0).abs() <= simplex_tolerance(is_single, event.len()),
+            Self::Permutations => {
+                let seen = &mut room[..event.len()];
+                seen.fill(0.0);
+                let mut is_new =
+                    |x: f64| seen.get_mut(x as usize).is_some_and(|own| std::mem::replace(own, 1.0) == 0.0);
+                event.iter().all(|&x| x >= 0.0 && x.floor() == x && is_new(x))
             }
             Self::Interval | Self::WholeInterval | Self::Positive => unreachable!("these have no event axes"),
         }

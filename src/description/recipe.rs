@@ -79,7 +79,7 @@ impl Recipe {
         self.with_numbers(name, numbers_of(sizes))
     }
 
-    fn with_numbers(mut self, name: &'static str, numbers: Field) -> Self {
+    pub(crate) fn with_numbers(mut self, name: &'static str, numbers: Field) -> Self {
         Arc::make_mut(self.details.get_or_insert_default()).sizes.push((name, numbers));
         self
     }

@@ -24,6 +24,8 @@ enum Sort {
     Dense,
     LowRank,
     Wishart,
+    /// A family that has the formula itself.
+    Own,
 }
 
 /// The formula for one pair.
@@ -45,9 +47,9 @@ impl Formula {
             (TypeId::of::<family::LowRankMultivariateNormal<'static>>(), Sort::LowRank),
             (TypeId::of::<family::Wishart<'static>>(), Sort::Wishart),
         ];
-        let [Some(p), Some(q)] = [p, q].map(|id| known.iter().find(|(own, _)| own == id).map(|(_, sort)| *sort)) else {
-            return Ok(None);
-        };
+        let has_own = p == q && own.downcast_ref().is_some_and(|own: &Layout| own.divergence.is_some());
+        let sort = |id| known.iter().find(|(own, _)| own == id).map(|(_, sort)| *sort).or(has_own.then_some(Sort::Own));
+        let [Some(p), Some(q)] = [p, q].map(sort) else { return Ok(None) };
         if p == Sort::Categories && q == p {
             let [own, other] = slots.map(|slots| slots[0].event[0]);
             ensure!(own == other, Shape, "KL divergence: one has {own} categories, and the other {other}");
@@ -131,6 +133,7 @@ impl Formula {
             Sort::LogisticNormal => {
                 return within::normal_columns::<f64>([p[0], p[1]], [q[0], q[1]]).spread(dim - 1).sum();
             }
+            Sort::Own => own.divergence.expect("it was found")(&self.layouts, [p, q]),
             Sort::Dense => {
                 other.read::<MultivariateNormalAt<'t>>(q).factor.get().squared_distance(p[0], q[0]) * 0.5 + shared()
             }

@@ -35,13 +35,21 @@ macro_rules! __catalog {
                 negative_hypergeometric::NegativeHypergeometric, poisson::Poisson, skellam::Skellam, zeta::Zeta,
                 zipf::Zipf,
             ]
+            from_data: [
+                delta::Delta, empirical::Empirical, histogram::Histogram, kernel_density::KernelDensity,
+                poisson_binomial::PoissonBinomial,
+            ]
             multivariate: [
-                categorical::Categorical, copula::GaussianCopula, copula::StudentTCopula, dirichlet::Dirichlet,
-                dirichlet_multinomial::DirichletMultinomial, joint::Joint, lkj::LKJCholesky,
-                logistic_normal::LogisticNormal, low_rank::LowRankMultivariateNormal, multinomial::Multinomial,
-                normal::MultivariateNormal, one_hot::OneHotCategorical, ordered_logistic::OrderedLogistic,
-                relaxed::RelaxedOneHotCategorical, student_t::MultivariateStudentT, wishart::InverseWishart,
-                wishart::Wishart,
+                archimedean::ClaytonCopula, archimedean::FrankCopula, archimedean::GumbelCopula,
+                categorical::Categorical, conditional_autoregressive::ConditionalAutoregressive, copula::GaussianCopula,
+                copula::StudentTCopula, dirichlet::Dirichlet, dirichlet_multinomial::DirichletMultinomial, joint::Joint,
+                lkj::LKJ, lkj::LKJCholesky, logistic_normal::LogisticNormal, low_rank::LowRankMultivariateNormal,
+                matrix_normal::MatrixNormal, multinomial::Multinomial,
+                multivariate_hypergeometric::MultivariateHypergeometric, normal::MultivariateNormal,
+                one_hot::OneHotCategorical, ordered::OrderedLogistic, ordered::OrderedProbit,
+                plackett_luce::PlackettLuce, relaxed::RelaxedOneHotCategorical, student_t::MultivariateStudentT,
+                uniform_direction::UniformOrthogonal, uniform_direction::UniformSphere,
+                von_mises_fisher::VonMisesFisher, wishart::InverseWishart, wishart::Wishart, zero_sum::ZeroSumNormal,
             ]
         }
     };

@@ -3,6 +3,7 @@
 mod catalog;
 pub(crate) mod continuous;
 pub(crate) mod discrete;
+pub(crate) mod from_data;
 pub(crate) mod multivariate;
 pub(crate) mod parts;
 

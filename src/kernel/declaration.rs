@@ -4,7 +4,7 @@ use super::event_law::EventLaw;
 use super::layout::{Layout, Named, Recipe};
 use super::{EventFamily, EventForm, Field};
 use crate::column::Column;
-use crate::constraint::Domain;
+use crate::constraint::{Domain, check_increasing};
 use crate::description;
 use crate::distribution::Batch;
 use crate::engine::{IntoOperand, Operand, Vigil};
@@ -25,9 +25,11 @@ pub struct Declaration<'a, T: Float = f64> {
     slots: Vec<Slot<'a, T>>,
     named: Vec<Named>,
     event: Shape,
-    recipe: description::Recipe,
+    pub(crate) recipe: description::Recipe,
     /// The rough time for each number of an event, in nanoseconds.
     pub(crate) cost: usize,
+    /// How many numbers a step holds for each event, if that is more than the event has.
+    pub(crate) breadth: usize,
     pub(crate) is_variant: bool,
 }
 
@@ -44,6 +46,7 @@ impl<'a, T: Float> Declaration<'a, T> {
             event: Shape::default(),
             recipe: description::Recipe::new(family),
             cost: 4,
+            breadth: 1,
             is_variant: false,
         };
         declare(&mut own)?;
@@ -57,7 +60,7 @@ impl<'a, T: Float> Declaration<'a, T> {
             "{family}: a family needs a parameter, and an event of {rank} axes or more"
         );
         let shape = own.batch_shape()?;
-        let law = EventLaw::<F>::new((family, id), own.layout(), own.effort(&shape));
+        let law = EventLaw::<F>::new((family, id), own.layout(), size(&own.event), own.effort(&shape));
         Ok(Batch { recipe: own.recipe, ..Batch::new(shape, own.event, own.slots, SharedLaw::new(law)) })
     }
 
@@ -73,6 +76,18 @@ impl<'a, T: Float> Declaration<'a, T> {
     /// Notes an argument that is a size and not a parameter, so that a description of the distribution has it.
     pub fn size(&mut self, name: &'static str, size: usize) {
         self.recipe = self.recipe.clone().with_size(name, size);
+    }
+
+    /// Makes the event a vector, or a square matrix if `rank` is 2, whose side is an argument of the constructor.
+    pub(crate) fn dimension(&mut self, dimension: usize, least: usize, rank: usize) -> Result<()> {
+        ensure!(
+            dimension >= least,
+            InvalidParameter,
+            "{}: dimension is {dimension}, but must be at least {least}",
+            self.family
+        );
+        self.size("dimension", dimension);
+        self.event(&[dimension; 2][..rank])
     }
 
     /// Adds a parameter with one number for each batch element.
@@ -140,6 +155,12 @@ impl<'a, T: Float> Declaration<'a, T> {
         Ok(())
     }
 
+    /// Adds numbers that every batch element shares, and that are no parameter.
+    pub(crate) fn fixed(&mut self, name: &'static str, numbers: Vec<f64>) {
+        self.named.push(Named { name, width: numbers.len(), recipe: None });
+        self.slots.push(fixed_slot(ndarray::Array1::from(numbers).into_dyn()));
+    }
+
     /// Fails unless `holds` accepts the numbers that each batch element has of a parameter. The message reads
     /// "{family}: {name} at batch index \[…\] {cause}".
     pub fn require(
@@ -190,6 +211,17 @@ impl<'a, T: Float> Declaration<'a, T> {
             self.slots[last].store(values);
         }
         Ok(())
+    }
+
+    /// [`derive`](Self::derive), and then [`store`](Self::store).
+    pub(crate) fn stored(&mut self, name: &'static str, width: usize, inputs: &[&str], recipe: Recipe) -> Result<()> {
+        self.derive(name, width, inputs, recipe).and_then(|()| self.store())
+    }
+
+    /// Adds a vector of finite numbers in strictly increasing order, and gives its length.
+    pub(crate) fn increasing(&mut self, name: &'static str, operand: Operand<'a, T>) -> Result<usize> {
+        let len = self.vector(name, operand.clone(), Domain::Finite)?;
+        check_increasing((self.family, name), &operand).map(|()| len)
     }
 
     /// The last `rank` axes of a parameter, which must not be empty.
@@ -246,6 +278,7 @@ impl<'a, T: Float> Declaration<'a, T> {
             slots: self.named.as_slice().into(),
             dim: self.event.first().copied().unwrap_or(1),
             is_variant: self.is_variant,
+            divergence: None,
         }
     }
 
@@ -271,6 +304,16 @@ impl<'a, T: Float> Declaration<'a, T> {
             } else {
                 usize::MAX
             };
-        Effort { breadth: event, ..Effort::of(1).times(self.cost.saturating_mul(event).saturating_add(reading)) }
+        Effort {
+            breadth: event.max(self.breadth),
+            ..Effort::of(1).times(self.cost.saturating_mul(event).saturating_add(reading))
+        }
     }
+}
+
+/// A slot that gives these numbers to every event, and that has no name, gradient or description.
+pub(crate) fn fixed_slot<'a, T: Float>(numbers: ndarray::ArrayD<f64>) -> Slot<'a, T> {
+    let mut slot = Slot::table(numbers.shape(), [0, 0], 0, Derive::Plain(|_| unreachable!("it is stored")));
+    slot.store(Operand::owned(numbers));
+    slot
 }

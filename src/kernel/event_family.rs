@@ -3,7 +3,7 @@
 use super::Field;
 use crate::column::Column;
 use crate::constraint::Region;
-use crate::law::{Noise, Sampler, Statistic};
+use crate::law::{Kind, Noise, Sampler, Statistic};
 use crate::math::Side;
 
 /// The set that an [`EventFamily`]'s draws fall in.
@@ -28,23 +28,56 @@ pub enum Support {
     CorrelationCholesky,
     /// Positive definite matrices.
     PositiveDefinite,
+    /// Positive definite matrices with a diagonal of ones.
+    Correlation,
+    /// Square matrices whose rows have length 1 and are at right angles.
+    Orthogonal,
+    /// Vectors that sum to 0.
+    ZeroSum,
+    /// Vectors of length 1.
+    Sphere,
+    /// The whole numbers from 0 to d − 1, in any order.
+    Permutations,
     /// One whole number below [`EventFamily::classes`].
     #[doc(hidden)]
     Classes,
+    /// One number between the [`EventFamily::ends`], which has a density.
+    #[doc(hidden)]
+    Line,
+    /// One of the [`EventFamily::landmarks`].
+    #[doc(hidden)]
+    Atoms,
 }
 
 impl Support {
     pub(super) const fn region(self) -> Region {
         match self {
-            Self::Real | Self::Positive | Self::UnitCube => Region::Interval,
+            Self::Real | Self::Positive | Self::UnitCube | Self::Line | Self::Atoms => Region::Interval,
             Self::Simplex => Region::Simplex,
             Self::Counts => Region::Counts,
             Self::Ordered => Region::Ordered,
             Self::LowerCholesky => Region::LowerCholesky,
             Self::CorrelationCholesky => Region::CorrelationCholesky,
             Self::PositiveDefinite => Region::PositiveDefinite,
+            Self::Correlation => Region::Correlation,
+            Self::Orthogonal => Region::Orthogonal,
+            Self::ZeroSum => Region::ZeroSum,
+            Self::Sphere => Region::Sphere,
+            Self::Permutations => Region::Permutations,
             Self::Classes => Region::WholeInterval,
         }
+    }
+
+    pub(super) const fn kind(self) -> Kind {
+        match self {
+            Self::Counts | Self::Permutations | Self::Classes => Kind::Discrete,
+            Self::Atoms => Kind::Mixed,
+            _ => Kind::Continuous,
+        }
+    }
+
+    pub(super) const fn is_univariate(self) -> bool {
+        matches!(self, Self::Classes | Self::Line | Self::Atoms)
     }
 }
 
@@ -68,6 +101,10 @@ pub trait EventFamily<'t>: Field<'t> {
     #[doc(hidden)]
     const KEEPS_DRAWS_INSIDE: bool = false;
 
+    /// Whether [`divergence`](Self::divergence) is written.
+    #[doc(hidden)]
+    const HAS_DIVERGENCE: bool = false;
+
     /// The log-density, as one number. Its result for a value outside the support is not used.
     fn log_prob(self, x: Column<'t>) -> Column<'t>;
 
@@ -79,10 +116,28 @@ pub trait EventFamily<'t>: Field<'t> {
         None
     }
 
-    /// How many classes a family on [`Support::Classes`] has. Only such a family has the methods below.
+    /// KL(self ‖ other), for a distribution of the same family and event shape.
+    #[doc(hidden)]
+    fn divergence(self, _other: Self) -> Option<Column<'t>> {
+        None
+    }
+
+    /// [`Law::bounds`](crate::law::Law::bounds), where the parameters set them.
+    #[doc(hidden)]
+    fn ends(self) -> Option<[Column<'t>; 2]> {
+        None
+    }
+
+    /// How many classes a family on [`Support::Classes`] has. Only a univariate family has the methods below.
     #[doc(hidden)]
     fn classes(self) -> usize {
         0
+    }
+
+    /// The atoms, or the points where the density jumps, in increasing order. Any peak is at one of them.
+    #[doc(hidden)]
+    fn landmarks(self) -> Option<Column<'t>> {
+        None
     }
 
     #[doc(hidden)]
@@ -90,6 +145,7 @@ pub trait EventFamily<'t>: Field<'t> {
         None
     }
 
+    /// Without this, a family on [`Support::Line`] has its tails searched.
     #[doc(hidden)]
     fn quantile(self, _side: Side, _level: Column<'t>) -> Option<Column<'t>> {
         None
@@ -160,7 +216,7 @@ macro_rules! event_family {
         $at_visibility:vis struct $at:ident<$tile:lifetime> {
             $($(#[$field_meta:meta])* $field_visibility:vis $field:ident: $type:ty),+ $(,)?
         }
-        $($(#[$meta:meta])* $visibility:vis struct $name:ident;)+
+        $($(#[$meta:meta])* $visibility:vis struct $name:ident;)*
     ) => {
         $(#[$at_meta])*
         #[derive(Clone, Copy)]
@@ -198,6 +254,6 @@ macro_rules! event_family {
                     $crate::custom::Declaration::run::<$at<'static>>(family, declare).map(Self)
                 }
             }
-        )+
+        )*
     };
 }

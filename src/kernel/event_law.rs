@@ -1,12 +1,15 @@
 //! The law of an [`EventFamily`].
 
-use super::layout::Layout;
+use super::layout::{Divergence, Layout};
 use super::{EventFamily, EventForm, Support};
 use crate::column::Column;
 use crate::constraint::{Region, keep_inside};
 use crate::error::ensure;
-use crate::law::{Kind, Law, Noise, Sampler, Statistic, Structure, Traits, Work, keep_between};
-use crate::math::{Side, floor, is_nan, select, sqrt};
+use crate::law::{
+    Goal, Kind, Law, Noise, Part, Rule, Sampler, Statistic, Structure, Traits, Work, keep_between, nearest_of,
+    nearest_whole,
+};
+use crate::math::{Level, Side, floor, is_finite, is_nan, normal_quantile, select, sqrt};
 use crate::plan::Effort;
 use crate::{Float, Result, formula};
 use std::any::TypeId;
@@ -16,6 +19,8 @@ pub(super) struct EventLaw<F> {
     name: &'static str,
     id: TypeId,
     layout: Layout,
+    /// How many numbers an event has.
+    size: usize,
     effort: Effort,
     form: PhantomData<fn() -> F>,
 }
@@ -23,8 +28,13 @@ pub(super) struct EventLaw<F> {
 impl<F: EventForm> EventLaw<F> {
     const SUPPORT: Support = F::At::SUPPORT;
 
-    pub fn new((name, id): (&'static str, TypeId), layout: Layout, effort: Effort) -> Self {
-        Self { name, id, layout, effort, form: PhantomData }
+    pub fn new((name, id): (&'static str, TypeId), layout: Layout, size: usize, effort: Effort) -> Self {
+        let divergence: Divergence = |layouts, slots| {
+            let [own, other] = [0, 1].map(|k| layouts[k].read::<F::At<'_>>(slots[k]));
+            own.divergence(other).expect("the family says that it has a divergence")
+        };
+        let layout = Layout { divergence: F::At::HAS_DIVERGENCE.then_some(divergence), ..layout };
+        Self { name, id, layout, size, effort, form: PhantomData }
     }
 
     fn at<'t>(&self, slots: &[Column<'t>]) -> F::At<'t> {
@@ -34,6 +44,9 @@ impl<F: EventForm> EventLaw<F> {
     fn ends<'t>(&self, slots: &[Column<'t>]) -> [Column<'t>; 2] {
         let constants = |ends: [f64; 2]| ends.map(|end| slots[0].constant(end));
         match Self::SUPPORT {
+            Support::Counts | Support::Line | Support::Atoms if self.at(slots).ends().is_some() => {
+                self.at(slots).ends().expect("it was just found")
+            }
             Support::Counts => {
                 [self.layout
                     .bind(slots)
@@ -45,6 +58,10 @@ impl<F: EventForm> EventLaw<F> {
             Support::UnitCube => constants([0.0, 1.0]),
             support => constants(support.region().ends()),
         }
+    }
+
+    fn landmarks<'t>(&self, slots: &[Column<'t>]) -> Column<'t> {
+        self.at(slots).landmarks().unwrap_or_else(|| Column::concatenate(&self.ends(slots)))
     }
 
     /// A family's result, if it has one of the widths that are right.
@@ -66,8 +83,11 @@ fn verdicts<'t>(support: Support, x: Column<'t>, [low, high]: [Column<'t>; 2]) -
     if support == Support::Classes {
         return formula!([; x, high] => select((x >= 0.0) & (x <= high) & (floor(x) == x), R::of(0.0), select(is_nan(x), x, R::of(f64::NEG_INFINITY))));
     }
+    if support.is_univariate() {
+        return formula!([; x, low, high] => select((x >= low) & (x <= high) & is_finite(x), R::of(0.0), select(is_nan(x), x, R::of(f64::NEG_INFINITY))));
+    }
     let (region, is_single) = (support.region(), x.tape().is_single());
-    let room = x.scratch(if region == Region::PositiveDefinite { x.width() } else { 0 });
+    let room = x.scratch(if region.is_definite() || region == Region::Permutations { x.width() } else { 0 });
     Column::from_events([x, low, high], 1, |[x, low, high], out| {
         let is_inside = match region {
             Region::Interval => x.iter().all(|&x| low[0] < x && x < high[0]),
@@ -83,9 +103,18 @@ fn verdicts<'t>(support: Support, x: Column<'t>, [low, high]: [Column<'t>; 2]) -
     })
 }
 
+/// The two increasing `points` that each `x` lies between, or the nearest twice.
+#[inline]
+fn neighbours<'t>(points: Column<'t>, x: Column<'t>) -> Column<'t> {
+    points.gathered(Column::from_events([points, x], 2, |[points, x], out| {
+        out[1] = points.partition_point(|&point| point <= x[0]) as f64;
+        out[0] = out[1] - 1.0;
+    }))
+}
+
 /// Draws as the caller's float type holds them, inside a region of vectors or matrices. Their slopes stay.
 pub(crate) fn kept_inside<'t, T: Float>(region: Region, draws: Column<'t>) -> Column<'t> {
-    let room = draws.scratch(if region == Region::PositiveDefinite { draws.width() } else { 0 });
+    let room = draws.scratch(if region.is_definite() { draws.width() } else { 0 });
     let kept = Column::from_events([draws], draws.width(), |[draw], out| {
         out.copy_from_slice(draw);
         keep_inside(region, T::SINGLE, out, room);
@@ -96,14 +125,20 @@ pub(crate) fn kept_inside<'t, T: Float>(region: Region, draws: Column<'t>) -> Co
 
 impl<F: EventForm, T: Float> Law<T> for EventLaw<F> {
     fn traits(&self) -> Traits {
-        let kind =
-            if matches!(Self::SUPPORT, Support::Counts | Support::Classes) { Kind::Discrete } else { Kind::Continuous };
-        let (region, is_tabular) = (Some(Self::SUPPORT.region()), Self::SUPPORT == Support::Classes);
-        Traits { region, is_tabular, has_draw_slopes: F::At::REPARAMETERIZED, ..Traits::on_interval(self.name, kind) }
+        Traits {
+            region: Some(Self::SUPPORT.region()),
+            is_tabular: matches!(Self::SUPPORT, Support::Classes | Support::Atoms),
+            has_draw_slopes: F::At::REPARAMETERIZED,
+            ..Traits::on_interval(self.name, Self::SUPPORT.kind())
+        }
     }
 
     fn effort(&self, work: Work) -> Effort {
-        if work == Work::Quantile { self.effort.and(Effort::of(30)) } else { self.effort }
+        match work {
+            Work::Quantile => self.effort.and(Effort::of(30)),
+            Work::Draw if Self::SUPPORT == Support::Line => Effort::of(30),
+            _ => self.effort,
+        }
     }
 
     fn log_prob<'t>(&self, slots: &[Column<'t>], x: Column<'t>) -> Result<Column<'t>> {
@@ -116,10 +151,10 @@ impl<F: EventForm, T: Float> Law<T> for EventLaw<F> {
     }
 
     fn draw<'t>(&self, slots: &[Column<'t>], mut noise: Noise<'t>) -> Result<Column<'t>> {
-        let draws = self.checked("draw", self.at(slots).draw(&mut noise), [self.effort.breadth; 2])?;
+        let draws = self.checked("draw", self.at(slots).draw(&mut noise), [self.size; 2])?;
         Ok(match Self::SUPPORT.region() {
             _ if F::At::KEEPS_DRAWS_INSIDE => draws.rounded::<T>(),
-            Region::WholeInterval | Region::Counts => draws,
+            _ if Self::SUPPORT.kind() != Kind::Continuous => draws,
             Region::Interval => keep_between::<T>(draws, self.ends(slots)),
             region => kept_inside::<T>(region, draws),
         })
@@ -130,15 +165,18 @@ impl<F: EventForm, T: Float> Law<T> for EventLaw<F> {
     }
 
     fn statistic<'t>(&self, slots: &[Column<'t>], statistic: Statistic) -> Result<Column<'t>> {
-        let (at, size) = (self.at(slots), self.effort.breadth);
+        let (at, size) = (self.at(slots), self.size);
         let (result, width) = match statistic {
             Statistic::Stddev => {
                 (at.statistic(Statistic::Variance).map(|variance| formula!(scalar [variance] => sqrt(variance))), size)
             }
-            Statistic::Median if Self::SUPPORT == Support::Classes => {
-                (at.quantile(Side::CDF, slots[0].constant(0.5)), 1)
+            Statistic::Median if Self::SUPPORT.is_univariate() => {
+                return Law::<T>::quantile(self, slots, Side::CDF, slots[0].constant(0.5));
             }
-            Statistic::Entropy => (at.statistic(statistic), 1),
+            Statistic::Entropy => match at.statistic(statistic) {
+                None if Self::SUPPORT == Support::Line => return <dyn Law<T>>::numerically(self, slots, statistic),
+                own => (own, 1),
+            },
             Statistic::Covariance => (at.statistic(statistic), size * size),
             _ => (at.statistic(statistic), size),
         };
@@ -151,13 +189,54 @@ impl<F: EventForm, T: Float> Law<T> for EventLaw<F> {
     }
 
     fn quantile<'t>(&self, slots: &[Column<'t>], side: Side, level: Column<'t>) -> Result<Column<'t>> {
-        self.at(slots).quantile(side, level).ok_or_else(|| Law::<T>::traits(self).lacks("quantiles"))
+        let at = self.at(slots);
+        match at.quantile(side, level) {
+            None if Self::SUPPORT == Support::Line => {
+                let goal = Goal::new(side, level);
+                let moment = |statistic| at.statistic(statistic).unwrap_or(level.constant(f64::NAN));
+                let guess = formula!(scalar [; mean = moment(Statistic::Mean), variance = moment(Statistic::Variance), lower = goal.logs[0], upper = goal.logs[1]] => {
+                    let level = if upper < lower { Level::new(upper, Side::LOG_SF) } else { Level::new(lower, Side::LOG_CDF) };
+                    mean + sqrt(variance) * normal_quantile(level)
+                });
+                <dyn Law<T>>::searched(self, slots, goal, guess)
+            }
+            own => own.ok_or_else(|| Law::<T>::traits(self).lacks("quantiles")),
+        }
+    }
+
+    fn atoms<'t>(&self, slots: &[Column<'t>], x: Column<'t>) -> Result<Column<'t>> {
+        Ok(match Self::SUPPORT.kind() {
+            Kind::Continuous => x.constant(0.0),
+            Kind::Discrete => x.constant(x.width() as f64),
+            Kind::Mixed => x.constant(1.0).with_slopes_of(Law::<T>::nearest_atom(self, slots, x)?),
+        })
+    }
+
+    fn nearest_atom<'t>(&self, slots: &[Column<'t>], x: Column<'t>) -> Result<Column<'t>> {
+        Ok(match Self::SUPPORT {
+            Support::Atoms => nearest_of(neighbours(self.landmarks(slots), x), x),
+            Support::Classes => nearest_whole(x),
+            _ => x.constant(f64::NAN),
+        })
     }
 
     fn peaks<'t>(&self, slots: &[Column<'t>]) -> Result<Column<'t>> {
         match Self::SUPPORT {
             Support::Classes => Ok(slots[0].vector(self.at(slots).classes(), |class| class as f64)),
-            _ => Law::<T>::statistic(self, slots, Statistic::Mode),
+            _ => self.at(slots).landmarks().map_or_else(|| Law::<T>::statistic(self, slots, Statistic::Mode), Ok),
+        }
+    }
+
+    fn breaks<'t>(&self, slots: &[Column<'t>]) -> Result<Column<'t>> {
+        Ok(self.landmarks(slots))
+    }
+
+    fn cover_parts<'t>(&self, slots: &[Column<'t>], part: Part<'_, 't>, rule: &mut Rule<'t>) -> Result<bool> {
+        match Self::SUPPORT {
+            Support::Atoms | Support::Line if self.at(slots).landmarks().is_some() => {
+                <dyn Law<T>>::cover_landmarks(self, slots, self.landmarks(slots), part, rule).map(|()| true)
+            }
+            _ => Ok(false),
         }
     }
 

@@ -9,6 +9,9 @@ use std::sync::Arc;
 /// Computes a table from up to four columns. Places past its own inputs hold anything.
 pub(super) type Recipe = for<'t> fn([Column<'t>; 4]) -> Column<'t>;
 
+/// KL(p ‖ q) for two distributions of one family, from their layouts and their slots.
+pub(crate) type Divergence = for<'t> fn(&[Layout; 2], [&[Column<'t>]; 2]) -> Column<'t>;
+
 /// What one slot is.
 #[derive(Clone, Copy)]
 pub(super) struct Named {
@@ -26,6 +29,7 @@ pub struct Layout {
     pub(super) dim: usize,
     /// Tells apart two families that share their mathematics.
     pub(super) is_variant: bool,
+    pub(crate) divergence: Option<Divergence>,
 }
 
 impl Layout {

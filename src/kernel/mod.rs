@@ -41,6 +41,7 @@ pub use source::Source;
 pub use summary::{Moments, Summary};
 pub use univariate::Univariate;
 
+pub(crate) use declaration::fixed_slot;
 pub(crate) use draw::sample_log_methods;
 pub(crate) use event_law::kept_inside;
 pub(crate) use formulas::{End, combinations};

@@ -11,6 +11,7 @@ mod parts;
 mod rule;
 mod search;
 mod summary;
+mod summits;
 mod tails;
 mod window;
 
@@ -21,7 +22,7 @@ pub use noise::Noise;
 pub(crate) use parts::Parts;
 pub(crate) use rule::{Part, Points, Rule};
 pub(crate) use search::{Goal, implicit, search};
-pub(crate) use tails::{clamp, from_smaller, keep_between};
+pub(crate) use tails::{clamp, from_smaller, keep_between, nearest_of, nearest_whole};
 pub(crate) use window::{Cut, Window};
 
 use crate::column::{Column, Kernel};
@@ -133,6 +134,8 @@ pub enum Structure<'l, T> {
     /// An event family's type, and what its slots are.
     Events(TypeId, &'l dyn Any),
     Grouped(&'l Grouped<T>),
+    /// A wrapper's own law, for the methods that only that wrapper has.
+    Wrapper(&'l dyn Any),
     /// A base that has the first `count` slots, and a description of its transform that leaves out the parameters.
     Transformed {
         base: &'l dyn Law<T>,
@@ -231,7 +234,16 @@ pub trait Law<T: Float> {
         Ok(x.constant(if self.traits().kind == Kind::Discrete { x.width() as f64 } else { 0.0 }))
     }
 
-    /// Points that include every peak of the density, apart from the ends of the support.
+    /// The atom of a univariate law that is nearest to `x`, or NaN if there is none.
+    fn nearest_atom<'t>(&self, slots: &[Column<'t>], x: Column<'t>) -> Result<Column<'t>> {
+        Ok(match self.traits().kind {
+            Kind::Continuous => x.constant(f64::NAN),
+            Kind::Discrete => nearest_whole(x),
+            Kind::Mixed => self.bounds(slots)?[0],
+        })
+    }
+
+    /// Points that include every peak of the density, apart from the ends of the support. The slots have one row.
     fn peaks<'t>(&self, slots: &[Column<'t>]) -> Result<Column<'t>> {
         self.statistic(slots, Statistic::Mode)
     }

@@ -46,6 +46,17 @@ impl<'t> Noise<'t> {
         Self::new(self.tape, self.key.skip(row as u64), 1)
     }
 
+    /// The same noise, on another tape.
+    pub(crate) fn on<'a>(self, tape: &'a Tape<'a>) -> Noise<'a> {
+        Noise::new(tape, self.key, self.rows)
+    }
+
+    /// Noise for any number of rows, which belongs to one row of this.
+    pub(crate) fn within_row<'a>(self, tape: &'a Tape<'a>, row: usize, rows: std::ops::Range<usize>) -> Noise<'a> {
+        let own = Key::from_bits(self.key.stream(self.key.offset() + row as u64).to_bits());
+        Noise::new(tape, own.skip(rows.start as u64), rows.len())
+    }
+
     /// `width` variates for each event, which take `arguments`.
     #[inline]
     pub(crate) fn variates<V: Variate, T: Float>(self, width: usize, arguments: &[Column<'t>]) -> Column<'t> {

@@ -44,7 +44,7 @@ pub struct Rule<'t> {
     /// The highest moment that must be accurate, or 0 for the entropy.
     pub(super) order: i32,
     /// The weights, and their points.
-    pub(super) nodes: Vec<(Column<'t>, Points<'t>)>,
+    pub(crate) nodes: Vec<(Column<'t>, Points<'t>)>,
     pub(super) tails: Vec<PowerTail>,
 }
 
@@ -79,13 +79,42 @@ impl<T: Float> dyn Law<T> + '_ {
     ) -> Result<()> {
         let x = self.bounds(slots)?[0];
         let log_prob = self.log_prob(slots, x)?;
-        rule.add_atom(part, formula!(scalar [log_prob] => exp(log_prob)), Points { x, log_prob })?;
+        rule.add_atoms(part, formula!(scalar [log_prob] => exp(log_prob)), Points { x, log_prob })?;
         let from = if part.ends[0].at(0) < x.at(0) { x } else { part.ends[0] };
         if from.at(0) < part.ends[1].at(0) {
             self.cover_whole(slots, Part { ends: [from, part.ends[1]], ..part }, rule)
         } else {
             Ok(())
         }
+    }
+
+    /// The same for a law whose atoms are the `landmarks`, or whose density is smooth between those. They increase.
+    pub(crate) fn cover_landmarks<'t>(
+        &self,
+        slots: &[Column<'t>],
+        landmarks: Column<'t>,
+        part: Part<'_, 't>,
+        rule: &mut Rule<'t>,
+    ) -> Result<()> {
+        let (values, count) = (landmarks.numbers(), landmarks.width());
+        if self.traits().kind == Kind::Continuous {
+            let [from, to] = part.ends;
+            return (1..count).try_for_each(|i| {
+                let from = if from.at(0) < values[i - 1] { landmarks.get(i - 1) } else { from };
+                let to = if values[i] < to.at(0) { landmarks.get(i) } else { to };
+                if from.at(0) < to.at(0) {
+                    self.cover_whole(slots, Part { ends: [from, to], ..part }, rule)
+                } else {
+                    Ok(())
+                }
+            });
+        }
+        let x = landmarks.ungrouped(1, &[count], &[count]);
+        let log_prob = self.log_prob(slots, x)?;
+        let repeats = x.tape().list(count, |i| {
+            (values.partition_point(|&own| own <= values[i]) - values.partition_point(|&own| own < values[i])) as f64
+        });
+        rule.add_atoms(part, formula!(scalar [log_prob; repeats] => exp(log_prob) / repeats), Points { x, log_prob })
     }
 
     /// The same along the law's own quantiles.
@@ -254,16 +283,23 @@ impl<'t> Rule<'t> {
         cuts.windows(2).map(|ends| Part { ends: [ends[0], ends[1]], ..part }).collect()
     }
 
-    /// Adds a single value, if it is in the part.
+    /// Adds the value in each row of `points`, if it is in the part.
     #[inline]
-    pub(crate) fn add_atom(&mut self, part: Part<'_, 't>, mass: Column<'t>, points: Points<'t>) -> Result<()> {
-        let x = points.x.at(0);
-        if part.ends[0].at(0) < x && x <= part.ends[1].at(0) && x.is_finite() {
+    pub(crate) fn add_atoms(&mut self, part: Part<'_, 't>, mass: Column<'t>, points: Points<'t>) -> Result<()> {
+        let [from, to] = part.ends.map(|end| end.at(0));
+        let places = points.x.places(points.x.rows(), |x| from < x && x <= to && x.is_finite());
+        if !places.is_empty() {
+            let [mass, x, log_prob] = [mass, points.x, points.log_prob].map(|own| own.pick(places));
             let weight =
                 formula!([share = part.share, log_scale = part.log_scale, mass] => share * exp(log_scale) * mass);
-            self.nodes.push((weight, (part.lift)(points)?));
+            self.nodes.push((weight, (part.lift)(Points { x, log_prob })?));
         }
         Ok(())
+    }
+
+    /// A rule for the same moments, with no nodes yet.
+    pub(crate) fn emptied(&self) -> Self {
+        Self { order: self.order, nodes: Vec::new(), tails: Vec::new() }
     }
 
     /// Splits the worst panel until all settle, which finds the kinks of a quantile function.

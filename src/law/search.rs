@@ -1,10 +1,10 @@
 //! Quantiles of any law, from its tails. All the rows of a tile take each step together.
 
-use super::{Kind, from_smaller};
+use super::{Kind, Law, from_smaller};
 use crate::column::Column;
 use crate::constraint::{next_down, next_up};
 use crate::math::special::middle_float;
-use crate::math::{Level, Side, exp, max, select};
+use crate::math::{Level, Side, exp, indicator, max, select};
 use crate::{Float, Result, formula};
 use std::cmp::Ordering;
 
@@ -177,4 +177,23 @@ pub(crate) fn implicit<'t>(
         select(tail == f64::NEG_INFINITY, R::of(0.0), exp(tail - log_prob))
     });
     x.detached().with_slope(miss, slope)
+}
+
+impl<T: Float> dyn Law<T> + '_ {
+    /// Quantiles and their slopes, by a search of the law's own tails from a guess.
+    pub(crate) fn searched<'t>(&self, slots: &[Column<'t>], goal: Goal<'t>, guess: Column<'t>) -> Result<Column<'t>> {
+        let (kind, fixed) = (self.traits().kind, guess.tape().detached(slots));
+        let probe: &Probe<'_> = &|slots, x| {
+            let [lower, upper] = self.log_tails(slots, x)?;
+            Ok([lower, upper, if kind == Kind::Continuous { self.log_prob(slots, x)? } else { x }])
+        };
+        let [low, high] = self.bounds(fixed)?;
+        let x = search::<T>(kind, fixed, probe, goal, [low, high, guess])?;
+        if kind == Kind::Discrete || !slots.iter().chain(&goal.logs).any(|own| own.is_tracked()) {
+            return Ok(x);
+        }
+        let ([lower, upper], atoms) = (self.log_tails(slots, x)?, self.atoms(slots, x)?);
+        let moving = implicit(x, [lower, upper, self.log_prob(slots, x)?], Some(goal.logs));
+        Ok(formula!([; atoms] => indicator(atoms > 0.0)).choose(x.with_slopes_of(atoms), moving))
+    }
 }

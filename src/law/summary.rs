@@ -69,6 +69,11 @@ impl<T: Float> dyn Law<T> + '_ {
         Ok(values.with_slopes_of(slopes))
     }
 
+    /// The mode from the law's peaks, or any other statistic from its quantiles.
+    pub(crate) fn without_formula<'t>(&self, slots: &[Column<'t>], statistic: Statistic) -> Result<Column<'t>> {
+        if statistic == Statistic::Mode { self.likeliest(slots) } else { self.numerically(slots, statistic) }
+    }
+
     /// Any statistic but the mode and the covariance, from the quantiles.
     pub(crate) fn numerically<'t>(&self, slots: &[Column<'t>], statistic: Statistic) -> Result<Column<'t>> {
         let tape = slots[0].tape();

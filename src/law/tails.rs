@@ -28,6 +28,22 @@ pub(crate) fn keep_between<'t, T: Float>(draws: Column<'t>, [low, high]: [Column
     })
 }
 
+/// The whole number nearest to `x`.
+#[inline]
+pub(crate) fn nearest_whole(x: Column<'_>) -> Column<'_> {
+    formula!([; x] => select(x - floor(x) < 0.5, floor(x), floor(x) + 1.0))
+}
+
+/// The nearest to `x` of each row's `points` that are not NaN.
+#[inline]
+pub(crate) fn nearest_of<'t>(points: Column<'t>, x: Column<'t>) -> Column<'t> {
+    points.gathered(Column::from_events([points, x], 1, |[points, x], out| {
+        let is_nearer = |i: usize, best: usize| (points[i] - x[0]).abs() < (points[best] - x[0]).abs();
+        out[0] = (1..points.len()).fold(0, |best, i| if is_nearer(i, best) || points[best].is_nan() { i } else { best })
+            as f64;
+    }))
+}
+
 impl Kind {
     /// The points whose `cdf` is P(X < x).
     #[inline]

@@ -132,7 +132,7 @@ impl<T: Float> dyn Law<T> + '_ {
         }
         let logs =
             self.log_prob(slots, from.tape().list(count as usize, |i| first + i as f64))?.grouped(1, count as usize);
-        Ok(from.constant(0.0).spread(logs.width()).log_sum::<f64>(&[logs]))
+        Ok(Column::log_total(&[logs]))
     }
 
     /// The logarithms of the shares of the window that lie up to `x`, and above it.
@@ -147,23 +147,22 @@ impl<T: Float> dyn Law<T> + '_ {
         Ok([share(self.log_mass(slots, window.from, cut)?), share(self.log_mass(slots, cut, window.to)?)])
     }
 
+    /// The quantiles where the law has this `log_cdf` and `log_sf`, from the smaller.
+    pub(crate) fn at_tails<'t>(&self, slots: &[Column<'t>], [lower, upper]: [Column<'t>; 2]) -> Result<Column<'t>> {
+        formula!(T: [; lower, upper] => indicator(upper < lower)).by_cases(&[slots, &[lower, upper]], |own, upper| {
+            let level = formula!(T: [level = own[1][usize::from(upper)]] => min(level, R::of(-0.5)));
+            self.quantile(own[0], Side { upper, log: true }, level)
+        })
+    }
+
     /// The points that have the log-shares of `goal`, from the law's own quantiles.
     ///
     /// Adding a small share to a tail loses its digits. They are restored throughout a narrow window, and near the ends of
     /// any window if the goal has a level that the caller gave.
     pub(crate) fn invert<'t>(&self, slots: &[Column<'t>], window: Window<'t>, goal: Goal<'t>) -> Result<Column<'t>> {
         let (kind, tape, Window { from, to, log_mass }) = (self.traits().kind, window.log_mass.tape(), window);
-        let ([lower, upper], [low, high]) = (window.levels::<T>(goal.logs), kind.within([from.at, to.at]));
-        let x = formula!(T: [; lower, upper] => indicator(upper < lower)).by_cases(
-            &[slots, &[lower, upper]],
-            |own, upper| {
-                self.quantile(
-                    own[0],
-                    Side { upper, log: true },
-                    formula!(T: [level = own[1][usize::from(upper)]] => min(level, R::of(-0.5))),
-                )
-            },
-        )?;
+        let [low, high] = kind.within([from.at, to.at]);
+        let x = self.at_tails(slots, window.levels::<T>(goal.logs))?;
         let (x, [below, above]) = (clamp(x, [low, high]), goal.logs);
         let outside = |cut: Cut<'t>| formula!(T: [; lower = cut.lower, upper = cut.upper] => min(lower, upper));
         let is_lost = match goal.given {

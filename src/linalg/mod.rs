@@ -3,11 +3,13 @@
 //! Every sum runs in a fixed order, so results have the same bits on every machine.
 
 mod adjoint;
+mod eigen;
 mod low_rank;
 mod panel;
 mod product;
 
 pub(crate) use adjoint::{add_lower_outer, cholesky_adjoint, inverse_cholesky_adjoint, multiply_transposed};
+pub(crate) use eigen::symmetric_eigen;
 pub(crate) use low_rank::LowRank;
 pub(crate) use panel::{LANES, multiply_each, panel_room, squared_distances};
 use panel::{panel_in, solve_panels};

@@ -13,6 +13,7 @@ use crate::plan::{Effort, Slot, joint_batch};
 use crate::shape::Shape;
 use crate::simd::Masks;
 use crate::{Float, Result, broadcast_shapes, formula};
+use std::any::TypeId;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
@@ -118,7 +119,12 @@ impl<'a, T: Float> Transform<'a, T> {
             skeleton: Skeleton::new(
                 C::NAME,
                 Recipe::new(C::NAME),
-                Pointwise { name: C::NAME, domain: C::DOMAIN, kernels },
+                Pointwise {
+                    name: C::NAME,
+                    domain: C::DOMAIN,
+                    is_affine: TypeId::of::<C>() == TypeId::of::<super::curves::Affine>(),
+                    kernels,
+                },
             ),
             slots: slots.collect(),
         }
@@ -177,6 +183,7 @@ struct Kernels<T> {
 struct Pointwise<T: 'static> {
     name: &'static str,
     domain: [f64; 2],
+    is_affine: bool,
     kernels: &'static Kernels<T>,
 }
 
@@ -200,6 +207,10 @@ impl<T: Float> Pointwise<T> {
 impl<T: Float> Step<T> for Pointwise<T> {
     fn shape(&self, _: Way, slots: &[Slot<'_, T>], input: &[usize]) -> Result<Shape> {
         broadcast_shapes(&[input, &joint_batch(slots, &mut (0..slots.len()), &|_| true)?])
+    }
+
+    fn is_affine(&self) -> bool {
+        self.is_affine
     }
 
     fn bind(self: Arc<Self>, _: &mut [Slot<'_, T>], _: &[usize]) -> Result<SharedMap<T>> {

@@ -23,6 +23,9 @@ pub(super) enum EventMap {
     LowerCholesky,
     CorrelationCholesky,
     PositiveDefinite,
+    Correlation,
+    ZeroSum,
+    Sphere,
 }
 
 impl<T: Float> Transform<'_, T> {
@@ -86,6 +89,9 @@ impl EventMap {
             Self::LowerCholesky => "LowerCholesky",
             Self::CorrelationCholesky => "CorrelationCholesky",
             Self::PositiveDefinite => "PositiveDefinite",
+            Self::Correlation => "Correlation",
+            Self::ZeroSum => "ZeroSum",
+            Self::Sphere => "Sphere",
         }
     }
 
@@ -98,6 +104,9 @@ impl EventMap {
             Self::LowerCholesky => Region::LowerCholesky,
             Self::CorrelationCholesky => Region::CorrelationCholesky,
             Self::PositiveDefinite => Region::PositiveDefinite,
+            Self::Correlation => Region::Correlation,
+            Self::ZeroSum => Region::ZeroSum,
+            Self::Sphere => Region::Sphere,
         }
     }
 
@@ -108,9 +117,9 @@ impl EventMap {
     /// How many unconstrained numbers a vector or matrix of size `dim` takes.
     fn freedom(self, dim: usize) -> Option<usize> {
         match self {
-            Self::StickBreaking => dim.checked_sub(1),
+            Self::StickBreaking | Self::ZeroSum | Self::Sphere => dim.checked_sub(1),
             Self::LowerCholesky | Self::PositiveDefinite => Some(dim.checked_mul(dim + 1)? / 2),
-            Self::CorrelationCholesky => Some(dim.checked_mul(dim.checked_sub(1)?)? / 2),
+            Self::CorrelationCholesky | Self::Correlation => Some(dim.checked_mul(dim.checked_sub(1)?)? / 2),
             _ => Some(dim),
         }
     }
@@ -165,13 +174,15 @@ impl OfSize {
     fn value(self, way: Way, input: Column<'_>) -> Column<'_> {
         let by_formula =
             |map, input| Column::from_formula([input], way.order(self.widths)[1], (Self { map, ..self }, Some(way)));
-        if self.map != EventMap::PositiveDefinite || !input.is_tracked() {
+        if !self.map.codomain().is_definite() || !input.is_tracked() {
             return by_formula(self.map, input);
         }
         // Recording each product of a factorisation would take memory of order d³, which the steps on matrices avoid.
+        let factor =
+            if self.map == EventMap::Correlation { EventMap::CorrelationCholesky } else { EventMap::LowerCholesky };
         by_formula(self.map, input.detached()).with_slopes_of(match way {
-            Way::Forward => by_formula(EventMap::LowerCholesky, input).gram(self.dim),
-            Way::Back => by_formula(EventMap::LowerCholesky, input.cholesky()),
+            Way::Forward => by_formula(factor, input).gram(self.dim),
+            Way::Back => by_formula(factor, input.cholesky()),
         })
     }
 

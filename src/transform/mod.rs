@@ -103,7 +103,8 @@ impl<'a, T: Float> Transform<'a, T> {
     }
 
     /// `ln |det ∂y/∂x|` at each event of `x`. Where y has more numbers than x, only its free ones count: all but the last
-    /// of a simplex, the lower triangle of a matrix, and the part below the diagonal of a correlation factor.
+    /// of a simplex, the lower triangle of a matrix, and the part below the diagonal of a correlation matrix or its factor.
+    /// A sphere and a set of vectors that sum to 0 are measured by their area.
     pub fn log_jacobian<'x>(&self, x: impl IntoOperand<'x, T>) -> Result<ArrayD<T>> {
         self.require_bijective()?;
         self.bound(Way::Forward, &x.into_operand()?)?.log_slopes(None, |call| call.array())
@@ -191,10 +192,14 @@ impl<T: Float> fmt::Debug for Transform<'_, T> {
 /// A bijection from unconstrained numbers onto a set. A set of whole numbers has none.
 ///
 /// An interval is reached by `low + e^x`, `high − e^x` or a stretched sigmoid, and its bounds are the parameters `low`
-/// and `high`. Every other set is reached by the [`Transform`] of its name, and the simplex by stick-breaking.
+/// and `high`. The simplex is reached by stick-breaking, a correlation matrix through its factor, vectors that sum to 0 by a
+/// reflection, and the sphere, but for one pole, by stereographic projection. Any other set has a [`Transform`] of its name.
 pub fn biject_to<'a, T: Float>(constraint: &Constraint<'a, T>) -> Result<Transform<'a, T>> {
     let transform = match constraint.region {
-        Region::WholeInterval | Region::Counts => {
+        Region::Orthogonal => {
+            return Err(error!(Unsupported, "no bijection maps the reals onto the orthogonal matrices"));
+        }
+        Region::WholeInterval | Region::Counts | Region::Permutations => {
             return Err(error!(Unsupported, "no bijection maps the reals onto a set of whole numbers"));
         }
         Region::Interval => Transform::interval(constraint.ends.clone())?,
@@ -205,6 +210,9 @@ pub fn biject_to<'a, T: Float>(constraint: &Constraint<'a, T>) -> Result<Transfo
         Region::LowerCholesky => Transform::lower_cholesky(),
         Region::CorrelationCholesky => Transform::correlation_cholesky(),
         Region::PositiveDefinite => Transform::positive_definite(),
+        Region::Correlation => EventMap::Correlation.transform(),
+        Region::ZeroSum => EventMap::ZeroSum.transform(),
+        Region::Sphere => EventMap::Sphere.transform(),
     };
     Ok(transform.independent(constraint.joined_axes))
 }

@@ -94,6 +94,11 @@ pub(crate) trait Step<T: Float>: Send + Sync {
     /// The output's shape. The input has at least the axes of an event.
     fn shape(&self, way: Way, slots: &[Slot<'_, T>], input: &[usize]) -> Result<Shape>;
 
+    /// Whether it is `loc + scale · x`, with those two slots.
+    fn is_affine(&self) -> bool {
+        false
+    }
+
     /// The map for events of the domain that have this shape. Each slot is told which of its axes such an event reads.
     fn bind(self: Arc<Self>, slots: &mut [Slot<'_, T>], event: &[usize]) -> Result<SharedMap<T>>;
 }

@@ -65,6 +65,27 @@ impl EventMap {
                     }
                 }
             }
+            Correlation => {
+                // Going from the last entry back, each product reads only what is still the factor.
+                CorrelationCholesky.forward(x, dim, y);
+                for (i, j) in (0..dim).rev().flat_map(|i| (0..=i).rev().map(move |j| (i, j))) {
+                    y[i * dim + j] =
+                        if i == j { y[i * dim + i] } else { dot(&y[i * dim..][..=j], &y[j * dim..][..=j]) };
+                }
+                triangle(dim, true)
+                    .for_each(|(i, j)| y[j * dim + i] = if i == j { R::of(1.0) } else { y[i * dim + j] });
+            }
+            ZeroSum => {
+                // The reflection that takes the last axis to the diagonal takes the other axes into the set.
+                let (total, root) = (sum(x.iter().copied()), (dim as f64).sqrt());
+                y.iter_mut().zip(x).for_each(|(slot, &x)| *slot = x - total / (root + dim as f64));
+                y[dim - 1] = -total / root;
+            }
+            Sphere => {
+                let scale = R::of(2.0) / (dot(x, x) + 1.0);
+                y.iter_mut().zip(x).for_each(|(slot, &x)| *slot = x * scale);
+                y[dim - 1] = scale - 1.0;
+            }
         }
     }
 
@@ -103,6 +124,17 @@ impl EventMap {
             PositiveDefinite => {
                 LowerCholesky.inverse(&cholesky(dim, |i, j| y[i * dim + j] * 0.5 + y[j * dim + i] * 0.5), dim, x);
             }
+            Correlation => CorrelationCholesky.inverse(&cholesky(dim, |i, j| y[i * dim + j]), dim, x),
+            ZeroSum => {
+                let shift = y[dim - 1] / ((dim as f64).sqrt() + 1.0);
+                x.iter_mut().zip(y).for_each(|(slot, &y)| *slot = y - shift);
+            }
+            Sphere => {
+                // Near the missing pole, only the other coordinates tell how near a point is.
+                let (rest, last) = (&y[..dim - 1], y[dim - 1]);
+                let scale = if last < 0.0 { dot(rest, rest) / (-last + 1.0) } else { last + 1.0 };
+                x.iter_mut().zip(y).for_each(|(slot, &y)| *slot = y / scale);
+            }
         }
     }
 
@@ -122,6 +154,11 @@ impl EventMap {
                 sum(triangle(dim, false).zip(x).map(|((i, j), &x)| log_tanh_slope(x) * ((i - j + 1) as f64 / 2.0)))
             }
             PositiveDefinite => sum(diagonal().map(|(i, x)| x * (dim - i + 1) as f64 + LN_2)),
+            Correlation => {
+                sum(triangle(dim, false).zip(x).map(|((_, j), &x)| log_tanh_slope(x) * ((dim - j) as f64 / 2.0)))
+            }
+            ZeroSum => R::of(0.0),
+            Sphere => (-ln_1p(dot(x, x)) + LN_2) * (dim - 1) as f64,
         }
     }
 }

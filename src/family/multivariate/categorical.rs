@@ -1,14 +1,15 @@
 //! The categorical distribution.
 
-use crate::column::{Column, EventFormula, WeightForm};
+use crate::column::{Column, WeightForm};
 use crate::engine::{IntoOperand, Operand, map};
 use crate::family::parts::choose::{alias_sampler, choose};
-use crate::family::parts::classes::{self, class, classes_up_to, look_up};
+use crate::family::parts::classes::{self, class, look_up};
+use crate::family::parts::tail_table::TailTable;
 use crate::family::parts::weights::Weights;
 use crate::kernel::{Derived, EventFamily, Support};
 use crate::law::{Noise, Sampler, Statistic};
-use crate::math::{Level, Real, Side, Tails, is_nan, ln, ln_add_exp, select};
-use crate::{Distribution, Float, Key, Result, formula};
+use crate::math::Side;
+use crate::{Distribution, Float, Key, Result};
 use ndarray::ArrayD;
 use rand::Rng;
 
@@ -48,7 +49,7 @@ impl<'a, T: Float> Categorical<'a, T> {
             classes::check_count::<T>(own.family, count)?;
             own.sums(form, count)?;
             own.derive("tails", 4 * (count + 1), &["shares", "log_shares"], |[probs, logs, ..]| {
-                Column::from_formula([probs, logs], 4 * (probs.width() + 1), TailTable)
+                TailTable::of_shares(probs, logs)
             })
         })
     }
@@ -98,51 +99,16 @@ impl<'t> EventFamily<'t> for CategoricalAt<'t> {
 
     #[inline]
     fn tail(self, side: Side, x: Column<'t>) -> Option<Column<'t>> {
-        let form = usize::from(side.upper) + 2 * usize::from(side.log);
-        let tail = look_up(self.tails.get(), 1, x, |x| 4 * classes_up_to(x, self.classes()) + form);
-        Some(if x.any(f64::is_nan) { formula!(scalar [tail; x] => select(is_nan(x), x, tail)) } else { tail })
+        Some(TailTable(self.tails.get()).tail(side, x))
     }
 
     #[inline]
     fn quantile(self, side: Side, level: Column<'t>) -> Option<Column<'t>> {
-        let single = level.tape().rounds_to_single();
-        Some(Column::from_events([self.tails.get(), level], 1, |[table, level], out| {
-            out[0] = classes::search(self.classes(), Level { given: level[0], side, single }, |class| {
-                let [cdf, sf, log_cdf, log_sf] = table.as_chunks().0[class + 1];
-                Tails { cdf, sf, log_cdf, log_sf }
-            });
-        }))
+        Some(TailTable(self.tails.get()).quantile(side, level))
     }
 
     #[inline]
     fn sampler(self) -> Option<Sampler> {
         Some(alias_sampler(self.weights.shares.get().numbers()))
-    }
-}
-
-/// The fields of the [`Tails`] below the first class, and then at each class.
-#[derive(Clone, Copy)]
-struct TailTable;
-
-impl EventFormula<2> for TailTable {
-    fn apply<R: Real>(self, [probs, logs]: [&[R]; 2], out: &mut [R]) {
-        let extended = |(sum, log): (R, R), j: usize| match sum + probs[j] {
-            sum if sum > 1e-290 => (sum, ln(sum)),
-            sum if logs[j] == f64::NEG_INFINITY => (sum, log),
-            sum => (sum, ln_add_exp(log, logs[j])),
-        };
-        let (rows, none) = (out.as_chunks_mut::<4>().0, (R::of(0.0), R::of(f64::NEG_INFINITY)));
-        let (mut lower, mut upper) = (none, none);
-        for (j, row) in rows[1..].iter_mut().enumerate().rev() {
-            (row[0], row[1]) = upper;
-            upper = extended(upper, j);
-        }
-        for (j, row) in rows.iter_mut().enumerate() {
-            lower = if j == 0 { none } else { extended(lower, j - 1) };
-            let is_upper = row[0] < lower.0;
-            let (tail, log) = if is_upper { (row[0], row[1]) } else { lower };
-            let tails = Tails::from_smaller(is_upper, tail, log);
-            *row = [tails.cdf, tails.sf, tails.log_cdf + 0.0, tails.log_sf + 0.0];
-        }
     }
 }

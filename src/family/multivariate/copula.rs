@@ -1,6 +1,6 @@
 //! The Gaussian and Student's t copulas.
 
-use super::joint::Joint;
+use super::joint::{Copula, Joint};
 use super::student_t::{centred_draw, declare_df, log_kernel, standard_entropy};
 use crate::column::Column;
 use crate::engine::{IntoOperand, Operand, Vigil};
@@ -15,7 +15,7 @@ use crate::math::{
 use crate::{DynDistribution, Float, Result, formula};
 
 crate::event_family! {
-    pub(super) struct CopulaAt<'t> {
+    struct CopulaAt<'t> {
         /// A Gaussian copula has neither of these two.
         df: Option<Column<'t>>,
         log_normalizer: Option<Derived<'t>>,
@@ -66,7 +66,7 @@ impl<'a, T: Float> GaussianCopula<'a, T> {
 
     /// The distribution with this copula and these margins, one univariate distribution for each coordinate.
     pub fn with_margins(self, margins: Vec<DynDistribution<'a, T>>) -> Result<Joint<'a, T>> {
-        Joint::new(self.0, margins)
+        Joint::new::<CopulaAt<'static>>(self.0, margins)
     }
 }
 
@@ -85,7 +85,7 @@ impl<'a, T: Float> StudentTCopula<'a, T> {
 
     /// The distribution with this copula and these margins, one univariate distribution for each coordinate.
     pub fn with_margins(self, margins: Vec<DynDistribution<'a, T>>) -> Result<Joint<'a, T>> {
-        Joint::new(self.0, margins)
+        Joint::new::<CopulaAt<'static>>(self.0, margins)
     }
 }
 
@@ -112,7 +112,7 @@ pub(super) fn signed_log<R: Real>(log_cdf: R, log_sf: R) -> R {
 
 /// The level that a coordinate of the cube names, which is a [`signed_log`] if `is_log`.
 #[inline(always)]
-fn level<R: Real>(code: R, is_log: bool) -> Level<R> {
+pub(super) fn level<R: Real>(code: R, is_log: bool) -> Level<R> {
     Level::new(if is_log { -abs(code) } else { code }, Side { upper: is_log & (code > 0.0), log: is_log })
 }
 
@@ -134,10 +134,9 @@ fn t_quantile<R: Real>(df: R, code: R, is_log: bool) -> R {
     code.chain2(df, Real::of(x), [slope(code.get(), is_log, margin.careful_log_prob(x)), -of_df / of_x].map(Real::of))
 }
 
-impl<'t> CopulaAt<'t> {
-    /// The log-density at coordinates that are [`signed_log`]s if `is_log`.
+impl<'t> Copula<'t> for CopulaAt<'t> {
     #[inline]
-    pub fn log_density(self, codes: Column<'t>, is_log: bool) -> Column<'t> {
+    fn log_density(self, codes: Column<'t>, is_log: bool) -> Column<'t> {
         let (factor, origin, is_log) = (self.factor.get(), codes.constant(0.0), codes.constant(is_log.into()));
         let Some((df, log_normalizer)) = self.df.zip(self.log_normalizer) else {
             let x = formula!([code = codes; is_log] => {
@@ -151,9 +150,8 @@ impl<'t> CopulaAt<'t> {
         (log_normalizer.get() - self.log_det.get() + log_kernel(df, factor, [x, origin]) - margins).or_impossible()
     }
 
-    /// A draw, whose coordinates are [`signed_log`]s if `is_log`.
     #[inline]
-    pub fn coordinates(self, noise: &mut Noise<'t>, is_log: bool) -> Column<'t> {
+    fn coordinates(self, noise: &mut Noise<'t>, is_log: bool) -> Column<'t> {
         fn code<R: Real>(tails: Tails<R>, is_log: R) -> R {
             if is_log == 1.0 { signed_log(tails.log_cdf, tails.log_sf) } else { tails.cdf }
         }
@@ -187,10 +185,6 @@ impl<'t> EventFamily<'t> for CopulaAt<'t> {
     fn statistic(self, statistic: Statistic) -> Option<Column<'t>> {
         let (log_det, dim) = (self.log_det.get(), self.dim);
         Some(match (statistic, self.df) {
-            (Statistic::Mean | Statistic::Median, _) => log_det.constant(0.5),
-            (Statistic::Variance, _) => log_det.constant(1.0 / 12.0),
-            (Statistic::Skewness, _) => log_det.constant(0.0),
-            (Statistic::Kurtosis, _) => log_det.constant(-1.2),
             (Statistic::Entropy, None) => log_det,
             // That of the t vector, less those of its coordinates.
             (Statistic::Entropy, Some(df)) => {
@@ -199,7 +193,18 @@ impl<'t> EventFamily<'t> for CopulaAt<'t> {
             (Statistic::Covariance, None) => {
                 formula!(scalar [; correlation = self.factor.get().gram(dim)] => R::of(libm::asin(correlation.get() / 2.0) / std::f64::consts::TAU))
             }
-            _ => return None,
+            _ => return of_uniform(statistic, log_det),
         })
     }
+}
+
+/// A statistic of each coordinate of any copula.
+pub(super) fn of_uniform(statistic: Statistic, any: Column<'_>) -> Option<Column<'_>> {
+    Some(any.constant(match statistic {
+        Statistic::Mean | Statistic::Median => 0.5,
+        Statistic::Variance => 1.0 / 12.0,
+        Statistic::Skewness => 0.0,
+        Statistic::Kurtosis => -1.2,
+        _ => return None,
+    }))
 }

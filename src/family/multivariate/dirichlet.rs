@@ -1,15 +1,17 @@
 //! The Dirichlet distribution.
 
 use crate::column::Column;
-use crate::constraint::Domain;
-use crate::distribution::questions::{Drawing, from_noise};
-use crate::engine::IntoOperand;
+use crate::constraint::{Domain, simplex_tolerance};
+use crate::distribution::questions::{Answer, Drawing, at_values, from_noise};
+use crate::engine::{IntoOperand, Operand};
 use crate::family::parts::shares::{likeliest, spread_of_shares};
-use crate::kernel::{Declaration, Derived, EventFamily, Support};
-use crate::law::{Noise, Statistic};
+use crate::kernel::{Declaration, Derived, EventFamily, Layout, Support};
+use crate::law::{Noise, Statistic, Work};
 use crate::math::special::ln_minus_digamma;
-use crate::math::{Real, clamp, deviance, gamma_peak, is_normal, ln, ln_ratio, nan_unless, recip, weighted};
-use crate::{Float, Key, Result, formula};
+use crate::math::{
+    Real, abs, clamp, deviance, exp, gamma_peak, is_nan, is_normal, ln, ln_ratio, nan_unless, recip, weighted,
+};
+use crate::{Float, Gradient, Key, Result, formula};
 use ndarray::ArrayD;
 use rand::Rng;
 
@@ -58,6 +60,29 @@ impl<'a, T: Float> Dirichlet<'a, T> {
         };
         from_noise(&self.0, (shape, key), drawing, |call| call.array())
     }
+
+    /// `log_prob` at the shares that have these logarithms, such as [`sample_log`](Self::sample_log) draws. It stays right
+    /// where the shares would underflow.
+    pub fn log_prob_from_logs<'x>(&self, logs: impl IntoOperand<'x, T>) -> Result<ArrayD<T>> {
+        self.at_logs(&logs.into_operand()?, |call| call.array())
+    }
+
+    /// The gradient of the sum of that, in the logarithms and in the concentrations.
+    pub fn log_prob_from_logs_grad<'x>(&self, logs: impl IntoOperand<'x, T>) -> Result<Gradient<T>> {
+        self.at_logs(&logs.into_operand()?, |call| call.gradient(None, 1))
+    }
+
+    fn at_logs<R>(&self, logs: &Operand<'_, T>, answer: impl Answer<T, R>) -> Result<R> {
+        let layout = Layout::of(&*self.0.law).expect("it is an event family");
+        let effort = (self.0.law.effort(Work::Density), Some(f64::NEG_INFINITY));
+        at_values(
+            &self.0,
+            &[logs],
+            effort,
+            &|tile| Ok(layout.read::<DirichletAt<'_>>(tile.slots).at_logs(tile.arguments[0])),
+            answer,
+        )
+    }
 }
 
 /// Adds the concentrations, whose sum must be finite too, and makes the event a vector like them.
@@ -81,6 +106,21 @@ fn share_term<R: Real>(a: R, total: R, x: R) -> R {
         nan_unless(is_normal(mean), slope - deviance(a, mean) - ln(share))
     } else {
         slope + weighted(a - 1.0, ln(share)) + a * ln_ratio(total, a) + a - mean
+    }
+}
+
+impl<'t> DirichletAt<'t> {
+    #[inline]
+    fn at_logs(self, logs: Column<'t>) -> Column<'t> {
+        let a = self.concentration;
+        let terms = formula!(scalar [a, total = a.sum(), logs] => match logs.get() {
+            -600.0.. => share_term(a, total, exp(logs)),
+            _ => weighted(a - 1.0, logs) + a * ln_ratio(total, a) + a,
+        });
+        let tolerance = logs.constant(simplex_tolerance(logs.tape().is_single(), a.width()));
+        formula!(scalar [log = terms.sum().or_impossible() + self.log_peak.get(); total = Column::log_total(&[logs]), tolerance] => {
+            if abs(total) <= tolerance { log } else if is_nan(total) { total } else { R::of(f64::NEG_INFINITY) }
+        })
     }
 }
 

@@ -1,16 +1,23 @@
 //! A copula with margins.
 
-use super::copula::{CopulaAt, signed_log};
+use super::copula::signed_log;
 use crate::column::Column;
 use crate::description::{Part, Role};
 use crate::distribution::Batch;
 use crate::error::ensure;
-use crate::kernel::{EventFamily, Layout};
-use crate::law::{Kind, Law, Noise, Parts, Statistic, Traits, Work, keep_between};
+use crate::kernel::{EventForm, Layout};
+use crate::law::{Kind, Law, Noise, Parts, SharedLaw, Statistic, Traits, Work, keep_between};
 use crate::math::{Side, abs, indicator, select};
 use crate::plan::Effort;
 use crate::shape::Shape;
 use crate::{DynDistribution, Float, Result, broadcast_shapes, formula};
+
+/// An event family on the unit cube that can also work with coordinates that are [`signed_log`]s, if `is_log`.
+pub(super) trait Copula<'t> {
+    fn log_density(self, codes: Column<'t>, is_log: bool) -> Column<'t>;
+
+    fn coordinates(self, noise: &mut Noise<'t>, is_log: bool) -> Column<'t>;
+}
 
 /// A copula with margins, from `with_margins`. Its density is c(F₀(x₀), F₁(x₁), …) Π f_j(x_j), by Sklar's theorem.
 ///
@@ -33,7 +40,10 @@ pub struct Joint<'a, T: Float = f64>(Batch<'a, T>);
 crate::__distribution!(Joint);
 
 impl<'a, T: Float> Joint<'a, T> {
-    pub(super) fn new(copula: Batch<'a, T>, margins: Vec<DynDistribution<'a, T>>) -> Result<Self> {
+    pub(super) fn new<F: EventForm>(copula: Batch<'a, T>, margins: Vec<DynDistribution<'a, T>>) -> Result<Self>
+    where
+        for<'t> F::At<'t>: Copula<'t>,
+    {
         let Batch { name, mut shape, event, slots, law, recipe, .. } = copula;
         let (mut slots, dim) = (slots.to_vec(), event[0]);
         ensure!(margins.len() == dim, Shape, "{name}: {} margins were given for {dim} dimensions", margins.len());
@@ -50,16 +60,25 @@ impl<'a, T: Float> Joint<'a, T> {
         let recipe = recipe.with(Part::list("margins", Role::Distribution(Shape::default()), recipes));
         let margins = Batch::append_parts(margins.into_iter().map(|margin| margin.0), "margins", &mut slots);
         let layout = Layout::of(&*law).expect("a copula is an event family").clone();
-        let law = JointLaw { name, copula: layout, effort: law.effort(Work::Draw), margins };
+        let law = JointLaw {
+            name,
+            copula: law,
+            layout,
+            log_density: |layout, slots, codes| layout.read::<F::At<'_>>(slots).log_density(codes, true),
+            coordinates: |layout, slots, mut noise| layout.read::<F::At<'_>>(slots).coordinates(&mut noise, true),
+            margins,
+        };
         Ok(Self(Batch { recipe, ..Batch::of(shape, event, slots, law) }))
     }
 }
 
 struct JointLaw<T> {
-    /// The copula's name, slots and effort.
+    /// The copula's name, law and slots, and its steps on signed logarithms.
     name: &'static str,
-    copula: Layout,
-    effort: Effort,
+    copula: SharedLaw<T>,
+    layout: Layout,
+    log_density: for<'t> fn(&Layout, &[Column<'t>], Column<'t>) -> Column<'t>,
+    coordinates: for<'t> fn(&Layout, &[Column<'t>], Noise<'t>) -> Column<'t>,
     margins: Parts<T>,
 }
 
@@ -90,7 +109,7 @@ impl<T: Float> Law<T> for JointLaw<T> {
     }
 
     fn effort(&self, work: Work) -> Effort {
-        let effort = Effort { may_fail: self.margins.kind() != Kind::Continuous, ..self.effort };
+        let effort = Effort { may_fail: self.margins.kind() != Kind::Continuous, ..self.copula.effort(Work::Draw) };
         effort.and(self.margins.effort(match work {
             Work::Density => Work::Tail,
             Work::Draw => Work::Quantile,
@@ -104,15 +123,15 @@ impl<T: Float> Law<T> for JointLaw<T> {
             margin.log_tails(own, x.get(j)).map(|[lower, upper]| formula!([lower, upper] => signed_log(lower, upper)))
         })?;
         let margins = self.stack(slots, |j, margin, own| margin.log_prob(own, x.get(j)))?.sum();
-        let copula = self.copula.read::<CopulaAt<'t>>(slots).log_density(codes, true);
+        let copula = (self.log_density)(&self.layout, slots, codes);
         // On a face of the cube the density is 0, even if a margin's own is infinite.
         Ok(
             formula!([copula, margins] => select((copula == f64::NEG_INFINITY) & (margins == f64::INFINITY), copula, copula + margins)),
         )
     }
 
-    fn draw<'t>(&self, slots: &[Column<'t>], mut noise: Noise<'t>) -> Result<Column<'t>> {
-        let codes = self.copula.read::<CopulaAt<'t>>(slots).coordinates(&mut noise, true).rounded::<T>();
+    fn draw<'t>(&self, slots: &[Column<'t>], noise: Noise<'t>) -> Result<Column<'t>> {
+        let codes = (self.coordinates)(&self.layout, slots, noise).rounded::<T>();
         self.stack(slots, |j, margin, own| {
             let [is_upper, level] = [
                 formula!([; code = codes.get(j)] => indicator(code > 0.0)),
@@ -135,8 +154,7 @@ impl<T: Float> Law<T> for JointLaw<T> {
         match statistic {
             Statistic::Entropy => {
                 self.require_continuous()?;
-                Ok(self.copula.read::<CopulaAt<'t>>(slots).statistic(statistic).expect("a copula has an entropy")
-                    + of_margins()?.sum())
+                Ok(self.copula.statistic(slots, statistic)? + of_margins()?.sum())
             }
             Statistic::Mode | Statistic::Covariance => {
                 Err(self.traits().lacks(format!("{statistic:?}").to_lowercase()))

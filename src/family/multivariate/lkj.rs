@@ -1,18 +1,18 @@
-//! The LKJ distribution of Cholesky factors.
+//! The LKJ distribution of correlation matrices, and of their Cholesky factors.
 //!
-//! The rows are independent. In row i the square of the diagonal element is Beta(b, i/2), where
+//! The rows of a factor are independent. In row i the square of the diagonal element is Beta(b, i/2), where
 //! b = concentration + (d − 1 − i)/2, and the rest points in a uniform direction.
 
 use super::wishart::triangle;
 use crate::column::{Column, EventFormula};
 use crate::constraint::Domain;
-use crate::engine::IntoOperand;
+use crate::engine::{IntoOperand, Operand};
 use crate::error::ensure;
 use crate::family::parts::gamma_steps::{digamma_step, ln_gamma_step};
-use crate::kernel::{Derived, EventFamily, Support};
+use crate::kernel::{Declaration, Derived, EventFamily, Support};
 use crate::law::{Noise, Statistic};
 use crate::linalg::dot;
-use crate::math::{LN_PI, Real, abs, exp, exp_m1, ln, ln_1p, ln_half_step, min, recip, sqrt};
+use crate::math::{LN_PI, Real, abs, exp, exp_m1, ln, ln_1p, ln_half_step, min, nan_unless, recip, sqrt};
 use crate::{Float, Result, formula};
 
 crate::event_family! {
@@ -41,12 +41,111 @@ impl<'a, T: Float> LKJCholesky<'a, T> {
             ensure!(dim > 0, InvalidParameter, "{}: dim is 0, but must be positive", own.family);
             own.event(&[dim, dim])?;
             own.size("dim", dim);
-            own.number("concentration", concentration, Domain::Positive)?;
-            own.derive("log_normalizer", 1, &["concentration", "dim"], |[concentration, dim, ..]| {
-                let [b, half] = shapes(concentration, dim.at(0) as usize);
-                formula!(scalar [b; half] => ln_gamma_step(b, half) + half * (ln(b) - LN_PI)).slice(1..b.width()).sum()
-            })
+            declare_concentration(own, concentration.into_operand()?)
         })
+    }
+}
+
+crate::event_family! {
+    struct CorrelationAt<'t> { factor: LKJCholeskyAt<'t> }
+
+    /// A correlation matrix whose density is proportional to its determinant to the power `concentration` − 1.
+    ///
+    /// It matches Stan's `lkj_corr(concentration)`. In a model, [`LKJCholesky`] saves a factorisation.
+    ///
+    /// ```
+    /// use ndprob::prelude::*;
+    ///
+    /// // The one correlation is uniform from −1 to 1.
+    /// assert!((LKJ::new(2, 1.0)?.prob([[1.0, 0.3], [0.3, 1.0]])?.item()? - 0.5f64).abs() < 1e-14);
+    /// # Ok::<(), ndprob::Error>(())
+    /// ```
+    #[allow(clippy::upper_case_acronyms, reason = "these are its authors' initials")]
+    pub struct LKJ;
+}
+
+impl<'a, T: Float> LKJ<'a, T> {
+    /// From the size of the matrix and the concentration. At 1 every correlation matrix is equally likely.
+    pub fn new(dimension: usize, concentration: impl IntoOperand<'a, T>) -> Result<Self> {
+        Self::declare(|own| {
+            own.dimension(dimension, 1, 2)?;
+            declare_concentration(own, concentration.into_operand()?)
+        })
+    }
+}
+
+fn declare_concentration<'a, T: Float>(own: &mut Declaration<'a, T>, concentration: Operand<'a, T>) -> Result<()> {
+    own.number("concentration", concentration, Domain::Positive)?;
+    own.derive("log_normalizer", 1, &["concentration", "dim"], |[concentration, dim, ..]| {
+        let [b, half] = shapes(concentration, dim.at(0) as usize);
+        formula!(scalar [b; half] => ln_gamma_step(b, half) + half * (ln(b) - LN_PI)).slice(1..b.width()).sum()
+    })
+}
+
+impl<'t> LKJCholeskyAt<'t> {
+    /// The logarithm of the normaliser, times the squares of a factor's diagonal to the `powers`.
+    #[inline]
+    fn log_density(self, x: Column<'t>, powers: Column<'t>) -> Column<'t> {
+        let dim = self.dim;
+        let rest = Column::from_events([x], dim, |[x], out| {
+            x.chunks_exact(dim).enumerate().for_each(|(i, row)| out[i] = dot(&row[..i], row))
+        });
+        let terms = formula!([powers, own = x.diagonal(); rest] => {
+            // At a huge concentration the diagonal rounds to 1, and only the rest of the row has the digits.
+            let ln_square = if rest < 0.5 { ln_1p(-rest.plain()) } else { ln(own.plain()) * 2.0 };
+            powers * own.chain(ln_square, recip(own.plain()) * 2.0)
+        });
+        self.log_normalizer.get() + terms.slice(1..dim).sum()
+    }
+
+    /// The mean of minus the logarithm of the matrix's determinant.
+    #[inline]
+    fn mean_depth(self) -> Column<'t> {
+        let [b, half] = shapes(self.concentration, self.dim);
+        formula!(scalar [b; half] => digamma_step(b, half)).sum()
+    }
+}
+
+impl<'t> EventFamily<'t> for CorrelationAt<'t> {
+    const SUPPORT: Support = Support::Correlation;
+    const HAS_DIVERGENCE: bool = true;
+
+    #[inline]
+    fn log_prob(self, x: Column<'t>) -> Column<'t> {
+        self.factor.log_density(x.cholesky(), self.factor.concentration - 1.0)
+    }
+
+    #[inline]
+    fn draw(self, noise: &mut Noise<'t>) -> Column<'t> {
+        let dim = self.factor.dim;
+        let is_diagonal = self.factor.concentration.vector(dim * dim, |at| f64::from(at % (dim + 1) == 0));
+        is_diagonal.choose(is_diagonal, self.factor.draw(noise).gram(dim))
+    }
+
+    #[inline]
+    fn statistic(self, statistic: Statistic) -> Option<Column<'t>> {
+        let LKJCholeskyAt { concentration, log_normalizer, dim } = self.factor;
+        let (size, identity) = (dim * dim, concentration.vector(dim * dim, |at| f64::from(at % (dim + 1) == 0)));
+        // Each correlation is a symmetric beta variable, and no two are correlated.
+        let variance = concentration.constant(1.0) / (concentration * 2.0 + (dim - 1) as f64);
+        let is_same = |a: usize, b: usize| !a.is_multiple_of(dim + 1) && (a == b || a == b % dim * dim + b / dim);
+        Some(match statistic {
+            Statistic::Mean | Statistic::Median => identity,
+            Statistic::Variance => variance * (-identity + 1.0),
+            Statistic::Covariance => {
+                variance * identity.vector(size * size, |at| f64::from(is_same(at / size, at % size)))
+            }
+            Statistic::Mode => {
+                formula!(scalar [; identity, concentration] => nan_unless(concentration >= 1.0 || identity == 1.0, identity))
+            }
+            Statistic::Entropy => (concentration - 1.0) * self.factor.mean_depth() - log_normalizer.get(),
+            _ => return None,
+        })
+    }
+
+    #[inline]
+    fn divergence(self, other: Self) -> Option<Column<'t>> {
+        self.factor.divergence(other.factor)
     }
 }
 
@@ -61,19 +160,19 @@ fn shapes(concentration: Column<'_>, dim: usize) -> [Column<'_>; 2] {
 
 impl<'t> EventFamily<'t> for LKJCholeskyAt<'t> {
     const SUPPORT: Support = Support::CorrelationCholesky;
+    const HAS_DIVERGENCE: bool = true;
 
     #[inline]
     fn log_prob(self, x: Column<'t>) -> Column<'t> {
-        let ([b, _], dim) = (shapes(self.concentration, self.dim), self.dim);
-        let rest = Column::from_events([x], dim, |[x], out| {
-            x.chunks_exact(dim).enumerate().for_each(|(i, row)| out[i] = dot(&row[..i], row))
-        });
-        let terms = formula!([b, own = x.diagonal(); rest] => {
-            // At a huge concentration the diagonal rounds to 1, and only the rest of the row has the digits.
-            let ln_square = if rest < 0.5 { ln_1p(-rest.plain()) } else { ln(own.plain()) * 2.0 };
-            (b - 1.0) * own.chain(ln_square, recip(own.plain()) * 2.0)
-        });
-        self.log_normalizer.get() + terms.slice(1..dim).sum()
+        self.log_density(x, shapes(self.concentration, self.dim)[0] - 1.0)
+    }
+
+    #[inline]
+    fn divergence(self, other: Self) -> Option<Column<'t>> {
+        Some(
+            self.log_normalizer.get() - other.log_normalizer.get()
+                + (other.concentration - self.concentration) * self.mean_depth(),
+        )
     }
 
     #[inline]

@@ -119,9 +119,9 @@ pub(crate) fn choose<'t>(sums: Column<'t>, noise: &mut Noise<'t>) -> Column<'t> 
     })
 }
 
-/// Draws one category at a time in constant time, by the alias method of Walker (1977) as Vose (1991) builds it.
+/// The alias table of Walker (1977), as Vose (1991) builds it: a threshold out of 2⁶⁴, and an alias, for each category.
 #[inline]
-pub(crate) fn alias_sampler(probs: &[f64]) -> Sampler {
+fn alias_cells(probs: &[f64]) -> Vec<(u64, usize)> {
     let mut heights: Vec<f64> = probs.iter().map(|p| p * probs.len() as f64).collect();
     let (mut short, mut tall): (Vec<usize>, Vec<usize>) = (0..probs.len()).partition(|&class| heights[class] < 1.0);
     // A cell keeps its own class below its threshold, and gives its alias above. Rounding may leave a short cell with no
@@ -136,6 +136,33 @@ pub(crate) fn alias_sampler(probs: &[f64]) -> Sampler {
             short.extend(tall.pop_if(|_| heights[other] < 1.0));
         }
     }
+    cells
+}
+
+/// The [`alias_cells`] of each event's probabilities, for [`choose_by_alias`].
+#[inline]
+pub(crate) fn alias_table(probs: Column<'_>) -> Column<'_> {
+    Column::from_events([probs], 2 * probs.width(), |[probs], out| {
+        for (slot, (threshold, alias)) in out.as_chunks_mut().0.iter_mut().zip(alias_cells(probs)) {
+            *slot = [threshold as f64 / 2f64.powi(64), alias as f64];
+        }
+    })
+}
+
+/// A category for each event, in constant time.
+#[inline]
+pub(crate) fn choose_by_alias<'t>(table: Column<'t>, noise: &mut Noise<'t>) -> Column<'t> {
+    Column::from_events([table, noise.uniform(2)], 1, |[table, uniform], out| {
+        let class = super::classes::class(uniform[0] * (table.len() / 2) as f64, table.len() / 2);
+        out[0] =
+            std::hint::select_unpredictable(uniform[1] < table[2 * class], class as i64 as f64, table[2 * class + 1]);
+    })
+}
+
+/// Draws one category at a time in constant time.
+#[inline]
+pub(crate) fn alias_sampler(probs: &[f64]) -> Sampler {
+    let cells = alias_cells(probs);
     Arc::new(move |rng| {
         let product = u128::from(rng.next_u64()) * cells.len() as u128;
         let (class, (threshold, alias)) = ((product >> 64) as usize, cells[(product >> 64) as usize]);

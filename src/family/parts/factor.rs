@@ -39,6 +39,11 @@ impl<'a, T: Float> Matrix<'a, T> {
     ///
     /// Each distinct matrix is factorised now, once.
     pub fn declare(self, own: &mut Declaration<'a, T>) -> Result<()> {
+        self.declare_as(own, ["factor", "log_det"])
+    }
+
+    /// The same, with other names for the two tables.
+    pub fn declare_as(self, own: &mut Declaration<'a, T>, [factor, log_det]: [&'static str; 2]) -> Result<()> {
         let Self { name, form, operand } = self;
         let [dim, _] = own.matrix(name, operand, Domain::Finite)?;
         let recipe: for<'t> fn([Column<'t>; 4]) -> Column<'t> = match form {
@@ -46,10 +51,9 @@ impl<'a, T: Float> Matrix<'a, T> {
             MatrixForm::Factor => |[matrix, ..]| matrix.factor(MatrixForm::Factor),
             MatrixForm::Inverse => |[matrix, ..]| matrix.factor(MatrixForm::Inverse),
         };
-        own.derive("factor", dim * dim, &[name], recipe)?;
-        own.store()?;
+        own.stored(factor, dim * dim, &[name], recipe)?;
         own.verify(
-            ("factor", name),
+            (factor, name),
             Vigil::OnFailure,
             |factor| !factor[0].is_nan(),
             move |matrix| {
@@ -58,6 +62,6 @@ impl<'a, T: Float> Matrix<'a, T> {
                 fault.expect_err("this is the factorisation that just failed")
             },
         )?;
-        own.derive("log_det", 1, &["factor"], |[factor, ..]| factor.log_det())
+        own.derive(log_det, 1, &[factor], |[factor, ..]| factor.log_det())
     }
 }

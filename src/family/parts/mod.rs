@@ -1,5 +1,7 @@
 //! Mathematics that several families share.
 
+pub(crate) mod bins;
+pub(crate) mod bumps;
 pub(crate) mod chance;
 pub(crate) mod choose;
 pub(crate) mod classes;
@@ -7,6 +9,7 @@ pub(crate) mod counts;
 pub(crate) mod extreme;
 pub(crate) mod factor;
 pub(crate) mod gamma_steps;
+pub(crate) mod graph;
 pub(crate) mod integrals;
 pub(crate) mod noncentral;
 pub(crate) mod placement;
@@ -18,6 +21,7 @@ pub(crate) mod shares;
 pub(crate) mod span;
 pub(crate) mod stable;
 pub(crate) mod studentized;
+pub(crate) mod tail_table;
 pub(crate) mod two_piece;
 pub(crate) mod weights;
 pub(crate) mod wishart_moments;
