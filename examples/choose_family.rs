@@ -9,7 +9,11 @@ use ndprob::{Catalog, plot};
 use std::path::PathBuf;
 
 fn main() -> ndprob::Result<()> {
-    let folder = std::env::args().nth(1).map_or_else(std::env::temp_dir, PathBuf::from);
+    run(std::env::args().nth(1))
+}
+
+pub fn run(argument: Option<String>) -> ndprob::Result<()> {
+    let folder = argument.map_or_else(std::env::temp_dir, PathBuf::from);
     let metres =
         NpzReader::open(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/data/wells.npz"))?.load::<f64>("distance")?;
 

@@ -15,7 +15,11 @@ const BINS: usize = 36;
 const DETAIL: usize = 5;
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let path = std::env::args().nth(1).unwrap_or_else(|| "target/gallery.svg".into());
+    run(std::env::args().nth(1))
+}
+
+pub fn run(argument: Option<String>) -> Result<(), Box<dyn Error>> {
+    let path = argument.unwrap_or_else(|| "target/gallery.svg".into());
     let pi = std::f64::consts::PI;
     let panels = [
         Panel::density("Normal(0, 1)", &Normal::new(0.0, 1.0)?, -4.0..4.0)?,

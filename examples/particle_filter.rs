@@ -13,7 +13,11 @@ const STATE_NOISE: f64 = 0.5;
 const SENSOR_NOISE: f64 = 1.0;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let particles: usize = std::env::args().nth(1).map_or(Ok(50_000), |text| text.parse())?;
+    run(std::env::args().nth(1))
+}
+
+pub fn run(argument: Option<String>) -> Result<(), Box<dyn std::error::Error>> {
+    let particles: usize = argument.map_or(Ok(50_000), |text| text.parse())?;
     let key = Key::new(1);
     let noise = Normal::new(0.0, [STATE_NOISE, SENSOR_NOISE])?.sample_rows(0..STEPS, key.child(0))?;
     let mut state = 0.0;

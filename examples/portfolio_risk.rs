@@ -19,7 +19,11 @@ const VOLATILITY: f64 = 0.8;
 const BUCKET_ERROR: f64 = 0.001;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let draws: usize = std::env::args().nth(1).map_or(Ok(1_000_000), |text| text.parse())?;
+    run(std::env::args().nth(1))
+}
+
+pub fn run(argument: Option<String>) -> Result<(), Box<dyn std::error::Error>> {
+    let draws: usize = argument.map_or(Ok(1_000_000), |text| text.parse())?;
     let losses = GaussianCopula::new([[1.0, CORRELATION], [CORRELATION, 1.0]])?.with_margins(vec![
         Weibull::new(WEIBULL_SCALE, WEIBULL_SHAPE)?.into_dyn(),
         LogNormal::new(0.0, VOLATILITY)?.into_dyn(),

@@ -22,7 +22,10 @@ const METHODS: [(&str, RGBColor); 3] =
     [("plain", RGBColor(213, 94, 0)), ("antithetic", RGBColor(0, 158, 115)), ("Sobol", RGBColor(0, 114, 178))];
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let mut arguments = std::env::args().skip(1);
+    run(std::env::args().skip(1))
+}
+
+pub fn run(mut arguments: impl Iterator<Item = String>) -> Result<(), Box<dyn Error>> {
     let path = arguments.next().unwrap_or_else(|| "target/quasi_monte_carlo.svg".into());
     let most: u32 = arguments.next().map_or(Ok(13), |text| text.parse())?;
     if !(10..=32).contains(&most) {

@@ -15,7 +15,11 @@ const WAITS: usize = 10;
 const LIMIT: f64 = 50.0;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let target: f64 = std::env::args().nth(1).map_or(Ok(0.005), |text| text.parse())?;
+    run(std::env::args().nth(1))
+}
+
+pub fn run(argument: Option<String>) -> Result<(), Box<dyn std::error::Error>> {
+    let target: f64 = argument.map_or(Ok(0.005), |text| text.parse())?;
     let real = Exponential::new([1.0; WAITS])?;
     let proposal = Exponential::new([WAITS as f64 / LIMIT; WAITS])?;
     let weighted_hits = |rows, key| {

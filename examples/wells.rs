@@ -19,7 +19,11 @@ fn regression(predictors: &ArrayD<f64>, switched: &ArrayD<bool>) -> Result<Model
 }
 
 fn main() -> Result<()> {
-    let folder = std::env::args().nth(1).map_or_else(std::env::temp_dir, PathBuf::from);
+    run(std::env::args().nth(1))
+}
+
+pub fn run(argument: Option<String>) -> Result<()> {
+    let folder = argument.map_or_else(std::env::temp_dir, PathBuf::from);
     let mut survey = NpzReader::open(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/data/wells.npz"))?;
     let (switched, arsenic) = (survey.load::<bool>("switched")?, survey.load::<f64>("arsenic")?);
     let (distance, education) = (survey.load::<f64>("distance")? / 100.0, survey.load::<f64>("education")? / 4.0);

@@ -257,7 +257,164 @@ def extremes() -> None:
     emit("huge_lkj", [big], value=[[1, 0], [2.0**-27, 1]], log_prob=density)
 
 
+def summarized(d: Any) -> Statistics:
+    moments = dict(zip(["mean", "variance", "skewness", "kurtosis"], d.stats(moments="mvsk"), strict=True))
+    return moments | {"median": d.median(), "entropy": d.entropy()}
+
+
+def from_data() -> None:
+    predictor, cuts = [0.3, -1.5], np.array([-1, 0.5, 0.505, 2])
+    shares = [np.diff(st.norm.cdf(cuts - one), prepend=0, append=1) for one in predictor]
+    pair("ordered_probit", [predictor, cuts], [0, 2, 4], lambda i, x: classes(shares[i], x))
+    trials = np.array([[0.1, 0.5, 0.95, 0.3, 0.7], [0.6, 0.6, 0.02, 0.9, 0.35]])
+    masses = [st.poisson_binom(row).pmf(range(6)) for row in trials]
+    pair("poisson_binomial", [trials], [0, 2, 4], lambda i, x: classes(masses[i], x))
+    emit("delta", [[1.5, 1.5]], value=[[1.5]] * 3, log_prob=np.zeros((3, 2)), mean=[1.5, 1.5], cdf=np.ones((3, 2)))
+    data, weights = [2.5, -1, 0.25, 2.5, 7], np.array([[1, 2, 0.5, 3, 1], [0.5, 0.25, 4, 1, 2]])
+
+    def empirical(i: int, x: Any) -> Statistics:
+        places, inverse = np.unique(data, return_inverse=True)
+        d = st.rv_discrete(values=(places, np.bincount(inverse, weights[i]) / weights[i].sum()))
+        found = {"log_prob": d.logpmf(x), "cdf": d.cdf(x), "sf": 1 - d.cdf(x), "mode": places[np.argmax(d.pk)]}
+        return found | summarized(d)
+
+    pair("empirical", [data, weights], [-1, 0.25, 2.5], empirical)
+    edges = [-1, 0, 0.5, 2, 3, 7]
+
+    def histogram(i: int, x: Any) -> Statistics:
+        d = st.rv_histogram((weights[i], edges), density=False)
+        return {"log_prob": d.logpdf(x), "cdf": d.cdf(x), "sf": d.sf(x)} | summarized(d)
+
+    pair("histogram", [edges, weights], [-0.3, 1.25, 6], histogram)
+    bandwidth = [0.4, 2]
+
+    def kernel(i: int, x: Any) -> Statistics:
+        d = st.gaussian_kde(data, bandwidth[i] / np.std(data, ddof=1))
+        tails = {"cdf": d.integrate_box_1d(-np.inf, x), "sf": d.integrate_box_1d(x, np.inf)}
+
+        def density(y: Any) -> Any:
+            return sum(mp.npdf(y, one, bandwidth[i]) for one in data) / len(data)
+
+        with mp.workdps(20):
+            entropy = mp.quad(lambda y: -density(y) * mp.log(density(y)), np.linspace(-25, 30, 56))
+        found = {"mean": np.mean(data), "variance": np.var(data) + bandwidth[i] ** 2, "entropy": entropy}
+        return found | tails | {"log_prob": d.logpdf(x)[0]}
+
+    pair("kernel_density", [data, bandwidth], [-3, 1.25, 9], kernel)
+
+
+def fields() -> None:
+    loc, rows, columns = RNG.normal(size=(3, 2)).round(1), definite(2, 3), definite(2)
+
+    def flat(mean: Any, covariance: Any, x: Any) -> Statistics:
+        d, event = st.multivariate_normal(np.ravel(mean), covariance, allow_singular=True), np.shape(mean)
+        found = {"log_prob": d.logpdf(np.ravel(x)), "entropy": d.entropy(), "mean": mean}
+        return found | {"variance": np.diag(covariance).reshape(event), "covariance": covariance.reshape(event * 2)}
+
+    def matrix(i: int, x: Any) -> Statistics:
+        return flat(loc, np.kron(rows[i], columns), x) | {"log_prob": st.matrix_normal(loc, rows[i], columns).logpdf(x)}
+
+    pair("matrix_normal", [loc, rows, columns], RNG.normal(size=(3, 3, 2)).round(1), matrix)
+    mean, points, full = RNG.normal(size=5).round(1), RNG.normal(size=(3, 5)).round(1), definite(2, 5)
+    pair("normal_semidefinite", [mean, full], points, lambda i, x: flat(mean, full[i], x))
+    centred, scale = [[1, -0.5, 0.25, 0, -0.75], [0, 2, -1, -1.5, 0.5]], [0.7, 2]
+    pair("zero_sum", [scale], centred, lambda i, x: flat(np.zeros(5), (np.eye(5) - 0.2) * scale[i] ** 2, x))
+    neighbours = np.zeros((5, 5))
+    for a, b in [(0, 3), (3, 1), (1, 4), (4, 0), (2, 4), (3, 4)]:
+        neighbours[a, b] = neighbours[b, a] = 1
+    degrees, correlation = np.diag(neighbours.sum(0)), [0.9, -0.4]
+    inverses = [np.linalg.inv(1.5 * (degrees - one * neighbours)) for one in correlation]
+    pair("field", [mean, correlation, 1.5], points, lambda i, x: flat(mean, inverses[i], x))
+    intrinsic = np.linalg.pinv(degrees - neighbours)
+    pair("intrinsic_field", [scale], centred, lambda i, x: flat(np.zeros(5), intrinsic / scale[i], x))
+    root = RNG.normal(size=(5, 2)).round(1)
+    inside = mean + RNG.normal(size=(3, 2)).round(1) @ root.T
+    singular = st.multivariate_normal(mean, root @ root.T, allow_singular=True)
+    emit("singular", [mean, root], value=inside, log_prob=singular.logpdf(inside), entropy=singular.entropy())
+
+
+def directions() -> None:
+    mode, kappa = np.array([0.5, -0.5, 0.5, 0.5]), [2.5, 60]
+    points = [[0, 0.6, 0.8, 0], [0.5, -0.5, 0.7, 0.1], [-1, 0, 0, 0]]
+
+    def fisher(i: int, x: Any) -> Statistics:
+        d, length = st.vonmises_fisher(mode, kappa[i]), float(mp.besseli(2, kappa[i]) / mp.besseli(1, kappa[i]))
+        return {"log_prob": d.logpdf(x), "entropy": d.entropy(), "mean": length * mode, "mode": mode}
+
+    pair("von_mises_fisher", [2 * mode, kappa], points, fisher)
+    grid = [(d, k) for d in [2, 3, 11, 200] for k in [0, 1e-8, 0.5, 24, 26, 900, 9000, 10000, 1e12]]
+
+    def peak(dim: int, k: float) -> Any:
+        order = mp.mpf(dim) / 2 - 1
+        scaled = mp.besseli(order, k, maxterms=10**6) / mp.mpf(k) ** order if k else 2**-order / mp.gamma(order + 1)
+        return k - (order + 1) * mp.log(2 * mp.pi) - mp.log(scaled)
+
+    emit("fisher_peaks", [grid], log_prob=[peak(*one) for one in grid])
+    area = np.log(2 * np.pi**2)
+    pair("uniform_sphere", [], points, lambda i, x: {"log_prob": -area, "entropy": area})
+    turns = [[[0, 0.6, 0.8], [0, 0.8, -0.6], [1, 0, 0]], np.eye(3)]
+    pair("uniform_orthogonal", [], turns, lambda i, x: {"log_prob": 0, "variance": np.full((3, 3), 1 / 3)})
+    eta, correlations = [0.8, 3], [[[1, 0.5, -0.25], [0.5, 1, 0.25], [-0.25, 0.25, 1]], np.eye(3)]
+
+    def lkj(i: int, x: Any) -> Statistics:
+        # The normaliser is equation 16 of Lewandowski, Kurowicka and Joe (2009).
+        shapes = [(k, eta[i] + (k - 1) / 2) for k in (1, 2)]
+        log = sum((2 * eta[i] - 2 + k) * k * mp.log(2) + k * mp.log(mp.beta(b, b)) for k, b in shapes)
+        return {"log_prob": (eta[i] - 1) * np.linalg.slogdet(x)[1] - log, "mean": np.eye(3)}
+
+    pair("lkj_matrix", [eta], correlations, lkj)
+
+
+def draws_without_replacement() -> None:
+    counts = [[5, 12, 3], [40, 7, 90]]
+
+    def urn(i: int, x: Any) -> Statistics:
+        d = st.multivariate_hypergeom(counts[i], 9)
+        return {"log_prob": d.logpmf(x), "mean": d.mean(), "variance": d.var(), "covariance": d.cov()}
+
+    pair("urn", [counts, 9], [[2, 7, 0], [5, 1, 3]], urn)
+    logits = np.array([[0.5, -1, 2, 0], [-0.3, 0.1, 0, 1.2]])
+
+    def ranking(i: int, x: Any) -> Statistics:
+        terms = [np.log(softmax(logits[i][x[place:]])[0]) for place in range(4)]
+        return {"log_prob": sum(terms), "mode": np.argsort(-logits[i])}
+
+    pair("plackett_luce", [logits], np.array([[2, 0, 3, 1], [1, 3, 0, 2], [0, 1, 2, 3]]), ranking)
+
+
+def archimedean() -> None:
+    """Each density is a mixed derivative of the copula's cdf."""
+    cdfs = {
+        "clayton": lambda t, u: (sum(one**-t for one in u) - len(u) + 1) ** (-1 / t),
+        "gumbel": lambda t, u: mp.exp(-(sum((-mp.log(one)) ** t for one in u) ** (1 / t))),
+        "frank": lambda t, u: -mp.log1p(mp.fprod(mp.expm1(-t * one) for one in u) / mp.expm1(-t) ** (len(u) - 1)) / t,
+    }
+    points = np.array([[0.125, 0.5, 0.9375, 0.25], [0.75, 0.03125, 0.375, 0.5]])
+
+    def write(case: str, theta: list[float], dim: int) -> None:
+        def density(i: int, u: Any) -> Statistics:
+            cdf = cdfs[case.split("_")[0]]
+            return {"log_prob": mp.log(mp.diff(lambda *u: cdf(mp.mpf(theta[i]), u), tuple(u), (1,) * dim))}
+
+        pair(case, [theta], points[:, :dim], density)
+
+    write("clayton", [0.4, 5], 4)
+    write("gumbel", [1.25, 4], 4)
+    write("frank", [0.5, 12], 4)
+    write("frank_opposed", [-6, 3], 2)
+    rate, theta = [0.5, 2], mp.mpf(-4)
+
+    def joint(i: int, x: Any) -> Statistics:
+        def cdf(a: Any, b: Any) -> Any:
+            return cdfs["frank"](theta, [-mp.expm1(-rate[i] * a), mp.ncdf(b, 1, 2)])
+
+        return {"log_prob": mp.log(mp.diff(cdf, tuple(x), (1, 1))), "mean": [1 / rate[i], 1]}
+
+    pair("frank_joint", [theta, rate, 1, 2], [[0.3, -1], [2, 4]], joint)
+
+
 if __name__ == "__main__":
-    for group in [discrete, simplex, vectors, matrices, copulas, extremes]:
+    later = [from_data, fields, directions, draws_without_replacement, archimedean]
+    for group in [discrete, simplex, vectors, matrices, copulas, extremes, *later]:
         group()
     (Path(__file__).parent.parent / "tests/multivariate/reference.tsv").write_text("\n".join(LINES) + "\n")

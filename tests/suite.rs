@@ -5,6 +5,8 @@ mod compose;
 mod custom;
 mod descriptions;
 mod engine;
+#[cfg(all(feature = "nuts", feature = "plot", feature = "serde"))]
+mod examples;
 mod families;
 mod fit;
 mod instruction_sets;

@@ -323,6 +323,18 @@ impl<T: Float> Law<T> for Image<T> {
         })
     }
 
+    fn log_prob_at_tails<'t>(
+        &self,
+        slots: &[Column<'t>],
+        [lower, upper]: [Column<'t>; 2],
+    ) -> Result<Option<Column<'t>>> {
+        let (own, falls) = (self.of_base(slots), self.falls(slots)?);
+        let logs = [falls.choose(upper, lower), falls.choose(lower, upper)];
+        let x = keep_between::<f64>(self.base.at_tails(own, logs)?, self.base.bounds(lower.tape().detached(own))?);
+        let log = self.base.log_prob_at_tails(own, logs)?.map_or_else(|| self.base.log_prob(own, x), Ok)?;
+        Ok(Some(log - self.log_slope(slots, x)?))
+    }
+
     fn peaks<'t>(&self, slots: &[Column<'t>]) -> Result<Column<'t>> {
         self.falls(slots).map_err(|_| self.traits().lacks_statistic(Statistic::Mode))?;
         let seeds = self.images(slots, self.base.peaks(self.of_base(slots))?)?;

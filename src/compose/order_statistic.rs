@@ -137,6 +137,38 @@ impl<T: Float> Ranked<T> {
         (&slots[..self.count], [rank, count - rank + 1.0])
     }
 
+    /// The log-density, from the base's and from its log-tails.
+    fn density<'t>(&self, slots: &[Column<'t>], log: Column<'t>, [lower, upper]: [Column<'t>; 2]) -> Column<'t> {
+        let [a, b] = self.split(slots).1;
+        formula!(scalar [log, lower, upper; a, b] => {
+            let factor = if log == f64::NEG_INFINITY { log } else { log_density([a, b], [lower, upper]) };
+            if factor == f64::NEG_INFINITY { factor } else { log + factor }
+        })
+    }
+
+    /// The base's log-tails at each draw.
+    fn drawn_tails<'t>(&self, slots: &[Column<'t>], mut noise: Noise<'t>) -> [Column<'t>; 2] {
+        let [a, b] = self.split(slots).1;
+        let logit = noise.log_gamma(a) - noise.log_gamma(b);
+        [-logit, logit].map(|own| formula!([; own] => -softplus(own)))
+    }
+
+    /// The base's log-tails where this has the `logs`, with no gradient.
+    fn base_tails<'t>(&self, slots: &[Column<'t>], [lower, upper]: [Column<'t>; 2]) -> [Column<'t>; 2] {
+        let [a, b] = self.split(slots).1;
+        let logs = Column::from_events([a, b, lower, upper], 2, |[a, b, lower, upper], out| {
+            let level = if upper[0] < lower[0] {
+                Level::new(upper[0], Side::LOG_SF)
+            } else {
+                Level::new(lower[0], Side::LOG_CDF)
+            };
+            let at =
+                if level.given.is_finite() { beta_quantile(a[0], b[0], level) } else { levels([lower[0], upper[0]]) };
+            out.copy_from_slice(&[at.log_cdf, at.log_sf]);
+        });
+        [logs.get(0), logs.get(1)]
+    }
+
     fn log_mass<'t>(&self, slots: &[Column<'t>], [from, to]: [Cut<'t>; 2], between: Column<'t>) -> Column<'t> {
         let [a, b] = self.split(slots).1;
         formula!(scalar [below = from.lower, beyond = from.upper, up_to = to.lower, above = to.upper, between; a, b] => {
@@ -164,14 +196,10 @@ impl<T: Float> Law<T> for Ranked<T> {
     }
 
     fn log_prob<'t>(&self, slots: &[Column<'t>], x: Column<'t>) -> Result<Column<'t>> {
-        let ((own, [a, b]), kind) = (self.split(slots), self.base.traits().kind);
+        let (own, kind) = (self.split(slots).0, self.base.traits().kind);
         // The count multiplies any error in the base's tails, so they are found in `f64`.
         let (logs, at) = (self.base.log_prob(own, x)?, x.tape().precisely(|| self.base.cut(own, x))?);
-        let densities = formula!(scalar [logs, lower = at.lower, upper = at.upper; a, b] => {
-            if logs == f64::NEG_INFINITY { return logs; }
-            let factor = log_density([a, b], [lower, upper]);
-            if factor == f64::NEG_INFINITY { factor } else { logs + factor }
-        });
+        let densities = self.density(slots, logs, [at.lower, at.upper]);
         let is_atom = formula!([; atoms = self.base.atoms(own, x)?] => indicator(atoms > 0.0));
         densities.redone_where(is_atom, &[slots, &[kind.below(x), x, at.lower, at.upper, logs]], |picked| {
             let &[slots, &[before, at, lower, upper, logs]] = picked else { unreachable!("these were picked") };
@@ -180,15 +208,26 @@ impl<T: Float> Law<T> for Ranked<T> {
         })
     }
 
-    fn draw<'t>(&self, slots: &[Column<'t>], mut noise: Noise<'t>) -> Result<Column<'t>> {
-        let (own, [a, b]) = self.split(slots);
-        let logit = noise.log_gamma(a) - noise.log_gamma(b);
-        let x = self.base.at_tails(own, [-logit, logit].map(|own| formula!([; own] => -softplus(own))))?;
+    fn draw<'t>(&self, slots: &[Column<'t>], noise: Noise<'t>) -> Result<Column<'t>> {
+        let x = self.base.at_tails(self.split(slots).0, self.drawn_tails(slots, noise))?;
         Ok(if self.traits().kind == Kind::Continuous {
             keep_between::<T>(x, self.bounds(x.tape().detached(slots))?)
         } else {
             x
         })
+    }
+
+    fn draw_with_log_prob<'t>(&self, slots: &[Column<'t>], noise: Noise<'t>) -> Result<[Column<'t>; 2]> {
+        let (x, logs) = (self.draw(slots, noise)?, self.drawn_tails(slots, noise));
+        if self.traits().kind != Kind::Continuous {
+            return Ok([x, self.log_prob(slots, x)?]);
+        }
+        Ok([x, self.density(slots, self.base.score(self.split(slots).0, x, logs)?, logs)])
+    }
+
+    fn log_prob_at_tails<'t>(&self, slots: &[Column<'t>], logs: [Column<'t>; 2]) -> Result<Option<Column<'t>>> {
+        let logs = self.base_tails(slots, logs);
+        Ok(self.base.log_prob_at_tails(self.split(slots).0, logs)?.map(|log| self.density(slots, log, logs)))
     }
 
     fn bounds<'t>(&self, slots: &[Column<'t>]) -> Result<[Column<'t>; 2]> {
@@ -209,19 +248,9 @@ impl<T: Float> Law<T> for Ranked<T> {
     }
 
     fn quantile<'t>(&self, slots: &[Column<'t>], side: Side, level: Column<'t>) -> Result<Column<'t>> {
-        let (own, [a, b]) = self.split(level.tape().detached(slots));
-        let logs = Column::from_events([a, b, level], 2, |[a, b, level], out| {
-            let level = Level::new(level[0], side);
-            let is_inside = (level.log_cdf() + level.log_sf()).is_finite();
-            let at = if is_inside { beta_quantile(a[0], b[0], level) } else { levels([-1.0; 2]) };
-            out.copy_from_slice(&[at.log_cdf, at.log_sf]);
-        });
-        <dyn Law<T>>::searched(
-            self,
-            slots,
-            Goal::new(side, level),
-            self.base.at_tails(own, [logs.get(0), logs.get(1)])?,
-        )
+        let (goal, fixed) = (Goal::new(side, level), level.tape().detached(slots));
+        let guess = self.base.at_tails(self.split(fixed).0, self.base_tails(fixed, goal.logs))?;
+        <dyn Law<T>>::searched(self, slots, goal, guess)
     }
 
     fn atoms<'t>(&self, slots: &[Column<'t>], x: Column<'t>) -> Result<Column<'t>> {

@@ -125,6 +125,15 @@ impl<T: Float> Conditioned<T> {
     }
 }
 
+/// The logarithms of the shares of the interval that lie below each draw, and above it.
+fn shares<T: Float>(noise: Noise<'_>) -> [Column<'_>; 2] {
+    let variate = noise.stream(0).variates::<SignedTail, T>(1, &[]);
+    [
+        formula!(T: [; variate] => SignedTail::level(variate).log_cdf()),
+        formula!(T: [; variate] => SignedTail::level(variate).log_sf()),
+    ]
+}
+
 impl<T: Float> Law<T> for Conditioned<T> {
     fn traits(&self) -> Traits {
         Traits { is_tabular: self.0.base.traits().is_tabular, ..Traits::on_interval(NAME, self.0.kind) }
@@ -158,17 +167,23 @@ impl<T: Float> Law<T> for Conditioned<T> {
     }
 
     fn draw<'t>(&self, slots: &[Column<'t>], noise: Noise<'t>) -> Result<Column<'t>> {
-        let ((own, window), variate) = (self.window(slots)?, noise.stream(0).variates::<SignedTail, T>(1, &[]));
-        let logs = [
-            formula!(T: [; variate] => SignedTail::level(variate).log_cdf()),
-            formula!(T: [; variate] => SignedTail::level(variate).log_sf()),
-        ];
+        let ((own, window), logs) = (self.window(slots)?, shares::<T>(noise));
         let x = self.0.base.invert(own, window, Goal { logs, given: None })?;
         Ok(if self.0.kind == Kind::Continuous {
             keep_between::<T>(x, self.0.ends(x.tape().detached(slots))?)
         } else {
             x
         })
+    }
+
+    fn draw_with_log_prob<'t>(&self, slots: &[Column<'t>], noise: Noise<'t>) -> Result<[Column<'t>; 2]> {
+        let x = self.draw(slots, noise)?;
+        Ok([x, <dyn Law<T>>::score(self, slots, x, shares::<T>(noise))?])
+    }
+
+    fn log_prob_at_tails<'t>(&self, slots: &[Column<'t>], logs: [Column<'t>; 2]) -> Result<Option<Column<'t>>> {
+        let (own, window) = self.window(slots)?;
+        Ok(self.0.base.log_prob_at_tails(own, window.levels::<T>(logs))?.map(|log| log - window.log_mass))
     }
 
     fn bounds<'t>(&self, slots: &[Column<'t>]) -> Result<[Column<'t>; 2]> {

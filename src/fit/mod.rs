@@ -2,6 +2,7 @@
 
 mod anatomy;
 mod batch;
+mod direction;
 mod fitted;
 mod general;
 mod interval;

@@ -22,7 +22,7 @@ impl Problem {
     }
 
     /// The weighted mean of `f` of each coordinate and its number.
-    fn means_of(&self, f: impl Fn(f64, usize) -> f64) -> Result<Vec<f64>> {
+    pub(super) fn means_of(&self, f: impl Fn(f64, usize) -> f64) -> Result<Vec<f64>> {
         let mut means = filled_vec(self.rows().ncols(), 0.0)?;
         for (row, weight) in self.values.chunks(means.len()).zip(&self.weights) {
             means
@@ -45,7 +45,7 @@ impl Problem {
 }
 
 /// The length of the data's last axis, which holds each observation.
-fn dimension<T: Float>(family: &str, data: &Operand<'_, T>) -> Result<usize> {
+pub(super) fn dimension<T: Float>(family: &str, data: &Operand<'_, T>) -> Result<usize> {
     let shape = data.shape();
     let dim = shape.last().copied().filter(|&dim| dim > 0 && shape.len() > 1);
     dim.ok_or_else(|| error!(Shape, "{family} fit: the data has shape {shape:?}, but needs an axis of observations and a last axis of coordinates"))

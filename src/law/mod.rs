@@ -229,6 +229,12 @@ pub trait Law<T: Float> {
         Err(self.traits().lacks("quantiles"))
     }
 
+    /// The log-density where the law has this `log_cdf` and `log_sf`, if it can find that with no value that a transform
+    /// has rounded.
+    fn log_prob_at_tails<'t>(&self, _slots: &[Column<'t>], _logs: [Column<'t>; 2]) -> Result<Option<Column<'t>>> {
+        Ok(None)
+    }
+
     /// How many numbers of `x` lie on atoms, wherever `x` is possible. Its slope is that of the atom's place.
     fn atoms<'t>(&self, _slots: &[Column<'t>], x: Column<'t>) -> Result<Column<'t>> {
         Ok(x.constant(if self.traits().kind == Kind::Discrete { x.width() as f64 } else { 0.0 }))

@@ -149,6 +149,11 @@ impl<'t, T: Float> Piece<'_, 't, T> {
             return Ok(Points { x, log_prob });
         }
         let approach = Approach::new(x, law.bounds(slots)?);
+        if approach.sides.any(|side| side != 0.0)
+            && let Some(exact) = law.log_prob_at_tails(slots, self.window.levels::<T>(logs))?
+        {
+            return Ok(Points { x, log_prob: approach.sides.choose(exact, log_prob) });
+        }
         let log_prob = approach.extrapolate(
             [Approach::nearer(approach.sides, self.window.levels::<T>(logs)), log_prob],
             slots,

@@ -1,9 +1,9 @@
 //! The mass between two points, and the quantiles there: right deep in a tail, and when the points are close.
 
-use super::{Goal, Kind, Law, clamp, implicit, search};
+use super::{Approach, Goal, Kind, Law, clamp, implicit, search};
 use crate::column::Column;
 use crate::math::special::LEGENDRE;
-use crate::math::{Real, Side, abs, exp, indicator, ln, ln_1m_exp, ln_add_exp, max, min, select};
+use crate::math::{Real, Side, abs, exp, indicator, is_finite, ln, ln_1m_exp, ln_add_exp, max, min, select};
 use crate::{Float, Result, formula};
 
 /// The most atoms of a family that are added one by one.
@@ -152,6 +152,22 @@ impl<T: Float> dyn Law<T> + '_ {
         formula!(T: [; lower, upper] => indicator(upper < lower)).by_cases(&[slots, &[lower, upper]], |own, upper| {
             let level = formula!(T: [level = own[1][usize::from(upper)]] => min(level, R::of(-0.5)));
             self.quantile(own[0], Side { upper, log: true }, level)
+        })
+    }
+
+    /// The log-density at draws `x` that were made from these tails. Near an edge, only the tails say where they are.
+    pub(crate) fn score<'t>(&self, slots: &[Column<'t>], x: Column<'t>, logs: [Column<'t>; 2]) -> Result<Column<'t>> {
+        let rounded = self.log_prob(slots, x)?;
+        if self.traits().kind != Kind::Continuous {
+            return Ok(rounded);
+        }
+        let sides = Approach::new(x.detached(), self.bounds(x.tape().detached(slots))?).sides;
+        rounded.redone_where(sides, &[slots, &[logs[0], logs[1], rounded]], |own| {
+            let exact = x.tape().precisely(|| self.log_prob_at_tails(own[0], [own[1][0], own[1][1]]))?;
+            Ok(exact.map_or(
+                own[1][2],
+                |exact| formula!(scalar [exact, rounded = own[1][2]] => select(is_finite(exact), exact, rounded)),
+            ))
         })
     }
 

@@ -1,6 +1,7 @@
 //! Wrappers, transforms and divergences.
 
 mod blocks;
+mod derived;
 mod divergences;
 mod draws;
 mod gradients;

@@ -36,21 +36,21 @@ fn agrees_with_differences(
         for (at, (&found, &input)) in
             slope.iter().zip(&inputs[which]).enumerate().filter(|(_, (_, input))| input.is_finite())
         {
-            let difference = |step: f64| {
-                let moved = |step: f64| {
-                    let mut inputs = inputs.to_vec();
-                    *inputs[which].iter_mut().nth(at).unwrap() += step;
-                    total(&inputs)
-                };
-                Ok::<_, ndprob::Error>((moved(step)? - moved(-step)?) / (2.0 * step))
+            let moved = |step: f64| {
+                let mut inputs = inputs.to_vec();
+                *inputs[which].iter_mut().nth(at).unwrap() += step;
+                total(&inputs)
             };
+            let difference = |step: f64| Ok::<_, ndprob::Error>((moved(step)? - moved(-step)?) / (2.0 * step));
             // Where two steps disagree, a kink is near or digits are lacking, and a difference proves nothing.
             let step = 1e-5 * input.abs().max(1e-3);
             let (Ok(expected), Ok(coarse)) = (difference(step), difference(3.0 * step)) else { continue };
             let tolerance = 1e-4 * (1.0 + expected.abs());
-            if (expected - coarse).abs() < tolerance / 10.0 {
+            if (expected - coarse).abs() < tolerance / 10.0 && (found - expected).abs() > tolerance {
+                // Right on a kink, as where a bound lies on an atom, the slope is that of either side.
+                let sides = [(moved(step)? - moved(0.0)?) / step, (moved(0.0)? - moved(-step)?) / step];
                 prop_assert!(
-                    (found - expected).abs() <= tolerance,
+                    sides.iter().any(|side| (found - side).abs() <= tolerance),
                     "{what}: input {which}[{at}] has slope {found}, not {expected}"
                 );
             }

@@ -1,6 +1,6 @@
 //! The laws of univariate nestings.
 
-use super::nesting::{Nesting, nestings};
+use super::nesting::{Nesting, compounds, nestings};
 use super::{Verdict, agrees_with_differences, for_all, in_order, numbers};
 use ndprob::ndarray::{ArrayD, Axis, Dimension, IxDyn};
 use ndprob::prelude::*;
@@ -254,5 +254,15 @@ fn a_description_round_trips() {
     for_all(200, nestings(TAME), |nesting| {
         crate::descriptions::assert_round_trips(&nesting.build::<f64>()?);
         Ok(())
+    });
+}
+
+#[test]
+fn compound_sums_obey_the_laws_that_need_no_gradient() {
+    let laws = [tails_hold::<f64>, tails_hold::<f32>, quantiles_invert::<f64>, quantiles_invert::<f32>];
+    let of_draws = [draws_hold::<f64>, draws_hold::<f32>, summaries_hold::<f64>];
+    for_all(12, compounds(), |nesting| {
+        crate::descriptions::assert_round_trips(&nesting.build::<f64>()?);
+        laws.iter().chain(&of_draws).try_for_each(|law| law(&nesting))
     });
 }

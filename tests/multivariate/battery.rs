@@ -57,7 +57,9 @@ fn residuals(case: &Case, d: &DynDistribution<'_>, draws: &Array) -> Result<Vec<
             let found: Vec<_> = flat.axis_iter(Axis(1)).flat_map(products).collect();
             note("covariance", Array::from_shape_vec(covariance.shape(), found).unwrap() - covariance);
         }
-        if let (Ok(skewness), Ok(kurtosis)) = (d.skewness(), d.kurtosis()) {
+        if let (Ok(skewness), Ok(kurtosis)) = (d.skewness(), d.kurtosis())
+            && d.stddev()?.sum() > 0.0
+        {
             let standard = centred / d.stddev()?;
             note("skewness", average(standard.powi(3)) - skewness);
             note("kurtosis", average(standard.powi(4)) - kurtosis - 3.0);
@@ -68,8 +70,9 @@ fn residuals(case: &Case, d: &DynDistribution<'_>, draws: &Array) -> Result<Vec<
     }
     let gradient = d.log_prob_grad(draws)?;
     for ((name, _), argument) in d.params().iter().zip(case.arguments()) {
-        let kind = parameter_kind(name, argument.ndim());
-        for direction in (0..4).filter(|_| kind != Kind::Discrete) {
+        let kind = parameter_kind(case, name, argument.ndim());
+        // A density jumps at its edges, so the score in those has another mean.
+        for direction in (0..4).filter(|_| kind != Kind::Discrete && name != "edges") {
             let score = ((nudged(&argument, kind, direction, 1.0) - &argument) * gradient.param(name)?).sum();
             note(name, Array::from_elem(vec![], score));
         }

@@ -39,12 +39,14 @@ macro_rules! families {
     )+};
 }
 
+const EDGES: &[[usize; 2]] = &[[0, 3], [3, 1], [1, 4], [4, 0], [2, 4], [3, 4], [4, 2]];
+
+fn two_margins<T: Float>(a: impl Fn(usize) -> ArrayD<T>) -> Result<Vec<DynDistribution<'static, T>>> {
+    Ok(vec![Exponential::new(a(1))?.into_dyn(), Normal::new(a(2), a(3))?.into_dyn()])
+}
+
 fn margins<T: Float>(a: impl Fn(usize) -> ArrayD<T>) -> Result<Vec<DynDistribution<'static, T>>> {
-    Ok(vec![
-        Exponential::new(a(1))?.into_dyn(),
-        Normal::new(a(2), a(3))?.into_dyn(),
-        Gamma::new(a(4), a(5))?.into_dyn(),
-    ])
+    Ok([two_margins(&a)?, vec![Gamma::new(a(4), a(5))?.into_dyn()]].concat())
 }
 
 families! {
@@ -70,4 +72,26 @@ families! {
     gaussian_copula, Free, |a| GaussianCopula::new(a(0)), 317.87016666374086;
     student_t_copula, Free, |a| StudentTCopula::new(a(0), a(1)), 308.16418457101634;
     joint, Free, |a| GaussianCopula::new(a(0))?.with_margins(margins(a)?), 5102.773265110807;
+    ordered_probit, Discrete, |a| OrderedProbit::new(a(0), a(1)), 237.0;
+    poisson_binomial, Discrete, |a| PoissonBinomial::new(a(0)), 832.0;
+    delta, Atoms, |a| Delta::new(a(0)), 270.0;
+    empirical, Atoms, |a| Empirical::from_weights(a(0), a(1)), 1028.4375;
+    histogram, Free, |a| Histogram::new(a(0), a(1)), 1015.6080319790308;
+    kernel_density, Free, |a| KernelDensity::new(a(0), a(1)), 2072.355738120074;
+    matrix_normal, Free, |a| MatrixNormal::new(a(0), a(1), a(2)), 13791.18626278677;
+    normal_semidefinite, Free, |a| MultivariateNormal::from_semidefinite(a(0), a(1)), 9079.006176703635;
+    zero_sum, Simplex, |a| ZeroSumNormal::new(a(0), 5), 6652.612854096033;
+    field, Free, |a| ConditionalAutoregressive::new(a(0), a(1), a(2), EDGES), 6509.778638171438;
+    intrinsic_field, Simplex, |a| ConditionalAutoregressive::intrinsic(5, a(0), EDGES), 1141.670346563299;
+    von_mises_fisher, Unit, |a| VonMisesFisher::new(a(0), a(1)), 501.9851305001029;
+    uniform_sphere, Unit, |_a| UniformSphere::new(4)?.expand(&[2]), 506.0560460902261;
+    uniform_orthogonal, Discrete, |_a| UniformOrthogonal::new(3)?.expand(&[2]), 3431.999999999999;
+    lkj_matrix, Correlation, |a| LKJ::new(3, a(0)), 4632.68611698273;
+    urn, Discrete, |a| MultivariateHypergeometric::new(a(0), a(1)), 15966.0;
+    plackett_luce, Discrete, |a| PlackettLuce::new(a(0)), 7007.0;
+    clayton, Free, |a| ClaytonCopula::new(4, a(0)), 663.0715530909627;
+    gumbel, Free, |a| GumbelCopula::new(4, a(0)), 549.4168160899981;
+    frank, Free, |a| FrankCopula::new(4, a(0)), 653.6310655548496;
+    frank_opposed, Free, |a| FrankCopula::new(2, a(0)), 186.18443609592134;
+    frank_joint, Free, |a| FrankCopula::new(2, a(0))?.with_margins(two_margins(a)?), 2000.717484869376;
 }

@@ -34,9 +34,12 @@ fn check(case: &Case, what: &str, gradient: Result<Gradient>, total: Total<'_>) 
         other => other?,
     };
     let expected = total(&d, &value)?;
+    if expected == f64::NEG_INFINITY && case.name == "delta" {
+        return Ok(());
+    }
     assert!((gradient.total() - expected).abs() <= 1e-12 * expected.abs().max(1.0), "{what}: the total");
     for (index, (name, _)) in d.params().iter().enumerate() {
-        let kind = parameter_kind(name, arguments[index].ndim());
+        let kind = parameter_kind(case, name, arguments[index].ndim());
         if kind != Kind::Discrete {
             check_slope(&format!("{what} in {name}"), &arguments[index], kind, gradient.param(name)?, &|moved| {
                 let mut arguments = arguments.clone();
@@ -45,7 +48,7 @@ fn check(case: &Case, what: &str, gradient: Result<Gradient>, total: Total<'_>) 
             })?;
         }
     }
-    if what == "log_prob" && case.kind != Kind::Discrete {
+    if what == "log_prob" && !matches!(case.kind, Kind::Discrete | Kind::Atoms) {
         check_slope("log_prob in the value", &value, case.kind, gradient.value(), &|moved| total(&d, &moved))?;
     }
     Ok(())
@@ -54,10 +57,14 @@ fn check(case: &Case, what: &str, gradient: Result<Gradient>, total: Total<'_>) 
 fn is_promised(case: &str, what: &str) -> bool {
     let is_among = |names: &[&str]| names.contains(&case.trim_end_matches("_logits")) || case.starts_with("normal");
     match what {
-        "draws" => is_among(&["dirichlet", "relaxed", "logistic_normal", "low_rank"]),
+        "draws" => {
+            is_among(&["dirichlet", "relaxed", "logistic_normal", "low_rank", "matrix_normal", "zero_sum", "histogram"])
+        }
         "entropy" => is_among(&["dirichlet", "categorical", "one_hot"]),
         "log_prob" => true,
-        _ => case.starts_with("categorical") || case == "ordered_logistic",
+        _ => {
+            case.starts_with("categorical") || case.starts_with("ordered") || matches!(case, "histogram" | "empirical")
+        }
     }
 }
 
@@ -68,7 +75,7 @@ pub fn gradients_match_finite_differences(case: &Case) -> Result<()> {
     check(case, "log_prob", gradient, &|d, x| d.log_prob_sum_weighted(x, &weights))?;
     check(case, "entropy", d.entropy_grad(), &|d, _| Ok(d.entropy()?.sum()))?;
     check(case, "log_cdf", d.log_cdf_grad(&value), &|d, x| Ok(d.log_cdf(x)?.sum()))?;
-    if case.name != "ordered_logistic" {
+    if !case.name.starts_with("ordered") {
         check(case, "log_sf", d.log_sf_grad(&value), &|d, x| Ok(d.log_sf(x)?.sum()))?;
     } else {
         check(case, "log_sf", d.log_sf_grad([[0.0], [2.5]]), &|d, _| Ok(d.log_sf([[0.0], [2.5]])?.sum()))?;

@@ -5,6 +5,8 @@ mod categorical;
 mod errors;
 mod extremes;
 pub mod families;
+mod fields;
+mod from_data;
 mod gradients;
 mod normal;
 mod support;

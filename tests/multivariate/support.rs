@@ -10,11 +10,14 @@ pub type Build<T> = fn(&[ArrayD<T>]) -> Result<DynDistribution<'static, T>>;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
     Discrete,
+    /// Values that the parameters list.
+    Atoms,
     Free,
     Simplex,
     Symmetric,
     Correlation,
     Lower,
+    Unit,
     UnitRows,
 }
 
@@ -83,19 +86,20 @@ pub fn nudged(array: &Array, kind: Kind, direction: usize, step: f64) -> Array {
                 _ => wave(at),
             };
     }
-    if kind == Kind::UnitRows {
+    if matches!(kind, Kind::Unit | Kind::UnitRows) {
         moved.rows_mut().into_iter().for_each(|mut row| row /= row.dot(&row).sqrt());
     }
     moved
 }
 
-/// The kind of a parameter, from its name and its number of axes.
-pub fn parameter_kind(name: &str, rank: usize) -> Kind {
+/// The kind of a case's parameter, from its name and its number of axes.
+pub fn parameter_kind(case: &Case, name: &str, rank: usize) -> Kind {
     match name {
-        "total_count" => Kind::Discrete,
+        "total_count" | "counts" | "draws" => Kind::Discrete,
+        "data" | "value" if case.kind == Kind::Atoms => Kind::Discrete,
         "scale_tril" => Kind::Lower,
-        "correlation" => Kind::Correlation,
-        "covariance" | "precision" | "scale" if rank >= 2 => Kind::Symmetric,
+        "correlation" if rank >= 2 => Kind::Correlation,
+        "covariance" | "row_covariance" | "column_covariance" | "precision" | "scale" if rank >= 2 => Kind::Symmetric,
         _ => Kind::Free,
     }
 }

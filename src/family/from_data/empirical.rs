@@ -16,6 +16,8 @@ use std::sync::Arc;
 
 crate::event_family! {
     struct EmpiricalAt<'t> {
+        data: Derived<'t>,
+        weights: Derived<'t>,
         /// The data in increasing order, and their probabilities. The last of some equal values has that of them all.
         places: Derived<'t>,
         shares: Derived<'t>,
@@ -109,7 +111,10 @@ impl<'t> EventFamily<'t> for EmpiricalAt<'t> {
             Statistic::Mode => {
                 Some(places.gathered(Column::from_events([shares], 1, |[own], out| out[0] = likeliest(own) as f64)))
             }
-            _ => bumps::moment(statistic, [shares, places, places.constant(0.0)], 0.0),
+            _ => {
+                let shares = self.weights.get().normalized(WeightForm::Probs);
+                bumps::moment(statistic, [shares, self.data.get(), places.constant(0.0)], 0.0)
+            }
         }
     }
 

@@ -46,8 +46,14 @@ impl<'t> Bins<'t> {
     #[inline]
     pub fn tail(self, side: Side, x: Column<'t>) -> Column<'t> {
         let [low, high, share, before, after] = self.read(self.bin(x));
-        let part = |outside, length| formula!([outside, share, length, width = high - low] => outside + share * clamp(length / width, 0.0, 1.0));
-        let tail = |upper: bool| if upper { part(after, high - x) } else { part(before, x - low) };
+        // An atom at `x` itself belongs to the lower tail.
+        let part = |outside, length, is_upper: bool| {
+            formula!([outside, share, length, width = high - low; is_upper = x.constant(is_upper.into())] => {
+                let is_atom = (width == 0.0) & (length == 0.0);
+                outside + share * select(is_atom, -is_upper + 1.0, clamp(length / width, 0.0, 1.0))
+            })
+        };
+        let tail = |upper: bool| if upper { part(after, high - x, true) } else { part(before, x - low, false) };
         let (own, other) = (tail(side.upper), tail(!side.upper));
         match side.log {
             true => formula!([own, other] => select(own > 0.5, ln_1p(-other) + 0.0, ln(own))),
