@@ -10,7 +10,7 @@ const HOURS: [f64; 11] = [54.0, 187.0, 216.0, 240.0, 244.0, 335.0, 361.0, 373.0,
 const UNITS: [u8; 11] = [1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 10];
 const END: f64 = 500.0;
 
-pub fn main() -> ndprob::Result<()> {
+pub(crate) fn main() -> ndprob::Result<()> {
     let model = Model::new(|m| {
         let scale = m.free("scale", &[], Constraint::positive())?;
         let shape = m.free("shape", &[], Constraint::positive())?;

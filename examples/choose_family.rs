@@ -12,7 +12,7 @@ fn main() -> ndprob::Result<()> {
     run(std::env::args().nth(1))
 }
 
-pub fn run(argument: Option<String>) -> ndprob::Result<()> {
+pub(crate) fn run(argument: Option<String>) -> ndprob::Result<()> {
     let folder = argument.map_or_else(std::env::temp_dir, PathBuf::from);
     let metres =
         NpzReader::open(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/data/wells.npz"))?.load::<f64>("distance")?;

@@ -18,7 +18,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     run(std::env::args().nth(1))
 }
 
-pub fn run(argument: Option<String>) -> Result<(), Box<dyn std::error::Error>> {
+pub(crate) fn run(argument: Option<String>) -> Result<(), Box<dyn std::error::Error>> {
     let path = argument.unwrap_or(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/data/project.toml").into());
     let project: Project = toml::from_str(&std::fs::read_to_string(path)?)?;
     // `Catalog::all()` would take any family, but far longer to compile.

@@ -7,7 +7,7 @@ use ndprob::prelude::*;
 const GROUPS: usize = 60;
 const VISITS: usize = 8;
 
-pub fn main() -> ndprob::Result<()> {
+pub(crate) fn main() -> ndprob::Result<()> {
     // The lines have spreads of 2 and 0.5, with a correlation of −0.6.
     let mut rng = ndprob::rng(5);
     let lines = MultivariateNormal::new([10.0, 1.0], [[4.0, -0.6], [-0.6, 0.25]])?.sample(&[GROUPS], &mut rng)?;

@@ -122,7 +122,7 @@ fn check(what: &str, found: f64, known: f64) {
     assert!((found - known).abs() < 1e-9, "{what} should be {known}");
 }
 
-pub fn main() -> Result<()> {
+pub(crate) fn main() -> Result<()> {
     // A column against a row gives a batch of shape [2, 3].
     let grid = Gompertz::new([[1.0], [2.0]], [1.0, 2.0, 3.0])?;
     assert_eq!(grid.sample(&[1000], &mut ndprob::rng(1))?.shape(), [1000, 2, 3]);

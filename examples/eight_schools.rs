@@ -6,7 +6,7 @@ use ndprob::prelude::*;
 const EFFECTS: [f64; 8] = [28.0, 8.0, -3.0, 7.0, -1.0, 1.0, 18.0, 12.0];
 const ERRORS: [f64; 8] = [15.0, 10.0, 16.0, 11.0, 9.0, 11.0, 10.0, 18.0];
 
-pub fn main() -> ndprob::Result<()> {
+pub(crate) fn main() -> ndprob::Result<()> {
     let model = Model::new(|m| {
         let mu = m.param("mu", Normal::new(0.0, 5.0)?)?;
         let tau = m.param("tau", HalfCauchy::new(5.0)?)?;

@@ -18,7 +18,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     run(std::env::args().nth(1))
 }
 
-pub fn run(argument: Option<String>) -> Result<(), Box<dyn Error>> {
+pub(crate) fn run(argument: Option<String>) -> Result<(), Box<dyn Error>> {
     let path = argument.unwrap_or_else(|| "target/gallery.svg".into());
     let pi = std::f64::consts::PI;
     let panels = [

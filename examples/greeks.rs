@@ -5,7 +5,7 @@ use ndprob::prelude::*;
 
 const STRIKE: f64 = 105.0;
 
-pub fn main() -> ndprob::Result<()> {
+pub(crate) fn main() -> ndprob::Result<()> {
     let tape = Tape::new();
     let [spot, volatility, rate, years] = [tape.var(100.0)?, tape.var(0.25)?, tape.var(0.03)?, tape.var(2.0)?];
     let (spread, discount) = (volatility * years.sqrt(), (-rate * years).exp());

@@ -12,7 +12,7 @@ use std::ops::ControlFlow;
 const LEVEL: f64 = 0.995;
 const CELLS: usize = 2048;
 
-pub fn main() -> ndprob::Result<()> {
+pub(crate) fn main() -> ndprob::Result<()> {
     // The reinsurer pays what any one fire costs above 50.
     let fire = Censored::new(Pareto::new(2.0, 1.8)?, 0.0, 50.0)?;
     let lines = [

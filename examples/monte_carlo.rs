@@ -9,7 +9,7 @@ const PATHS_AT_ONCE: usize = 50_000;
 const SPOT: f64 = 100.0;
 const RATE: f64 = 0.05;
 
-pub fn main() -> ndprob::Result<()> {
+pub(crate) fn main() -> ndprob::Result<()> {
     // A column of volatilities against a row of strikes makes the grid. The options expire in one year.
     let volatility = array![[0.1], [0.2], [0.4]];
     let strike = array![80.0, 100.0, 120.0];

@@ -16,7 +16,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     run(std::env::args().nth(1))
 }
 
-pub fn run(argument: Option<String>) -> Result<(), Box<dyn std::error::Error>> {
+pub(crate) fn run(argument: Option<String>) -> Result<(), Box<dyn std::error::Error>> {
     let particles: usize = argument.map_or(Ok(50_000), |text| text.parse())?;
     let key = Key::new(1);
     let noise = Normal::new(0.0, [STATE_NOISE, SENSOR_NOISE])?.sample_rows(0..STEPS, key.child(0))?;

@@ -9,7 +9,7 @@ use ndprob::prelude::*;
 /// How much entropy is worth beside reward.
 const TEMPERATURE: f32 = 0.005;
 
-pub fn main() -> ndprob::Result<()> {
+pub(crate) fn main() -> ndprob::Result<()> {
     let (mut rng, best_weights) = (ndprob::rng(1), array![[0.4_f32, -0.2], [0.0, 0.3], [-0.3, 0.1]]);
     let (mut weights, mut log_scale) = (ArrayD::<f32>::zeros(vec![3, 2]), ArrayD::<f32>::zeros(vec![2]));
     for step in 0..=1500 {

@@ -22,7 +22,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     run(std::env::args().nth(1))
 }
 
-pub fn run(argument: Option<String>) -> Result<(), Box<dyn std::error::Error>> {
+pub(crate) fn run(argument: Option<String>) -> Result<(), Box<dyn std::error::Error>> {
     let draws: usize = argument.map_or(Ok(1_000_000), |text| text.parse())?;
     let losses = GaussianCopula::new([[1.0, CORRELATION], [CORRELATION, 1.0]])?.with_margins(vec![
         Weibull::new(WEIBULL_SCALE, WEIBULL_SHAPE)?.into_dyn(),

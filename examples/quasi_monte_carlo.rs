@@ -25,7 +25,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     run(std::env::args().skip(1))
 }
 
-pub fn run(mut arguments: impl Iterator<Item = String>) -> Result<(), Box<dyn Error>> {
+pub(crate) fn run(mut arguments: impl Iterator<Item = String>) -> Result<(), Box<dyn Error>> {
     let path = arguments.next().unwrap_or_else(|| "target/quasi_monte_carlo.svg".into());
     let most: u32 = arguments.next().map_or(Ok(13), |text| text.parse())?;
     if !(10..=32).contains(&most) {

@@ -18,7 +18,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     run(std::env::args().nth(1))
 }
 
-pub fn run(argument: Option<String>) -> Result<(), Box<dyn std::error::Error>> {
+pub(crate) fn run(argument: Option<String>) -> Result<(), Box<dyn std::error::Error>> {
     let target: f64 = argument.map_or(Ok(0.005), |text| text.parse())?;
     let real = Exponential::new([1.0; WAITS])?;
     let proposal = Exponential::new([WAITS as f64 / LIMIT; WAITS])?;

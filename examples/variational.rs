@@ -4,7 +4,7 @@ use ndprob::model::{MaximizeOptions, Model, VariationalOptions};
 use ndprob::prelude::*;
 use ndprob::tensor::matvec;
 
-pub fn main() -> ndprob::Result<()> {
+pub(crate) fn main() -> ndprob::Result<()> {
     let mut rng = ndprob::rng(3);
     let features = Normal::new([0.0, 1.0, 2.0], 1.0)?.sample(&[50_000], &mut rng)?;
     let labels = Bernoulli::from_logits(matvec(&features, [1.5, -0.8, 0.0])?)?.sample(&[], &mut rng)?;

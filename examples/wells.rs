@@ -22,7 +22,7 @@ fn main() -> Result<()> {
     run(std::env::args().nth(1))
 }
 
-pub fn run(argument: Option<String>) -> Result<()> {
+pub(crate) fn run(argument: Option<String>) -> Result<()> {
     let folder = argument.map_or_else(std::env::temp_dir, PathBuf::from);
     let mut survey = NpzReader::open(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/data/wells.npz"))?;
     let (switched, arsenic) = (survey.load::<bool>("switched")?, survey.load::<f64>("arsenic")?);

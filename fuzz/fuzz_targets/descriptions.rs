@@ -24,6 +24,7 @@ fn generated<Built>(c: &mut Choices, entries: &[Entry<f64, Built>], depth: usize
             Takes::Transform if depth < 4 => Field::Part(generated(c, transform, depth + 1)),
             Takes::Distributions if depth < 4 => Field::Parts((0..c.below(4)).map(|_| generated(c, family, depth + 1)).collect()),
             Takes::Transforms if depth < 4 => Field::Parts((0..c.below(4)).map(|_| generated(c, transform, depth + 1)).collect()),
+            Takes::Number(_) if c.flag() => Field::Numbers(arr0(c.number()).into_dyn()),
             _ => Field::Numbers(c.array(&[2, 2], Choices::number).view().to_owned()),
         };
         description = description.with_field(name, field).unwrap();
@@ -37,7 +38,11 @@ fn check(description: &Description) {
     let again = CATALOG.build(&serde_json::from_str(&text).unwrap()).unwrap();
     let mut axes = built.batch_shape().iter().chain(built.event_shape().iter());
     if axes.try_fold(1_usize, |size, &length| size.checked_mul(length)).is_some_and(|size| size < 300) {
-        assert_agree(&built.sample_keyed(&[], Key::new(1)), &again.sample_keyed(&[], Key::new(1)), 0.0);
+        let draw = built.sample_keyed(&[], Key::new(1));
+        assert_agree(&draw, &again.sample_keyed(&[], Key::new(1)), 0.0);
+        if let Ok(x) = draw {
+            _ = (built.log_prob_grad(&x), built.log_sf(&x), built.icdf(0.3));
+        }
     }
 }
 

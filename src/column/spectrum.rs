@@ -2,7 +2,7 @@
 
 use super::Column;
 use super::matrix::active_rows;
-use crate::linalg::{self, add_scaled, dot};
+use crate::linalg::{self, Matrix, add_product, add_scaled, dot};
 
 /// Each matrix's eigenvalues in decreasing order, and then its eigenvectors as rows. A value that is only rounding is 0.
 /// All are NaN if the matrix is not symmetric, or has a value that is clearly negative.
@@ -111,5 +111,20 @@ impl<'t> Spectrum<'t> {
         } else {
             log
         }
+    }
+}
+
+impl<'t> Column<'t> {
+    /// [`product`](Self::product) for a symmetric matrix. One that the events share takes them in blocks.
+    #[inline]
+    pub(crate) fn symmetric_product(self, x: Self) -> Self {
+        let (matrix, dim) = (self.widened(), x.width());
+        let (rows, products) = Self::zeros_for(&[matrix, x], dim);
+        let (vectors, block) = (x.values::<f64>([rows, dim]), if matrix.is_shared() { rows } else { 1 });
+        for (row, (vectors, out)) in vectors.chunks(block * dim).zip(products.chunks_mut(block * dim)).enumerate() {
+            add_product(Matrix::new(vectors, [block, dim]), Matrix::new(matrix.lines().row(row), [dim; 2]), out);
+        }
+        let products = self.tape().column(products, [rows, dim]);
+        if matrix.is_tracked() || x.is_tracked() { products.with_slopes_of(matrix.product(x)) } else { products }
     }
 }

@@ -46,6 +46,19 @@ impl<'t> Noise<'t> {
         Self::new(self.tape, self.key.skip(row as u64), 1)
     }
 
+    /// One number for each event, which `draw` makes from its `arguments` and a generator of its own.
+    #[inline]
+    pub(crate) fn one_by_one<const N: usize>(
+        &mut self,
+        arguments: [Column<'t>; N],
+        draw: impl Fn([f64; N], &mut crate::Generator) -> f64,
+    ) -> Column<'t> {
+        self.taken += 1;
+        let (key, arguments) =
+            (self.key.stream(self.taken - 1), arguments.map(|own| own.values::<f64>([self.rows, 1])));
+        self.tape.list(self.rows, |row| draw(arguments.map(|own| own[row]), &mut key.skip(row as u64).rng()))
+    }
+
     /// The same noise, on another tape.
     pub(crate) fn on<'a>(self, tape: &'a Tape<'a>) -> Noise<'a> {
         Noise::new(tape, self.key, self.rows)

@@ -60,6 +60,12 @@ fn wrappers_margins_and_reshaped_batches_round_trip() -> Result<()> {
         Censored::new(gamma()?, 1e-4, f64::INFINITY)?.into_dyn(),
         ZeroInflated::new(Poisson::new(2.0)?, 0.1)?.into_dyn(),
         ZeroInflated::from_logits(Poisson::new(2.0)?, -0.1)?.into_dyn(),
+        Hurdle::from_logits(Poisson::new(2.0)?, -0.1)?.into_dyn(),
+        Folded::new(normal()?)?.into_dyn(),
+        Discretized::rounded(normal()?)?.into_dyn(),
+        Discretized::from_edges(normal()?, [-0.1, 0.3])?.into_dyn(),
+        OrderStatistic::maximum(gamma()?, [3, 7])?.into_dyn(),
+        Compound::new(Poisson::new([2.0, 0.3])?, gamma()?)?.with_grid(64)?.into_dyn(),
         Independent::new(normal()?, 1)?.into_dyn(),
         Mixture::new(shares()?, normal()?)?.into_dyn(),
         Mixture::from_list(shares()?, vec![normal()?.into_dyn(), gamma()?.into_dyn()])?.into_dyn(),
@@ -78,11 +84,14 @@ fn wrappers_margins_and_reshaped_batches_round_trip() -> Result<()> {
 #[test]
 fn every_transform_round_trips() -> Result<()> {
     let pair = || [Transform::exp(), Transform::tanh()];
-    let all: [(Transform<'static>, &[usize]); 23] = [
+    let all: [(Transform<'static>, &[usize]); 26] = [
         (Transform::affine([0.1, 0.2], -1.0 / 3.0)?, &[2]),
         (Transform::exp().then(Transform::power(0.3)?), &[]),
         (biject_to(&Constraint::interval(-1.0, 0.7)?)?, &[]),
         (biject_to(&Constraint::positive_ordered())?, &[3]),
+        (biject_to(&Constraint::correlation())?, &[3]),
+        (biject_to(&Constraint::zero_sum())?, &[3]),
+        (biject_to(&Constraint::sphere())?, &[3]),
         (Transform::exp(), &[]),
         (Transform::softplus(), &[]),
         (Transform::sigmoid(), &[]),

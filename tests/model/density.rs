@@ -142,3 +142,29 @@ fn the_layout_of_the_data_and_the_number_of_threads_change_no_bit() -> Result<()
     assert_near("gradient", &found[1..], &((x * residuals.insert_axis(Axis(1))).sum_axis(Axis(0)) - beta), 1e-11);
     Ok(())
 }
+
+#[test]
+fn fields_directions_and_rankings_serve_as_priors_and_likelihoods() -> Result<()> {
+    let edges = [[0, 1], [1, 2], [2, 0], [2, 3]];
+    let model = Model::new(|m| {
+        let (size, share) = (m.param("size", Gamma::new(2.0, 1.0)?)?, m.param("share", Beta::new(2.0, 2.0)?)?);
+        let effects = m.param("effects", ZeroSumNormal::new(size, 4)?)?;
+        let field = m.param("field", ConditionalAutoregressive::intrinsic(4, size, &edges)?)?;
+        let (heading, correlation) =
+            (m.param("heading", UniformSphere::new(3)?)?, m.param("correlation", LKJ::new(2, size)?)?);
+        let cuts = m.free("cuts", &[2], Constraint::ordered())?;
+        m.observe("map", ConditionalAutoregressive::new(effects, share, size, &edges)?, [0.3, -1.0, 0.2, 2.0])?;
+        m.observe("race", PlackettLuce::new(field)?, [[2.0, 0.0, 3.0, 1.0], [0.0, 1.0, 2.0, 3.0]])?;
+        m.observe("wind", VonMisesFisher::new(heading, size)?, [0.6, 0.0, 0.8])?;
+        m.observe("table", MatrixNormal::new(share, correlation, [[2.0]])?, [[0.5], [-0.7]])?;
+        m.observe("path", MultivariateNormal::from_semidefinite(share, correlation)?, [0.5, -0.7])?;
+        m.observe("ranks", GumbelCopula::new(2, size + 1.0)?, [0.3, 0.6])?;
+        m.observe("grades", OrderedProbit::new(share, cuts)?, [0.0, 1.0, 2.0])?;
+        m.observe("wins", PoissonBinomial::new(effects.sigmoid())?, [1.0, 4.0])?;
+        m.observe("visits", Hurdle::new(Poisson::new(size)?, share)?, [0.0, 3.0])?;
+        m.observe("ages", Discretized::rounded(Normal::new(size, 2.0)?)?, [1.0, 5.0])?;
+        m.observe("record", OrderStatistic::maximum(Folded::new(Normal::new(share, size)?)?, 5)?, 2.5)
+    })?;
+    assert_eq!(model.dim(), 13);
+    check_gradient(&model, &wiggles(&[13]))
+}

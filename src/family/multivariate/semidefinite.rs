@@ -7,7 +7,7 @@ use crate::constraint::Domain;
 use crate::engine::{IntoOperand, Operand, Vigil};
 use crate::family::parts::factor::Matrix;
 use crate::float::epsilon;
-use crate::kernel::{Declaration, Derived, EventFamily};
+use crate::kernel::{Declaration, Derived, EventFamily, Variant};
 use crate::law::{Noise, Statistic};
 use crate::math::{LN_SQRT_2PI, indicator, select, square};
 use crate::{Float, Result, formula};
@@ -23,6 +23,8 @@ crate::event_family! {
         pub spectrum: Derived<'t>,
         log_det: Derived<'t>,
         pub dim: usize,
+        /// Whether the root is a factor as it was given, and not the symmetric one.
+        is_thin: Variant,
     }
 }
 
@@ -131,6 +133,7 @@ fn declare_roots<T: Float>(own: &mut Declaration<'_, T>, dim: usize) -> Result<(
 
 /// The covariance W Wᵀ has the eigenvalues of the small matrix Wᵀ W, and zeros.
 fn declare_thin<T: Float>(own: &mut Declaration<'_, T>, dim: usize, rank: usize) -> Result<()> {
+    own.is_variant = true;
     own.derive("root", dim * rank, &["cov_factor"], |[loadings, ..]| loadings.widened())?;
     own.stored("products", rank * rank, &["cov_factor", "dim"], |[loadings, dim, ..]| {
         let rank = loadings.width() / dim.at(0) as usize;
@@ -150,6 +153,11 @@ fn declare_thin<T: Float>(own: &mut Declaration<'_, T>, dim: usize, rank: usize)
 
 impl<'t> SemidefiniteAt<'t> {
     #[inline]
+    fn product(self, matrix: Column<'t>, x: Column<'t>) -> Column<'t> {
+        if self.is_thin.0 { matrix.product(x) } else { matrix.symmetric_product(x) }
+    }
+
+    #[inline]
     fn rank(self) -> Column<'t> {
         formula!(scalar [; value = Spectrum(self.spectrum.get()).values()] => indicator(value > 0.0)).sum()
     }
@@ -167,9 +175,9 @@ impl<'t> EventFamily<'t> for SemidefiniteAt<'t> {
     #[inline]
     fn log_prob(self, x: Column<'t>) -> Column<'t> {
         let offset = x - self.loc;
-        let z = self.whitener.get().product(offset);
+        let z = self.product(self.whitener.get(), offset);
         let (inside, rounding) =
-            (self.root.get().detached().product(z.detached()), x.constant(2.0 * epsilon(x.tape().is_single())));
+            (self.product(self.root.get().detached(), z.detached()), x.constant(2.0 * epsilon(x.tape().is_single())));
         let stray = formula!([; offset, inside, x, rounding] => square(offset - inside) - square(x * rounding)).sum();
         formula!([square = (z * z).sum(), log_det = self.log_det.get(); rank = self.rank(), stray, cutoff = self.cutoff()] => {
             select(stray > cutoff * 100.0, R::of(f64::NEG_INFINITY), square * -0.5 - log_det - rank * LN_SQRT_2PI)
@@ -179,7 +187,7 @@ impl<'t> EventFamily<'t> for SemidefiniteAt<'t> {
     #[inline]
     fn draw(self, noise: &mut Noise<'t>) -> Column<'t> {
         let root = self.root.get();
-        self.loc + root.product(noise.normal(root.width() / self.dim))
+        self.loc + self.product(root, noise.normal(root.width() / self.dim))
     }
 
     #[inline]

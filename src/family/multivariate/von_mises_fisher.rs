@@ -7,7 +7,8 @@ use crate::engine::IntoOperand;
 use crate::error::ensure;
 use crate::kernel::{Derived, EventFamily, Support};
 use crate::law::{Noise, Statistic};
-use crate::math::{Dual, LN_SQRT_2PI, Real, abs, ln, ln_gamma, one_minus, recip, select, sqrt, square, weighted};
+use crate::math::{Dual, LN_SQRT_2PI, Real, abs, exp, ln, ln_gamma, one_minus, select, sqrt, square, weighted};
+use crate::random::variates::{ARGUMENTS, Exponential, Gamma, GammaDraw, Variate};
 use crate::{Float, Result, formula};
 
 crate::event_family! {
@@ -126,18 +127,29 @@ impl<'t> VonMisesFisherAt<'t> {
     /// The squared tangent of half of a draw's angle from the mode, by the rejection method of Wood (1994).
     #[inline]
     fn tangent(self, noise: &mut Noise<'t>) -> Column<'t> {
-        let (kappa, free) = (self.concentration, self.concentration.constant((self.dim - 1) as f64));
-        let b = formula!(scalar [; kappa, free] => R::of(free.get() / 4.0) / (kappa * 0.5 + libm::hypot(kappa.get() / 2.0, free.get() / 4.0)));
-        let (shapes, mut found) = ((free * 0.5).spread(2), free.constant(-1.0));
-        while found.any(|own| own < 0.0) {
-            let gammas = noise.gamma(shapes);
-            found = formula!([; found, kappa, free, b, odds = gammas.get(0) / gammas.get(1), depth = noise.exponential(1)] => {
-                let own = b * odds;
-                let log_chance = kappa * b * (recip(b + 1.0) - odds / (own + 1.0)) * 2.0 + free * ln((b + 1.0) * (odds + 1.0) / (own + 1.0) * 0.5);
-                select(found < 0.0, select(log_chance < -depth, found, own), found)
-            });
-        }
-        found
+        let (kappa, free) = (self.concentration, (self.dim - 1) as f64);
+        let b = formula!([; kappa, quarter = kappa.constant(free / 4.0)] => {
+            let half = kappa * 0.5;
+            quarter / (half + select(half > 1e100, half, sqrt(square(half) + square(quarter))))
+        });
+        let (shape, prepared) = ([free / 2.0; ARGUMENTS], Gamma::prepared(free / 2.0));
+        noise.one_by_one([kappa, b], |[kappa, b], rng| {
+            loop {
+                let [first, second] = [(); 2].map(|()| Gamma::one(shape, prepared, rng));
+                let odds = if first.min(second) > 0.0 {
+                    first / second
+                } else {
+                    exp(GammaDraw(first).ln() - GammaDraw(second).ln())
+                };
+                let (own, share) = (b * odds, 1.0 / (b * odds + 1.0));
+                let log_chance = kappa * b * (1.0 / (b + 1.0) - odds * share) * 2.0
+                    + free * ln((b + 1.0) * (odds + 1.0) * share * 0.5);
+                // A model may draw with an invalid concentration before it refuses that.
+                if log_chance.is_nan() || log_chance >= -Exponential::one(shape, 0.0, rng) {
+                    return own;
+                }
+            }
+        })
     }
 }
 
