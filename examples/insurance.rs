@@ -7,7 +7,6 @@
 use ndprob::monte_carlo::Estimator;
 use ndprob::ndarray::Axis;
 use ndprob::prelude::*;
-use std::ops::ControlFlow;
 
 const LEVEL: f64 = 0.995;
 const CELLS: usize = 2048;
@@ -32,8 +31,7 @@ pub(crate) fn main() -> ndprob::Result<()> {
     // Under Gumbel's copula the worst years come together.
     let portfolio = GumbelCopula::new(3, 1.5)?.with_margins(lines.map(|(_, line)| line.into_dyn()).into())?;
     let total = |rows, key| Ok(portfolio.sample_rows(rows, key)?.sum_axis(Axis(1)));
-    let estimator = Estimator::new(Key::new(1)).quantiles(0.001);
-    let estimate = estimator.run_rows(0..400_000, total, |_| ControlFlow::Continue(()))?;
+    let estimate = Estimator::new(Key::new(1)).quantiles(0.001).run(400_000, total)?;
     let (together, shortfall) = (estimate.quantile(LEVEL)?.item()?, estimate.expected_shortfall(LEVEL)?.item()?);
     println!("together {together:.1}, against {apart:.1} apart; expected shortfall {shortfall:.1}");
     assert!((estimate.mean().item()? - mean).abs() < 4.0 * estimate.standard_error().item()?);

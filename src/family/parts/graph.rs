@@ -4,9 +4,9 @@
 //! factor is then stored from its first neighbour to the diagonal, and nothing outside that envelope fills in.
 
 use crate::Result;
-use crate::engine::filled_vec;
 use crate::error::ensure;
 use crate::linalg::{add_scaled, dot};
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 /// A graph as plain numbers, so that it fits in a table.
@@ -23,7 +23,6 @@ pub(crate) struct Graph<'g> {
 impl<'g> Graph<'g> {
     /// The numbers of a graph, and how many parts it falls into. An edge may be listed both ways.
     pub fn tabulate(family: &str, nodes: usize, edges: &[[usize; 2]]) -> Result<(Vec<f64>, usize)> {
-        let mut neighbours = filled_vec(nodes, Vec::new())?;
         for (number, &[a, b]) in edges.iter().enumerate() {
             ensure!(
                 a.max(b) < nodes,
@@ -32,11 +31,13 @@ impl<'g> Graph<'g> {
                 a.max(b)
             );
             ensure!(a != b, InvalidParameter, "{family}: edge {number} joins node {a} to itself");
-            neighbours[a].push(b);
-            neighbours[b].push(a);
         }
-        for (node, own) in neighbours.iter_mut().enumerate() {
-            ensure!(!own.is_empty(), InvalidParameter, "{family}: node {node} has no neighbour");
+        let joined: BTreeSet<_> = edges.as_flattened().iter().collect();
+        let lonely = (0..nodes).find(|node| !joined.contains(node)).unwrap_or(nodes);
+        ensure!(lonely == nodes, InvalidParameter, "{family}: node {lonely} has no neighbour");
+        let mut neighbours = vec![Vec::new(); nodes];
+        edges.iter().flat_map(|&[a, b]| [[a, b], [b, a]]).for_each(|[a, b]| neighbours[a].push(b));
+        for own in &mut neighbours {
             own.sort_unstable();
             own.dedup();
         }
