@@ -14,7 +14,8 @@ def add(name: str, *numbers: float) -> None:
 
 
 # Dimension, first row, rows, and a checksum that weighs each coordinate by its position.
-for dim, first, count in [(1, 0, 3000), (3, 1000, 777), (40, 123456, 300), (300, 5, 70), (3667, 65530, 12)]:
+# Row 174,762 has 18 ones in its Gray code, so it reads every initial number.
+for dim, first, count in [(1, 0, 3000), (3, 1000, 777), (40, 123456, 300), (300, 5, 70), (3667, 65530, 12), (3668, 7, 3), (21201, 174762, 2), (21201, 699050, 2)]:
     engine = stats.qmc.Sobol(dim, scramble=False)
     if first:
         engine.fast_forward(first)

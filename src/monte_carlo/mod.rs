@@ -9,6 +9,7 @@
 #[cfg(feature = "fit")]
 mod bootstrap;
 mod control;
+mod directions;
 mod estimate;
 mod estimator;
 mod goodness;

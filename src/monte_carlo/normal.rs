@@ -117,7 +117,7 @@ impl Stack {
     fn integrate(&self, lower: &[f64], upper: &[f64], points: usize, key: Key) -> Result<BoxProbability> {
         ensure!(points > 0, InvalidValue, "{NAME}: there must be at least one point");
         // The last variable is integrated exactly.
-        let sobol = Sobol::new((self.dim - 1).max(1)).map_err(|error| error.within(NAME))?;
+        let sobol = Sobol::narrow((self.dim - 1).max(1)).map_err(|error| error.within(NAME))?;
         let (mut probability, mut standard_error) =
             (filled(self.starts.shape(), 0.0)?, filled(self.starts.shape(), 0.0)?);
         let boxes = lower.chunks_exact(self.dim).zip(upper.chunks_exact(self.dim));

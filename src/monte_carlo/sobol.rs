@@ -1,5 +1,6 @@
 //! Sobol points, plain or scrambled.
 
+use super::directions::{BITS, MORE, NARROW_DIM, directions, set_bits};
 use super::{Estimate, Estimator};
 use crate::engine::{Writer, collect};
 use crate::error::{ensure, error};
@@ -11,10 +12,6 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-/// Joe and Kuo's numbers, under LICENSE-DIRECTIONS. scripts/sobol_directions.py gives the layout.
-static DIRECTIONS: &[u8] = include_bytes!("directions.bin");
-
-const BITS: usize = 32;
 const CELL: f64 = 1.0 / (1u64 << BITS) as f64;
 
 /// A Sobol sequence: up to 2³² points that fill the unit cube far more evenly than random ones.
@@ -49,14 +46,29 @@ struct Table {
 
 impl Sobol {
     /// The most dimensions that a sequence can have.
-    pub const MAX_DIM: usize = 3667;
+    pub const MAX_DIM: usize = 21_201;
 
     /// The plain sequence in `dim` dimensions. Its first point is 0, where many quantiles are infinite.
-    #[inline]
+    ///
+    /// Dimensions past 3,667 come from a table of 350 kB. An optimised program leaves that out if `dim` is a constant
+    /// that does not need it.
+    #[inline(always)]
     pub fn new(dim: usize) -> Result<Self> {
+        Self::build(dim, (dim > NARROW_DIM).then_some(&MORE))
+    }
+
+    /// [`new`](Self::new) for up to 3,667 dimensions, which never links the larger table.
+    #[inline]
+    pub(super) fn narrow(dim: usize) -> Result<Self> {
+        Self::build(dim, None)
+    }
+
+    #[inline]
+    fn build(dim: usize, more: Option<&[u8]>) -> Result<Self> {
+        let limit = if more.is_some() { Self::MAX_DIM } else { NARROW_DIM };
         ensure!(dim > 0, InvalidValue, "Sobol: there must be at least one dimension");
-        ensure!(dim <= Self::MAX_DIM, TooLarge, "Sobol: {dim} dimensions are more than the limit, {}", Self::MAX_DIM);
-        let directions = directions(dim);
+        ensure!(dim <= limit, TooLarge, "Sobol: {dim} dimensions are more than the limit, {limit}");
+        let directions = directions(dim, more.unwrap_or_default());
         let point = |index: u32| -> Vec<u32> {
             let gray = u64::from(index ^ index >> 1);
             directions.iter().map(|column| set_bits(gray).fold(0, |x, bit| x ^ column[bit])).collect()
@@ -173,28 +185,4 @@ fn scramble(mut x: u32, addend: u32, factor: u32) -> u32 {
     x = x.wrapping_add(addend).wrapping_mul(factor);
     x ^= x.wrapping_mul(0x0552_6c56);
     x ^ x.wrapping_mul(0x53a2_2864)
-}
-
-fn set_bits(word: u64) -> impl Iterator<Item = usize> {
-    let rests = std::iter::successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1)));
-    rests.take_while(|&rest| rest != 0).map(|rest| rest.trailing_zeros() as usize)
-}
-
-/// Each dimension's direction numbers with their bits reversed, by the recurrence of Bratley and Fox (1988).
-fn directions(dim: usize) -> Vec<[u32; BITS]> {
-    let mut words = DIRECTIONS.as_chunks().0.iter().map(|&bytes| u32::from(u16::from_le_bytes(bytes)));
-    let mut next = || words.next().expect("the table has MAX_DIM dimensions");
-    let mut all = vec![std::array::from_fn(|bit| 1 << bit); dim];
-    for column in &mut all[1..] {
-        let polynomial = next();
-        let degree = polynomial.ilog2() as usize;
-        for bit in 0..BITS {
-            column[bit] = match bit.checked_sub(degree) {
-                None => (next() << (BITS - 1 - bit)).reverse_bits(),
-                Some(oldest) => set_bits((polynomial ^ 1 << degree).into())
-                    .fold(column[oldest] << degree, |x, power| x ^ column[oldest + power]),
-            };
-        }
-    }
-    all
 }

@@ -133,7 +133,7 @@ fn controls_of_very_different_scales_are_recovered() -> Result<()> {
 fn bad_sizes_and_controls_are_errors() -> Result<()> {
     let key = Key::new(7);
     assert_fails(Sobol::new(0), "at least one dimension");
-    assert_fails(Sobol::new(Sobol::MAX_DIM + 1), "3668 dimensions");
+    assert_fails(Sobol::new(Sobol::MAX_DIM + 1), "21202 dimensions");
     assert_fails(Sobol::new(1)?.points(1 << 32..(1 << 32) + 1), "2^32");
     assert_fails(Sobol::new(1)?.integrate(8, 1, key, smooth), "2 scrambles");
     assert_fails(latin_hypercube(1 << 40, 1 << 18, key), "cannot allocate");
