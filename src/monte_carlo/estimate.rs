@@ -1,9 +1,9 @@
 //! The result of a run, or of part of one.
 
-use super::gathered;
+use super::{correlations, gathered};
 use super::moments::{Column, Moments};
 use super::sketch::Sketch;
-use crate::engine::reserve;
+use crate::engine::{filled, reserve};
 use crate::error::{ensure, error};
 use crate::{Distribution, Result, Shape, StudentT};
 use ndarray::ArrayD;
@@ -16,6 +16,7 @@ pub(super) struct Plan {
     pub block_rows: u64,
     /// How many fraction bits the sketches ignore, if there are sketches.
     pub dropped_bits: Option<u32>,
+    pub has_covariances: bool,
 }
 
 /// A complete subtree of blocks. `blocks` is a power of two that divides `first`.
@@ -58,6 +59,30 @@ impl Estimate {
         self.each(|column, count| column.spread * column.spread * (count / (count - 1.0)))
     }
 
+    /// The unbiased covariance between the outputs of one row, if
+    /// [`Estimator::covariances`](super::Estimator::covariances) asked for it.
+    ///
+    /// Its shape is that of a row, twice. Divide it by [`count`](Self::count) for the covariance of the means.
+    #[inline]
+    pub fn covariance(&self) -> Result<ArrayD<f64>> {
+        ensure!(
+            self.plan.has_covariances,
+            Unsupported,
+            "Estimate: covariances are kept only if `Estimator::covariances` asks for them"
+        );
+        let Some(first) = self.nodes.first() else { return Ok(self.mean()) };
+        let Moments { count, columns, correlations } = self.total(gathered(first.moments.correlations.iter().copied())?);
+        let (width, correction) = (columns.len(), count as f64 / (count as f64 - 1.0));
+        let mut covariance = filled(&Shape::joined(&[&self.shape, &self.shape]), 0.0)?;
+        let entries = covariance.as_slice_mut().expect("the array is new");
+        let diagonal = (0..width).map(|i| ((i, i), 1.0));
+        for ((i, j), correlation) in correlations::pairs(width).zip(correlations).chain(diagonal) {
+            let entry = correlation * columns[i].spread * columns[j].spread * correction;
+            (entries[i * width + j], entries[j * width + i]) = (entry, entry);
+        }
+        Ok(covariance)
+    }
+
     /// The standard deviation of [`mean`](Self::mean), if the rows are independent.
     pub fn standard_error(&self) -> ArrayD<f64> {
         self.each(|column, count| column.spread / (count - 1.0).sqrt())
@@ -91,6 +116,40 @@ impl Estimate {
         self.each_sketch(level, &|sketch, dropped| sketch.upper_mean(size, dropped))
     }
 
+    /// The standard error of [`quantile`](Self::quantile), for independent rows. It includes the histogram's rounding.
+    ///
+    /// It is a quarter of the gap between the values whose ranks are two standard deviations to either side (McKean and
+    /// Schrader, 1984). It is an error unless 10 rows or more lie on each side of the level.
+    #[inline]
+    pub fn quantile_error(&self, level: f64) -> Result<ArrayD<f64>> {
+        let count = self.count() as f64;
+        let errors = self.each_sketch(level, &|sketch, dropped| sketch.error_at_level(level, count, dropped))?;
+        self.check_rows_beyond(level, level.min(1.0 - level)).map(|()| errors)
+    }
+
+    /// The standard error of [`expected_shortfall`](Self::expected_shortfall), for independent rows of finite variance.
+    /// It includes the histogram's rounding.
+    ///
+    /// It comes from the variance of the excess over the quantile (Manistre and Hancock, 2005). It is an error unless
+    /// 10 rows or more lie above the level.
+    #[inline]
+    pub fn expected_shortfall_error(&self, level: f64) -> Result<ArrayD<f64>> {
+        let count = self.count() as f64;
+        let errors = self.each_sketch(level, &|sketch, dropped| sketch.upper_mean_error(level, count, dropped))?;
+        self.check_rows_beyond(level, 1.0 - level).map(|()| errors)
+    }
+
+    /// Checks that a `share` of the rows is enough to show its own spread.
+    fn check_rows_beyond(&self, level: f64, share: f64) -> Result<()> {
+        let (count, beyond) = (self.count(), (share * self.count() as f64).round());
+        ensure!(
+            beyond >= 10.0,
+            InvalidValue,
+            "Estimate: an error needs 10 rows beyond the level {level}, but only {beyond} of {count} are"
+        );
+        Ok(())
+    }
+
     /// Joins two parts of one run. Parts may be joined in any order, and give the bits of the undivided run.
     ///
     /// It is an error if they share a block, or differ in key, settings or shape.
@@ -104,7 +163,7 @@ impl Estimate {
         ensure!(
             self.plan == other.plan,
             InvalidValue,
-            "Estimate: the parts differ in their key, block size or quantile error"
+            "Estimate: the parts differ in their key, block size or quantile error, or in keeping covariances"
         );
         if self.nodes.is_empty() || other.nodes.is_empty() {
             return Ok(if self.nodes.is_empty() { other } else { self });
@@ -141,11 +200,21 @@ impl Estimate {
         Ok(())
     }
 
+    /// The moments of all the rows. `correlations` are those of the first node, or none if they are not wanted.
+    #[inline]
+    fn total(&self, correlations: Vec<f64>) -> Moments {
+        let Moments { count, columns, .. } = &self.nodes[0].moments;
+        let mut total = Moments { count: *count, columns: columns.clone(), correlations };
+        self.nodes[1..].iter().for_each(|node| total.absorb(&node.moments));
+        total
+    }
+
     #[inline]
     fn each(&self, statistic: fn(Column, f64) -> f64) -> ArrayD<f64> {
-        let Some((first, rest)) = self.nodes.split_first() else { return ndarray::arr0(f64::NAN).into_dyn() };
-        let mut total = first.moments.clone();
-        rest.iter().for_each(|node| total.absorb(&node.moments));
+        if self.nodes.is_empty() {
+            return ndarray::arr0(f64::NAN).into_dyn();
+        }
+        let total = self.total(Vec::new());
         self.shaped(total.columns.iter().map(|&column| statistic(column, total.count as f64)).collect())
     }
 
@@ -169,7 +238,7 @@ impl Estimate {
     #[inline]
     pub(super) fn of_block(plan: Plan, block: u64, shape: &[usize], values: &[f64]) -> Result<Self> {
         let width: usize = shape.iter().product();
-        let moments = Moments::of(values, width)?;
+        let mut moments = Moments::of(values, width)?;
         if moments.columns.iter().any(|column| !column.mean.is_finite())
             && let Some(at) = values.iter().position(|x| !x.is_finite())
         {
@@ -179,6 +248,9 @@ impl Estimate {
                 _ => format!(" at index {:?}", &*crate::shape::unravel(at % width, shape)),
             };
             return Err(error!(InvalidValue, "the function gave {value} for row {row}{place}, but must be finite"));
+        }
+        if plan.has_covariances {
+            moments.correlations = correlations::of(values, &moments.columns)?;
         }
         let mut sketches = Vec::new();
         if let Some(dropped) = plan.dropped_bits {

@@ -32,6 +32,7 @@ pub struct Estimator {
     key: Key,
     block_rows: usize,
     quantile_error: Option<f64>,
+    has_covariances: bool,
     absolute_error: Option<f64>,
     relative_error: Option<f64>,
 }
@@ -41,7 +42,7 @@ type Simulate<'s> = dyn Fn(Range<usize>, Key) -> Result<ArrayD<f64>> + Sync + 's
 impl Estimator {
     /// An estimator that passes `key` to the simulation.
     pub fn new(key: Key) -> Self {
-        Self { key, block_rows: 8192, quantile_error: None, absolute_error: None, relative_error: None }
+        Self { key, block_rows: 8192, quantile_error: None, has_covariances: false, absolute_error: None, relative_error: None }
     }
 
     /// Sets the rows in a block, in place of 8,192. Use fewer if a row is wide or slow. The last bits of the result
@@ -54,6 +55,11 @@ impl Estimator {
     /// 0.5. Each output takes up to `16 / relative_error` bytes for each power of two that its values span.
     pub fn quantiles(self, relative_error: f64) -> Self {
         Self { quantile_error: Some(relative_error), ..self }
+    }
+
+    /// Keeps what [`Estimate::covariance`] needs. Time and memory then grow with the square of the number of outputs.
+    pub fn covariances(self) -> Self {
+        Self { has_covariances: true, ..self }
     }
 
     /// Stops early once every standard error is below `error`. A run in which nothing has varied yet carries on.
@@ -116,7 +122,7 @@ impl Estimator {
             dropped_bits = (0..FRACTION).find(|kept| error * (2u64 << kept) as f64 >= 1.0).map(|kept| FRACTION - kept);
         }
         let (key_bits, key_offset) = (self.key.to_bits(), self.key.offset());
-        Ok(Plan { key_bits, key_offset, block_rows: self.block_rows as u64, dropped_bits })
+        Ok(Plan { key_bits, key_offset, block_rows: self.block_rows as u64, dropped_bits, has_covariances: self.has_covariances })
     }
 
     #[inline]

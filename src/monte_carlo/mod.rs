@@ -9,6 +9,7 @@
 #[cfg(feature = "fit")]
 mod bootstrap;
 mod control;
+mod correlations;
 mod directions;
 mod estimate;
 mod estimator;

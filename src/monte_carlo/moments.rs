@@ -1,5 +1,6 @@
 //! The mean and spread of a set of rows, in a form that merges.
 
+use super::correlations::{self, Parts};
 use super::gathered;
 use crate::Result;
 use crate::engine::filled_vec;
@@ -20,6 +21,8 @@ pub(super) struct Column {
 pub(super) struct Moments {
     pub count: u64,
     pub columns: Vec<Column>,
+    /// Empty unless covariances were asked for.
+    pub correlations: Vec<f64>,
 }
 
 impl Moments {
@@ -32,7 +35,7 @@ impl Moments {
             true => Column::from_sums(values[j], [sum, squares], count),
             false => Column::rescaled(values[j..].iter().step_by(width).copied(), count),
         });
-        Ok(Self { count: count as u64, columns: gathered(columns)? })
+        Ok(Self { count: count as u64, columns: gathered(columns)?, correlations: Vec::new() })
     }
 
     /// The pairwise update of Chan, Golub and LeVeque (1979).
@@ -40,12 +43,18 @@ impl Moments {
         let count = self.count + later.count;
         let [own, other] = [self.count, later.count].map(|part| part as f64 / count as f64);
         let (own_root, other_root) = (own.sqrt(), other.sqrt());
+        let mut parts = Vec::new();
         for (a, b) in self.columns.iter_mut().zip(&later.columns) {
+            let before = *a;
             let half_gap = 0.5 * b.mean - 0.5 * a.mean;
             let within = libm::hypot(a.spread * own_root, b.spread * other_root);
             a.spread = libm::hypot(within, half_gap * (2.0 * own_root * other_root));
             a.mean = if own >= other { a.mean + half_gap * (2.0 * other) } else { b.mean - half_gap * (2.0 * own) };
+            if !self.correlations.is_empty() {
+                parts.push(Parts::new([before, *b], [own_root, other_root], a.spread));
+            }
         }
+        correlations::absorb(&mut self.correlations, &later.correlations, &parts);
         self.count = count;
     }
 }

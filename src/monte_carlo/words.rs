@@ -1,5 +1,6 @@
 //! An estimate as a plain array, to cross between machines.
 
+use super::correlations::pair_count;
 use super::estimate::{Estimate, Node, Plan};
 use super::gathered;
 use super::moments::{Column, Moments};
@@ -7,20 +8,26 @@ use super::sketch::{FRACTION, Sketch, bucket};
 use crate::error::{ensure, error};
 use crate::{Error, Result, Shape};
 
-/// The first word. Its last byte is the version of the layout.
-const MARK: u64 = u64::from_be_bytes(*b"ndprob\0\x01");
+/// The first word, whose last byte is left for the version of the layout.
+const MARK: u64 = u64::from_be_bytes(*b"ndprob\0\0");
+
+/// The versions. The second has each node's correlations after its columns.
+const PLAIN: u64 = 1;
+const WITH_COVARIANCES: u64 = 2;
 
 impl Estimate {
     /// Everything in the estimate, as plain numbers to send or save.
     #[inline]
     pub fn to_words(&self) -> Vec<u64> {
-        let Plan { key_bits, key_offset, block_rows, dropped_bits } = self.plan;
-        let mut words = vec![MARK, key_bits as u64, (key_bits >> 64) as u64, key_offset, block_rows];
+        let Plan { key_bits, key_offset, block_rows, dropped_bits, has_covariances } = self.plan;
+        let mark = MARK | if has_covariances { WITH_COVARIANCES } else { PLAIN };
+        let mut words = vec![mark, key_bits as u64, (key_bits >> 64) as u64, key_offset, block_rows];
         words.extend([dropped_bits.unwrap_or(0).into(), self.shape.len() as u64, self.nodes.len() as u64]);
         words.extend(self.shape.iter().map(|&len| len as u64));
         for Node { first, blocks, moments } in &self.nodes {
             words.extend([*first, *blocks, moments.count]);
             words.extend(moments.columns.iter().flat_map(|column| [column.mean, column.spread].map(f64::to_bits)));
+            words.extend(moments.correlations.iter().map(|correlation| correlation.to_bits()));
         }
         for Sketch(counts) in &self.sketches {
             words.push(counts.len() as u64);
@@ -34,16 +41,23 @@ impl Estimate {
     pub fn from_words(words: &[u64]) -> Result<Self> {
         let mut rest = Words(words);
         let [mark, low, high, key_offset, block_rows, dropped, rank, nodes] = rest.next()?;
-        ensure!(mark == MARK, InvalidValue, "Estimate: the words do not start as those of `to_words` do");
+        let version = mark ^ MARK;
+        ensure!(version < 256, InvalidValue, "Estimate: the words do not start as those of `to_words` do");
+        ensure!(
+            matches!(version, PLAIN | WITH_COVARIANCES),
+            InvalidValue,
+            "Estimate: the words have version {version}, but this release reads versions 1 and 2"
+        );
         require(block_rows > 0 && dropped <= FRACTION.into(), "the settings")?;
         let (key_bits, dropped_bits) = (u128::from(high) << 64 | u128::from(low), Some(dropped as u32));
-        let plan = Plan { key_bits, key_offset, block_rows, dropped_bits: dropped_bits.filter(|&bits| bits > 0) };
+        let (dropped_bits, has_covariances) = (dropped_bits.filter(|&bits| bits > 0), version == WITH_COVARIANCES);
+        let plan = Plan { key_bits, key_offset, block_rows, dropped_bits, has_covariances };
         let lengths = rest.groups::<1>(rank)?.iter().map(|&[len]| len.try_into().unwrap_or(usize::MAX));
         let mut estimate = Self { shape: Shape::new(&gathered(lengths)?), ..Self::empty(plan) };
         let width = estimate.shape.size()? as u64;
         require(width > 0 && (nodes > 0 || rank == 0), "the shape")?;
         for _ in 0..nodes {
-            estimate.push(rest.node(width, block_rows)?)?;
+            estimate.push(rest.node(width, plan)?)?;
         }
         if let Some(dropped) = plan.dropped_bits.filter(|_| nodes > 0) {
             let count = estimate.count();
@@ -69,7 +83,7 @@ impl<'w> Words<'w> {
         Ok(self.groups(1)?[0])
     }
 
-    fn node(&mut self, width: u64, block_rows: u64) -> Result<Node> {
+    fn node(&mut self, width: u64, Plan { block_rows, has_covariances, .. }: Plan) -> Result<Node> {
         let [first, blocks, count] = self.next()?;
         let last_block = first.checked_add(blocks).filter(|&end| end <= u64::MAX.div_ceil(block_rows));
         require(blocks.is_power_of_two() && first.is_multiple_of(blocks) && last_block.is_some(), "a range of blocks")?;
@@ -78,7 +92,10 @@ impl<'w> Words<'w> {
         let columns = self.groups(width)?.iter().map(|pair| pair.map(f64::from_bits));
         let columns = gathered(columns.map(|[mean, spread]| Column { mean, spread }))?;
         require(columns.iter().all(|column| column.mean.is_finite() && column.spread >= 0.0), "a mean or a variance")?;
-        Ok(Node { first, blocks, moments: Moments { count, columns } })
+        let pairs = if has_covariances { pair_count(columns.len())? } else { 0 };
+        let correlations = gathered(self.groups(pairs as u64)?.iter().map(|&[bits]| f64::from_bits(bits)))?;
+        require(correlations.iter().all(|correlation| correlation.abs() <= 1.0), "a correlation")?;
+        Ok(Node { first, blocks, moments: Moments { count, columns, correlations } })
     }
 
     fn sketch(&mut self, rows: u64, dropped: u32) -> Result<Sketch> {
