@@ -2,12 +2,16 @@
 //!
 //! - [`Estimator`] averages more draws than fit in memory, and gives an [`Estimate`].
 //! - [`Sobol`], [`latin_hypercube`], [`antithetic`] and [`ControlVariates`] reduce the variance.
+//! - [`Brownian`] makes paths, from keys or from points.
 //! - [`Weights`] normalises and resamples the log-weights of importance sampling.
 //! - [`ks_test`], [`anderson_darling_test`], [`cramer_von_mises_test`] and [`chi_square_test`] compare data with a
 //!   distribution, and [`two_sample_ks_test`] with other data.
 
 #[cfg(feature = "fit")]
 mod bootstrap;
+mod brownian;
+mod components;
+mod construction;
 mod control;
 mod correlations;
 mod directions;
@@ -26,6 +30,8 @@ mod two_sample;
 mod weights;
 mod words;
 
+pub use brownian::Brownian;
+pub use construction::Construction;
 pub use control::ControlVariates;
 pub use estimate::Estimate;
 pub use estimator::Estimator;
@@ -59,4 +65,11 @@ fn check_each<T: Float>(
     follows: fn(f64) -> bool,
 ) -> Result<()> {
     engine::check_each(ErrorKind::InvalidValue, names, operand, rule, move |x| follows(x.widen()))
+}
+
+/// Checks that every coordinate has a finite normal quantile.
+#[inline]
+fn check_inside_cube(owner: &'static str, points: &Operand<'_, f64>) -> Result<()> {
+    let is_inside = |u: f64| (u > 0.0) & (u < 1.0);
+    engine::check_each(ErrorKind::InvalidValue, (owner, "points"), points, "strictly between 0 and 1", is_inside)
 }

@@ -1,7 +1,7 @@
 //! The multivariate normal distribution on points of the unit cube.
 
 use super::separated::Separated;
-use super::{Sobol, check_each, flattened, gathered};
+use super::{Sobol, check_each, check_inside_cube, flattened, gathered};
 use crate::engine::{Input, Operand, filled, map, to_owned};
 use crate::error::ensure;
 use crate::linalg::multiply;
@@ -34,7 +34,7 @@ impl<T: Float> MultivariateNormal<'_, T> {
             "{NAME}: the points have shape {:?}, but must end with {dim}",
             points.shape()
         );
-        check_each((NAME, "points"), &points, "strictly between 0 and 1", |u| u > 0.0 && u < 1.0)?;
+        check_inside_cube(NAME, &points)?;
         let stack = Stack::new(self, &[points.shape()])?;
         Ok(stack.color(&points)?.mapv_into_any(T::narrow))
     }
