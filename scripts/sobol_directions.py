@@ -20,7 +20,9 @@ TABLE = np.load(Path(scipy.stats.__file__).parent / "_sobol_direction_numbers.np
 def write(name: str, dimensions: slice) -> None:
     bits: list[int] = []
     last_degree = 0
-    for polynomial, initial in zip(TABLE["poly"][dimensions].tolist(), TABLE["vinit"][dimensions].tolist(), strict=True):
+    for polynomial, initial in zip(
+        TABLE["poly"][dimensions].tolist(), TABLE["vinit"][dimensions].tolist(), strict=True
+    ):
         degree = polynomial.bit_length() - 1
         bits += [1] * (degree - last_degree) + [0]
         for number, width in [(polynomial, degree - 1), *zip(initial[:degree], range(degree), strict=True)]:

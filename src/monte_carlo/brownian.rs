@@ -57,9 +57,13 @@ impl Brownian {
     ) -> Result<Self> {
         let (times, covariance) = (times.into_operand()?.plain()?, covariance.into_operand()?.plain()?);
         let (list, matrix) = (times.shape(), covariance.shape());
-        ensure!(matches!(list, [1..]), Shape, "{NAME}: times has shape {list:?}, but must be a list of one or more");
         ensure!(
-            matches!(matrix, &[side @ 1.., other] if side == other),
+            matches!(list, &[len] if len > 0),
+            Shape,
+            "{NAME}: times has shape {list:?}, but must be a list of one or more"
+        );
+        ensure!(
+            matches!(matrix, &[side, other] if side > 0 && side == other),
             Shape,
             "{NAME}: covariance has shape {matrix:?}, but must be a square matrix"
         );

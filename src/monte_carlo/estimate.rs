@@ -1,8 +1,8 @@
 //! The result of a run, or of part of one.
 
-use super::{correlations, gathered};
 use super::moments::{Column, Moments};
 use super::sketch::Sketch;
+use super::{correlations, gathered};
 use crate::engine::{filled, reserve};
 use crate::error::{ensure, error};
 use crate::{Distribution, Result, Shape, StudentT};
@@ -71,7 +71,8 @@ impl Estimate {
             "Estimate: covariances are kept only if `Estimator::covariances` asks for them"
         );
         let Some(first) = self.nodes.first() else { return Ok(self.mean()) };
-        let Moments { count, columns, correlations } = self.total(gathered(first.moments.correlations.iter().copied())?);
+        let Moments { count, columns, correlations } =
+            self.total(gathered(first.moments.correlations.iter().copied())?);
         let (width, correction) = (columns.len(), count as f64 / (count as f64 - 1.0));
         let mut covariance = filled(&Shape::joined(&[&self.shape, &self.shape]), 0.0)?;
         let entries = covariance.as_slice_mut().expect("the array is new");

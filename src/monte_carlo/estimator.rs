@@ -42,7 +42,14 @@ type Simulate<'s> = dyn Fn(Range<usize>, Key) -> Result<ArrayD<f64>> + Sync + 's
 impl Estimator {
     /// An estimator that passes `key` to the simulation.
     pub fn new(key: Key) -> Self {
-        Self { key, block_rows: 8192, quantile_error: None, has_covariances: false, absolute_error: None, relative_error: None }
+        Self {
+            key,
+            block_rows: 8192,
+            quantile_error: None,
+            has_covariances: false,
+            absolute_error: None,
+            relative_error: None,
+        }
     }
 
     /// Sets the rows in a block, in place of 8,192. Use fewer if a row is wide or slow. The last bits of the result
@@ -122,7 +129,13 @@ impl Estimator {
             dropped_bits = (0..FRACTION).find(|kept| error * (2u64 << kept) as f64 >= 1.0).map(|kept| FRACTION - kept);
         }
         let (key_bits, key_offset) = (self.key.to_bits(), self.key.offset());
-        Ok(Plan { key_bits, key_offset, block_rows: self.block_rows as u64, dropped_bits, has_covariances: self.has_covariances })
+        Ok(Plan {
+            key_bits,
+            key_offset,
+            block_rows: self.block_rows as u64,
+            dropped_bits,
+            has_covariances: self.has_covariances,
+        })
     }
 
     #[inline]
