@@ -18,14 +18,18 @@ mod directions;
 mod estimate;
 mod estimator;
 mod goodness;
+mod interval;
 mod kolmogorov;
 mod moments;
 mod normal;
 mod points;
 mod quadratic;
+mod saddle;
 mod separated;
 mod sketch;
 mod sobol;
+mod tail_boxes;
+mod tilted;
 mod two_sample;
 mod weights;
 mod words;
@@ -39,6 +43,7 @@ pub use goodness::{Distance, GoodnessOfFit, anderson_darling_test, chi_square_te
 pub use normal::BoxProbability;
 pub use points::{antithetic, latin_hypercube, uniform_points};
 pub use sobol::Sobol;
+pub use tail_boxes::LogBoxProbability;
 pub use two_sample::two_sample_ks_test;
 pub use weights::{Resampling, Weights};
 

@@ -10,7 +10,7 @@ use crate::{Distribution, Float, IntoOperand, Key, MultivariateNormal, Result, S
 use ndarray::ArrayD;
 
 const NAME: &str = "MultivariateNormal";
-const SCRAMBLES: usize = 16;
+pub(super) const SCRAMBLES: usize = 16;
 
 /// The probability of each box, from [`MultivariateNormal::box_probability`].
 #[derive(Clone, Debug, PartialEq)]
@@ -18,7 +18,8 @@ const SCRAMBLES: usize = 16;
 pub struct BoxProbability {
     /// The estimate.
     pub probability: ArrayD<f64>,
-    /// Its standard error, from 16 independent scrambles. For a box far in the tail it can be several times too small.
+    /// Its standard error, from 16 independent scrambles. For a box far in the tail it can be several times too small,
+    /// which that of [`MultivariateNormal::log_box_probability`] is not.
     pub standard_error: ArrayD<f64>,
 }
 
@@ -35,7 +36,7 @@ impl<T: Float> MultivariateNormal<'_, T> {
             points.shape()
         );
         check_inside_cube(NAME, &points)?;
-        let stack = Stack::new(self, &[points.shape()])?;
+        let stack = Stack::new(NAME, self, &[points.shape()])?;
         Ok(stack.color(&points)?.mapv_into_any(T::narrow))
     }
 
@@ -59,19 +60,37 @@ impl<T: Float> MultivariateNormal<'_, T> {
         points: usize,
         key: Key,
     ) -> Result<BoxProbability> {
-        let (lower, upper) = (lower.into_operand()?.plain()?, upper.into_operand()?.plain()?);
-        check_each((NAME, "lower"), &lower, "a number", |x| !x.is_nan())?;
-        check_each((NAME, "upper"), &upper, "a number", |x| !x.is_nan())?;
-        let stack = Stack::new(self, &[lower.shape(), upper.shape()])?;
-        stack.integrate(&flattened(&lower, &stack.shape)?, &flattened(&upper, &stack.shape)?, points, key)
+        let Boxes { stack, lower, upper } = Boxes::new(NAME, self, [lower.into_operand()?, upper.into_operand()?])?;
+        stack.integrate(&lower, &upper, points, key)
+    }
+}
+
+/// A batch of distributions and the corners of a box for each, in row-major order.
+pub(super) struct Boxes {
+    pub stack: Stack,
+    pub lower: Vec<f64>,
+    pub upper: Vec<f64>,
+}
+
+impl Boxes {
+    pub fn new<T: Float>(
+        family: &'static str,
+        d: &MultivariateNormal<'_, T>,
+        [lower, upper]: [Operand<'_, T>; 2],
+    ) -> Result<Self> {
+        let (lower, upper) = (lower.plain()?, upper.plain()?);
+        check_each((family, "lower"), &lower, "a number", |x| !x.is_nan())?;
+        check_each((family, "upper"), &upper, "a number", |x| !x.is_nan())?;
+        let stack = Stack::new(family, d, &[lower.shape(), upper.shape()])?;
+        Ok(Self { lower: flattened(&lower, &stack.shape)?, upper: flattened(&upper, &stack.shape)?, stack })
     }
 }
 
 /// A batch of means and factors, stretched against other arrays.
-struct Stack {
+pub(super) struct Stack {
     /// Batch + event.
-    shape: Shape,
-    dim: usize,
+    pub shape: Shape,
+    pub dim: usize,
     means: Vec<f64>,
     factors: Vec<f64>,
     /// Where each batch element's factor starts.
@@ -79,10 +98,10 @@ struct Stack {
 }
 
 impl Stack {
-    fn new<T: Float>(d: &MultivariateNormal<'_, T>, others: &[&[usize]]) -> Result<Self> {
+    fn new<T: Float>(family: &str, d: &MultivariateNormal<'_, T>, others: &[&[usize]]) -> Result<Self> {
         let (dim, own) = (d.event_shape()[0], Shape::joined(&[d.batch_shape(), d.event_shape()]));
-        let shape = broadcast_shapes(&[&[&*own], others].concat()).map_err(|error| error.within(NAME))?;
-        ensure!(shape.ends_with(&[dim]), Shape, "{NAME}: shape {:?} must end with the event's {dim}", &*shape);
+        let shape = broadcast_shapes(&[&[&*own], others].concat()).map_err(|error| error.within(family))?;
+        ensure!(shape.ends_with(&[dim]), Shape, "{family}: shape {:?} must end with the event's {dim}", &*shape);
         let factors = d.scale_tril()?;
         let mut starts = filled(&factors.shape()[..factors.ndim() - 2], 0)?;
         starts.iter_mut().enumerate().for_each(|(index, start)| *start = index * dim * dim);
@@ -91,8 +110,9 @@ impl Stack {
         Ok(Self { means: flattened(&Operand::owned(d.mean()?), &shape)?, shape, dim, factors, starts })
     }
 
+    /// The mean and the factor of each batch element.
     #[inline]
-    fn members(&self) -> impl Iterator<Item = (&[f64], &[f64])> {
+    pub fn members(&self) -> impl Iterator<Item = (&[f64], &[f64])> {
         let factors = self.starts.iter().map(|&start| &self.factors[start..][..self.dim * self.dim]);
         self.means.chunks_exact(self.dim).zip(factors)
     }

@@ -15,29 +15,13 @@ pub(super) struct Separated {
 }
 
 impl Separated {
-    /// Puts the most confined variables first, given the expected values of those before (Gibson, Glasbey and Elston,
-    /// 1994). Rotations restore the triangle after each swap, so the covariance is never formed.
     #[inline]
     pub fn new(factor: &[f64], mut limits: Vec<[f64; 2]>) -> Result<Self> {
-        let dim = limits.len();
-        let (mut factor, mut expected) = (gathered(factor.iter().copied())?, filled_vec(dim, 0.0)?);
-        for step in 0..dim {
-            let standardized = |i: usize| {
-                let (known, rest) = factor[i * dim..][..dim].split_at(step);
-                let (centre, scale) = (dot(known, &expected), dot(rest, rest).sqrt());
-                limits[i].map(|limit| (limit - centre) / scale)
-            };
-            let chances = (step..dim).map(|i| (Window::new(standardized(i)).chance, i));
-            let (chance, tightest) = chances.min_by(|a, b| a.0.total_cmp(&b.0)).expect("a variable is left");
-            let [low, high] = standardized(tightest);
-            let density = |z: f64| libm::exp(-0.5 * z * z - LN_SQRT_2PI);
-            expected[step] = if chance > 0.0 { (density(low) - density(high)) / chance } else { 0.0 };
-            limits.swap(step, tightest);
-            (0..dim).for_each(|column| factor.swap(step * dim + column, tightest * dim + column));
-            for column in (step + 1..dim).rev() {
-                rotate_away(&mut factor[step * dim..], dim, column);
-            }
-        }
+        let mut factor = gathered(factor.iter().copied())?;
+        reorder(&mut factor, &mut limits, |ends @ [low, high]| {
+            let (chance, density) = (Window::new(ends).chance, |z: f64| libm::exp(-0.5 * z * z - LN_SQRT_2PI));
+            (chance, if chance > 0.0 { (density(low) - density(high)) / chance } else { 0.0 })
+        })?;
         Ok(Self { factor, limits })
     }
 
@@ -66,6 +50,37 @@ impl Separated {
         }
         Ok(products.into())
     }
+}
+
+/// Puts the most confined variables first, given the expected values of those before (Gibson, Glasbey and Elston, 1994),
+/// and gives each one's old place. Rotations restore the triangle after each swap, so the covariance is never formed.
+///
+/// `judge` gives a number that rises with the probability of a standard normal interval, and the mean in that interval.
+#[inline]
+pub(super) fn reorder(
+    factor: &mut [f64],
+    limits: &mut [[f64; 2]],
+    judge: fn([f64; 2]) -> (f64, f64),
+) -> Result<Vec<usize>> {
+    let dim = limits.len();
+    let (mut order, mut expected) = (gathered(0..dim)?, filled_vec(dim, 0.0)?);
+    for step in 0..dim {
+        let standardized = |i: usize| {
+            let (known, rest) = factor[i * dim..][..dim].split_at(step);
+            let (centre, scale) = (dot(known, &expected), dot(rest, rest).sqrt());
+            limits[i].map(|limit| (limit - centre) / scale)
+        };
+        let judged = (step..dim).map(|i| (judge(standardized(i)), i));
+        let ((_, mean), tightest) = judged.min_by(|a, b| a.0.0.total_cmp(&b.0.0)).expect("a variable is left");
+        expected[step] = mean;
+        limits.swap(step, tightest);
+        order.swap(step, tightest);
+        (0..dim).for_each(|column| factor.swap(step * dim + column, tightest * dim + column));
+        for column in (step + 1..dim).rev() {
+            rotate_away(&mut factor[step * dim..], dim, column);
+        }
+    }
+    Ok(order)
 }
 
 /// Rotates `column` of `rows` into the column before, so that the first row has 0 there and is positive before it.
