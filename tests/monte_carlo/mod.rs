@@ -1,9 +1,13 @@
 //! Monte Carlo tools, against closed forms and SciPy.
 
+mod brownian;
+mod errors;
 mod estimator;
 mod goodness;
+mod likeliest;
 mod normal;
 mod points;
+mod tail_boxes;
 mod weights;
 
 /// The lines that scripts/monte_carlo_reference.py wrote under `name`.
