@@ -183,11 +183,16 @@ impl Scope {
                     weights.reshape(&Shape::joined(&[&weights.shape(), &vec![1; axes.event.len()]])).select(value, 0.0);
             }
         }
-        self.with_graph(|graph| graph.require_numbers(&value.view()))?;
+        // The checks see 0 in place of each missing observation.
+        let filled_in = match distribution.raw().law().traits().takes_missing && value.view().is_flawed() {
+            true => self.var_of(value.value()?.mapv(|own| if own.is_nan() { 0.0 } else { own }))?,
+            false => value,
+        };
+        self.with_graph(|graph| graph.require_numbers(&filled_in.view()))?;
         if value.view().block.is_some()
             && let Some(support) = support_of(&self.tape, distribution.raw(), false)?
         {
-            require_inside(axes.name, &support, value, weights)?;
+            require_inside(axes.name, &support, filled_in, weights)?;
         }
         let (mut logs, mut count) = (self.log_prob(distribution, value)?, size(&events) as f64);
         if let Some(weights) = weights {
