@@ -1,4 +1,4 @@
-//! Pictures of a posterior or a fit, each written to an SVG file by one call.
+//! Pictures of a posterior, a fit or a forecast, each written to an SVG file by one call.
 //!
 //! `names` lists quantities, such as `"theta"`, or single numbers of them, such as `"theta[2]"`. If it is empty, all are drawn.
 
@@ -6,12 +6,14 @@ mod canvas;
 mod curves;
 mod density;
 mod fit;
+mod forecast;
 mod forest;
 mod predictive;
 mod trace;
 
 pub use density::density;
 pub use fit::{histogram, qq};
+pub use forecast::forecast;
 pub use forest::forest;
 pub use predictive::predictive_check;
 pub use trace::trace;
