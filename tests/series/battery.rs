@@ -22,8 +22,8 @@ fn normal_cases(steps: usize) -> Result<Vec<DynDistribution<'static>>> {
 }
 
 fn cases(steps: usize) -> Result<Vec<DynDistribution<'static>>> {
-    // The second matrix has a zero, so the two are filtered in different ways.
-    let transition = array![[[0.9, 0.1], [0.3, 0.7]], [[0.6, 0.4], [1.0, 0.0]]];
+    // The second chain never returns to its first state, so on long paths the two are filtered in different ways.
+    let transition = array![[[0.9, 0.1], [0.3, 0.7]], [[0.6, 0.4], [0.0, 1.0]]];
     let scalars = Normal::new([[-1.0, 2.0], [0.0, 3.0]], [1.0, 0.5])?;
     let vectors = MultivariateNormal::new([[-1.0, 0.0], [2.0, 1.0]], [[1.0, 0.4], [0.4, 2.0]])?;
     let mut all = normal_cases(steps)?;

@@ -3,7 +3,7 @@
 use super::{assert_near, reference, wave};
 use crate::assert_fails;
 use ndprob::autodiff::check_gradient;
-use ndprob::ndarray::{Array2, ArrayD, Axis, array, s};
+use ndprob::ndarray::{Array2, ArrayD, Axis, arr1, array, s};
 use ndprob::prelude::*;
 use ndprob::{ErrorKind, Result};
 
@@ -86,7 +86,8 @@ fn long_paths_match_mpmath_even_where_a_state_comes_back_from_underflow() -> Res
 #[test]
 fn gradients_of_long_paths_match_differences() -> Result<()> {
     let (paths, inputs) = (wave(&[2, 600]), [wave(&[4, 3]) / 3.0, wave(&[2, 3]), array![2.0, 3.0, 2.5].into_dyn()]);
-    for allowed in [[[1.0; 3]; 3], [[1.0, 1.0, 0.0], [0.0, 1.0, 1.0], [1.0, 0.0, 1.0]]] {
+    // A chain that goes only one way soon needs logarithms.
+    for allowed in [[[1.0; 3]; 3], [[1.0, 1.0, 0.0], [0.0, 1.0, 1.0], [0.0, 0.0, 1.0]]] {
         check_gradient(&inputs, |tape, own| {
             let weights = own[0].slice(s![1.., ..]).exp() * allowed;
             let (initial, transition) = (own[0].get(0).softmax(Axis(0)), weights / weights.matmul([[1.0]; 3]));
@@ -95,6 +96,33 @@ fn gradients_of_long_paths_match_differences() -> Result<()> {
                 [tape.log_prob(&d(600)?, &paths)?, tape.log_prob(&d(3)?, own[2])?, tape.mean(&d(3)?)?.flatten()];
             Ok(tape.concatenate(Axis(0), &parts))
         })?;
+    }
+    Ok(())
+}
+
+#[test]
+fn one_outlier_sends_a_block_to_logarithms_between_blocks_of_plain_probabilities() -> Result<()> {
+    let (mut path, ring) = (wave(&[1500]), [[0.8, 0.2, 0.0], [0.0, 0.7, 0.3], [0.4, 0.0, 0.6]]);
+    // Only the first state fits the one value and only the last fits the next, but no transition joins them.
+    (path[700], path[701]) = (-900.0, 900.0);
+    let d = |steps| HiddenMarkov::new(INITIAL, ring, Normal::new(LOCS, 1.5)?, steps);
+    let mut logs = arr1(&INITIAL).ln();
+    let mut total = 0.0;
+    for &y in &path {
+        let joint = logs + Normal::new(LOCS, 1.5)?.log_prob(y)?.into_flat();
+        total = joint.logsumexp(Axis(0))?.item()?;
+        logs = (Array2::from(ring.to_vec()).ln() + joint.insert_axis(Axis(1))).logsumexp(Axis(0))?.into_flat();
+    }
+    assert_near(&d(1500)?.log_prob(&path)?, &[total], 1e-12);
+    // The slope in a value is that of each state's density, weighed by the state's probability.
+    let scores = (arr1(&LOCS) - &path.clone().insert_axis(Axis(1))) / 2.25 * d(1500)?.state_probabilities(&path)?;
+    let gradient = d(1500)?.log_prob_grad(&path)?;
+    assert_near(gradient.value(), &scores.sum_axis(Axis(1)), 1e-9);
+    for step in [100, 511, 512, 699, 701, 1023, 1024] {
+        let moved = |by: f64| {
+            d(1500)?.log_prob(&path + ArrayD::from_shape_fn(vec![1500], |at| by * f64::from(at[0] == step)))?.item()
+        };
+        assert_near(&[gradient.value()[step]], &[(moved(1e-3)? - moved(-1e-3)?) / 2e-3], 1e-5);
     }
     Ok(())
 }

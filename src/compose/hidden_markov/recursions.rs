@@ -1,8 +1,9 @@
 //! The forward and backward recursions over one block (Rabiner, 1989), in either of two kinds of arithmetic.
 //!
-//! Logarithms are always right, but take an exponential and a logarithm for each state. Plain probabilities that are rescaled at
-//! each step lose a state once its share underflows. That cannot matter if every state is soon reached again from the
-//! others, so they serve wherever no transition is rarer than [`LEAST_PLAIN`].
+//! Logarithms are always right, and are what passes from block to block. But they take an exponential and a logarithm for
+//! each state at each step. Plain probabilities that are rescaled at each step lose a state once its share underflows,
+//! which cannot matter if others reach it again at once. So a block tries those first, and starts again on logarithms if
+//! a coming state's probability falls below [`LEAST_PLAIN`].
 
 use super::blocks::Block;
 use crate::column::Column;
@@ -11,13 +12,13 @@ use crate::math::{Lane, exp, exp_of_negative, ln, ln_normal};
 use crate::simd::{dispatch, map_in_place};
 use std::ops::Range;
 
-pub(super) const LEAST_PLAIN: f64 = 1e-100;
+const LEAST_PLAIN: f64 = 1e-100;
 
-/// A path's transition matrix, and its logarithms if plain arithmetic is not safe with it.
+/// A path's transition matrix.
 #[derive(Clone, Copy)]
 pub(super) struct Moves<'m> {
     pub probs: &'m [f64],
-    pub logs: Option<&'m [f64]>,
+    pub logs: &'m [f64],
 }
 
 /// The logarithm of a product, in which a probability of 0 silences even an infinite density.
@@ -32,6 +33,12 @@ pub(super) fn log_over(a: f64, b: f64) -> f64 {
     if a == b { 0.0 } else { a - b }
 }
 
+/// e to the `log`, or 0 where that would be subnormal, which takes the processor many times longer.
+#[inline(always)]
+fn exp_or_zero(log: f64) -> f64 {
+    exp(Lane(greater(log, -700.0))).0 * f64::from(log > -700.0)
+}
+
 /// Σ `term(i)`, without the addition to 0 that each step would wait for.
 #[inline(always)]
 fn sum(count: usize, term: impl Fn(usize) -> f64) -> f64 {
@@ -43,7 +50,7 @@ fn sum(count: usize, term: impl Fn(usize) -> f64) -> f64 {
 #[inline(always)]
 fn carry_logs(
     logs: &[f64],
-    [probs, log_probs]: [&[f64]; 2],
+    moves: Moves<'_>,
     place: impl Fn(usize, usize) -> usize,
     shares: &mut [f64],
     out: &mut [f64],
@@ -54,16 +61,16 @@ fn carry_logs(
         shares[i] = exp_of_negative(Lane(greater(log_over(logs[i], peak), -300.0))).0;
     }
     let total = sum(states, |i| shares[i]);
-    for j in 0..states {
-        let (mut offset, mut reached) = (0.0, sum(states, |i| shares[i] * probs[place(i, j)]));
+    for (j, out) in out[..states].iter_mut().enumerate() {
+        let (mut offset, mut reached) = (0.0, sum(states, |i| shares[i] * moves.probs[place(i, j)]));
         if reached < LEAST_PLAIN {
             // Shares below the floor may be all that reach this state, so its terms are measured against their own peak.
-            let term = |i: usize| log_over(logs[i], peak) + log_probs[place(i, j)];
+            let term = |i: usize| log_over(logs[i], peak) + moves.logs[place(i, j)];
             offset = (1..states).fold(term(0), |most, i| greater(most, term(i)));
             let is_alone = (0..states).filter(|&i| term(i) - offset > -45.0).count() <= 1;
             reached = if is_alone { 1.0 } else { sum(states, |i| exp(term(i) - offset)) };
         }
-        out[j] = offset + ln_normal(Lane(reached / total)).0;
+        *out = offset + ln_normal(Lane(reached / total)).0;
     }
     [peak, total]
 }
@@ -78,6 +85,8 @@ pub(super) fn greater(a: f64, b: f64) -> f64 {
 pub(super) struct Recursions<'t> {
     states: usize,
     len: usize,
+    /// Whether the latest path was filtered on plain probabilities.
+    is_plain: bool,
     /// The emissions' log-densities. At a path's first step they include the initial probabilities.
     logs: &'t mut [f64],
     /// The greatest of those at each step, and each density over that one.
@@ -94,7 +103,7 @@ pub(super) struct Recursions<'t> {
 
 /// Runs `body(states)` with a small count as a constant, so that its loops unroll.
 #[inline(always)]
-fn unrolled(states: usize, body: impl FnOnce(usize)) {
+fn unrolled<R>(states: usize, body: impl FnOnce(usize) -> R) -> R {
     match states {
         2 => body(2),
         3 => body(3),
@@ -109,7 +118,7 @@ impl<'t> Recursions<'t> {
     pub fn new(tile: Column<'t>, states: usize, most: usize) -> Self {
         let [logs, odds, filtered] = [0; 3].map(|_| tile.scratch(states * most));
         let [peaks, totals, later, shares] = [most, most, states, states].map(|len| tile.scratch(len));
-        Self { states, len: 0, logs, peaks, odds, filtered, totals, later, shares }
+        Self { states, len: 0, is_plain: true, logs, peaks, odds, filtered, totals, later, shares }
     }
 
     /// Takes in the emissions' log-densities. `log_initial` gives those of a row's first state.
@@ -147,23 +156,31 @@ impl<'t> Recursions<'t> {
         );
     }
 
-    /// Filters one path's `places`. `coming` holds the probabilities of the next state, or ones at the path's start.
+    /// Filters one path's `places`. `coming` holds the log-probabilities of the next state, or zeros at the path's start.
     #[inline]
     pub fn forward(&mut self, places: Range<usize>, moves: Moves<'_>, coming: &mut [f64]) {
-        match moves.logs {
-            None => self.forward_plainly(places, moves.probs, coming),
-            Some(logs) => self.forward_in_logs(places, [moves.probs, logs], coming),
+        self.later.iter_mut().zip(&*coming).for_each(|(own, &log)| *own = if log == 0.0 { 1.0 } else { exp(log) });
+        self.is_plain = self.forward_plainly(places.clone(), moves.probs);
+        if self.is_plain {
+            coming.iter_mut().zip(&*self.later).for_each(|(log, &own)| *log = ln(own));
+        } else {
+            self.forward_in_logs(places, moves, coming);
         }
     }
 
+    /// Carries [`later`](Self::later) forward, and says whether it stayed large enough.
     #[inline]
-    fn forward_plainly(&mut self, places: Range<usize>, transition: &[f64], coming: &mut [f64]) {
+    fn forward_plainly(&mut self, places: Range<usize>, transition: &[f64]) -> bool {
         unrolled(
             self.states,
             #[inline(always)]
             |states| {
-                let (coming, transition) = (&mut coming[..states], &transition[..states * states]);
+                let (coming, transition) = (&mut self.later[..states], &transition[..states * states]);
+                let is_safe = |coming: &[f64]| coming.iter().all(|&own| own >= LEAST_PLAIN);
                 for at in places {
+                    if !is_safe(coming) {
+                        return false;
+                    }
                     let own = &mut self.filtered[at * states..][..states];
                     for j in 0..states {
                         own[j] = coming[j] * self.odds[j * self.len + at];
@@ -175,12 +192,13 @@ impl<'t> Recursions<'t> {
                         coming[j] = sum(states, |i| own[i] * transition[i * states + j]);
                     }
                 }
+                is_safe(coming)
             },
-        );
+        )
     }
 
     #[inline]
-    fn forward_in_logs(&mut self, places: Range<usize>, moves: [&[f64]; 2], coming: &mut [f64]) {
+    fn forward_in_logs(&mut self, places: Range<usize>, moves: Moves<'_>, coming: &mut [f64]) {
         dispatch(
             coming,
             #[inline(always)]
@@ -190,7 +208,8 @@ impl<'t> Recursions<'t> {
                     #[inline(always)]
                     |states| {
                         let (coming, shares) = (&mut coming[..states], &mut self.shares[..states]);
-                        let moves = [&moves[0][..states * states], &moves[1][..states * states]];
+                        let moves =
+                            Moves { probs: &moves.probs[..states * states], logs: &moves.logs[..states * states] };
                         for at in places {
                             let own = &mut self.filtered[at * states..][..states];
                             for j in 0..states {
@@ -226,12 +245,15 @@ impl<'t> Recursions<'t> {
         for (i, slope) in back.by_initial.iter_mut().enumerate() {
             *slope = logs[i * self.len] - self.peaks[0] - ln(self.totals[0]);
         }
-        match moves.logs {
-            None => self.backward_plainly(moves.probs, logs, back),
-            Some(log_probs) => self.backward_in_logs([moves.probs, log_probs], logs, back),
+        if self.is_plain {
+            back.evidence.iter_mut().for_each(|own| *own = exp(*own));
+            self.backward_plainly(moves.probs, logs, back);
+            back.evidence.iter_mut().chain(&mut *self.later).for_each(|own| *own = ln(*own));
+        } else {
+            self.backward_in_logs(moves, logs, back);
         }
         for (slope, &later) in back.by_initial.iter_mut().zip(&*self.later) {
-            *slope = exp(*slope + if moves.logs.is_some() { later } else { ln(later) });
+            *slope = exp(*slope + later);
         }
     }
 
@@ -266,7 +288,7 @@ impl<'t> Recursions<'t> {
     }
 
     #[inline]
-    fn backward_in_logs(&mut self, moves: [&[f64]; 2], out: &mut [f64], back: &mut Backward<'_>) {
+    fn backward_in_logs(&mut self, moves: Moves<'_>, out: &mut [f64], back: &mut Backward<'_>) {
         let (states, len) = (self.states, self.len);
         dispatch(
             out,
@@ -284,7 +306,7 @@ impl<'t> Recursions<'t> {
                         self.later.iter_mut().for_each(|later| *later += scale);
                         for (sums, &own) in back.by_transition.chunks_exact_mut(states).zip(&*own) {
                             for (sum, &later) in sums.iter_mut().zip(&*evidence) {
-                                *sum += exp(Lane(log_times(own, later))).0;
+                                *sum += exp_or_zero(log_times(own, later));
                             }
                         }
                     }
@@ -295,18 +317,14 @@ impl<'t> Recursions<'t> {
                 }
             },
         );
-        map_in_place(
-            &mut out[..states * len],
-            #[inline(always)]
-            |log| exp(Lane(log)).0,
-        );
+        map_in_place(&mut out[..states * len], exp_or_zero);
     }
 }
 
 /// What the backward recursion carries from one block to the one before.
 pub(super) struct Backward<'b> {
     pub is_at_end: bool,
-    /// The slope of the log-density in the probability of each state of the later step, given the steps before that.
+    /// The logarithm of the log-density's slope in the probability of each state of the later step, given those before it.
     pub evidence: &'b mut [f64],
     /// The slopes in the chain's probabilities. They are empty if they are not wanted.
     pub by_initial: &'b mut [f64],

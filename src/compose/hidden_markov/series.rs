@@ -4,7 +4,7 @@ use super::blocks::{BLOCK, Block};
 use super::chain::Chain;
 use super::emissions::FIRST;
 use super::law::HiddenMarkovLaw;
-use super::recursions::{Backward, LEAST_PLAIN, Moves, Recursions, log_times};
+use super::recursions::{Backward, Moves, Recursions, log_times};
 use crate::column::{Column, Lines, Tape};
 use crate::linalg::add_scaled;
 use crate::math::exp;
@@ -38,7 +38,7 @@ struct Filtered<'t> {
     /// Room for a block's emissions.
     logs: &'t mut [f64],
     log_probs: &'t mut [f64],
-    /// For each path, the probabilities of the state that starts each block, and of the one after the last.
+    /// For each path, the log-probabilities of the state that starts each block, and of the one after the last.
     starts: &'t mut [f64],
     impossible: Option<Impossible>,
 }
@@ -66,8 +66,7 @@ impl<'l, 't, T: Float> Series<'l, 't, T> {
     }
 
     fn moves(&self, row: usize) -> Moves<'t> {
-        let probs = self.inputs[1].lines().row(row);
-        Moves { probs, logs: probs.iter().any(|&own| own < LEAST_PLAIN).then(|| self.log_transition.row(row)) }
+        Moves { probs: self.inputs[1].lines().row(row), logs: self.log_transition.row(row) }
     }
 
     /// Where the probabilities of the state at `step` of a path are in [`Filtered::starts`].
@@ -80,12 +79,12 @@ impl<'l, 't, T: Float> Series<'l, 't, T> {
     fn filter_block(&self, block: &Block, logs: &[f64], recursions: &mut Recursions<'_>, starts: &mut [f64]) {
         recursions.load(block, logs, |row| self.log_initial.row(row));
         for (row, places) in block.paths() {
-            let (end, moves) = (self.start_of(row, block.steps.end), self.moves(row));
+            let end = self.start_of(row, block.steps.end);
             match block.steps.start {
-                0 => starts[end.clone()].fill(if moves.logs.is_some() { 0.0 } else { 1.0 }),
+                0 => starts[end.clone()].fill(0.0),
                 step => starts.copy_within(self.start_of(row, step), end.start),
             }
-            recursions.forward(places, moves, &mut starts[end]);
+            recursions.forward(places, self.moves(row), &mut starts[end]);
         }
     }
 
@@ -186,10 +185,7 @@ impl<'l, 't, T: Float> Series<'l, 't, T> {
         let (Filtered { starts, impossible, .. }, states) = (self.filter()?, self.law.states());
         let all = self.scratch(self.rows * states);
         for (row, out) in all.chunks_exact_mut(states).enumerate() {
-            let is_log = self.moves(row).logs.is_some();
-            out.iter_mut()
-                .zip(&starts[self.start_of(row, self.law.steps)])
-                .for_each(|(out, &own)| *out = if is_log { exp(own) } else { own });
+            out.iter_mut().zip(&starts[self.start_of(row, self.law.steps)]).for_each(|(out, &own)| *out = exp(own));
         }
         Ok(impossible.map_or(Ok(self.tape().column(all, [self.rows, states])), Err))
     }
