@@ -46,7 +46,11 @@ fn final_prices(rows: Range<usize>, key: Key) -> ndprob::Result<ArrayD<f64>> {
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let paths = std::env::args().nth(1).map_or(Ok(100_000), |text| text.parse())?;
+    run(std::env::args().nth(1))
+}
+
+pub(crate) fn run(argument: Option<String>) -> Result<(), Box<dyn std::error::Error>> {
+    let paths = argument.map_or(Ok(100_000), |text| text.parse())?;
     let estimate = Estimator::new(Key::new(1)).covariances().run(paths, |rows, key| {
         let prices = final_prices(rows, key)?;
         Ok(stack![Axis(1), prices.mapv(|price| (price - STRIKE).max(0.0)), prices] * (-RATE).exp())

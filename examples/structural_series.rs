@@ -43,7 +43,11 @@ fn series<'a>(
 }
 
 fn main() -> Result<()> {
-    let picture = std::env::args().nth(1).map_or_else(|| std::env::temp_dir().join("co2_forecast.svg"), PathBuf::from);
+    run(std::env::args().nth(1))
+}
+
+pub(crate) fn run(argument: Option<String>) -> Result<()> {
+    let picture = argument.map_or_else(|| std::env::temp_dir().join("co2_forecast.svg"), PathBuf::from);
     let (path, only_level) = (arr1(&CO2).insert_axis(Axis(1)), Array2::from_diag(&arr1(&[1.0, 0.0, 0.0, 0.0, 0.0])));
     let model = Model::new(|m| {
         let noise = m.free("noise", &[], Constraint::positive())?;

@@ -118,7 +118,7 @@ mod docs {
         )+};
     }
 
-    pages!(accuracy autodiff broadcasting composition fitting gradients guide monte_carlo multivariate reproducibility tensor workflow);
+    pages!(accuracy autodiff broadcasting composition fitting gradients guide monte_carlo multivariate reproducibility series tensor workflow);
     #[cfg(feature = "nuts")]
     pages!(models);
     #[cfg(feature = "serde")]

@@ -16,6 +16,7 @@ mod model;
 mod monte_carlo;
 mod multivariate;
 mod pinned;
+mod series;
 mod tensor;
 
 use ndprob::{ErrorKind, Result};

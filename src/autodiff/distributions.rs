@@ -166,6 +166,15 @@ impl<T: Float> Tape<T> {
         questions::densities(core, value, |call| {
             match kernels.as_ref().and_then(|own| (own as &dyn Any).downcast_ref()) {
                 Some(kernels) => self.with_graph(|graph| by_formulas(graph, call, kernels)),
+                None if law.traits().takes_missing => self.with_graph(|graph| {
+                    let (job, stage): (_, KeptStage) =
+                        (call.job(), Arc::new(move |tile| law.log_prob(tile.slots, tile.arguments[0])));
+                    let (staged, mut inputs) = graph.plan_inputs(call.plan(&job), call.flat, stage)?;
+                    let (value, _) = inputs.last_mut().expect("the value is the last input");
+                    *value = value.clone().with_nan_allowed();
+                    let results = graph.staged(staged, &inputs, [&job, &[]])?;
+                    over_joined_axes(graph, call, &results)
+                }),
                 None => self.call(call, Arc::new(move |tile| law.log_prob(tile.slots, tile.arguments[0]))),
             }
         })

@@ -5,6 +5,7 @@ mod families;
 mod fields;
 #[cfg(feature = "fit")]
 mod ranking;
+mod series;
 mod transforms;
 mod wrappers;
 
@@ -50,7 +51,7 @@ impl<T: Float> Catalog<T> {
         let own = families::all().with::<Censored>().with::<Independent>().with::<Mixture>();
         let own =
             own.with::<Compound>().with::<Discretized>().with::<Folded>().with::<Hurdle>().with::<OrderStatistic>();
-        own.with::<Transformed>().with::<Truncated>().with::<ZeroInflated>()
+        own.with::<Transformed>().with::<Truncated>().with::<ZeroInflated>().with::<HiddenMarkov>()
     }
 
     /// The same catalogue with one more family or wrapper, which may be one from your own [`family!`](crate::family!).

@@ -115,7 +115,7 @@ impl<T: Float> Blend<T> {
     }
 
     /// Each component's log-density. Where some have a mass at `x`, the densities of the others count for nothing.
-    fn terms<'t>(&self, slots: &[Column<'t>], x: Column<'t>) -> Result<&'t [Column<'t>]> {
+    pub fn terms<'t>(&self, slots: &[Column<'t>], x: Column<'t>) -> Result<&'t [Column<'t>]> {
         let terms = self.components.each(slots, &[x], 1, &|law, slots, x| law.log_prob(slots, x[0]))?;
         if self.traits.kind != Kind::Mixed {
             return Ok(terms);

@@ -281,8 +281,16 @@ impl<T: Float> Law<T> for Ranked<T> {
 
     /// Quantiles that jump from atom to atom cannot be integrated, so each of the base's atoms is weighed anew.
     fn cover_parts<'t>(&self, slots: &[Column<'t>], part: Part<'_, 't>, rule: &mut Rule<'t>) -> Result<bool> {
-        if self.traits().kind != Kind::Mixed {
-            return Ok(false);
+        match self.traits().kind {
+            Kind::Discrete => return Ok(false),
+            Kind::Continuous => {
+                let pieces = rule.pieces(part, self.breaks(slots)?, self.bounds(slots)?.map(|end| end.at(0)));
+                return pieces
+                    .into_iter()
+                    .try_for_each(|piece| <dyn Law<T>>::cover_whole(self, slots, piece, rule))
+                    .map(|()| true);
+            }
+            Kind::Mixed => {}
         }
         let (own, mut inner, one) = (self.split(slots).0, rule.emptied(), slots[0].constant(1.0));
         self.base.cover(own, Part { share: one, log_scale: one.constant(0.0), lift: &Ok, ..part }, &mut inner)?;

@@ -98,8 +98,7 @@ impl Formula {
                 return Column::concatenate(&[log_ratios, squares]);
             }
             [Sort::Dense, Sort::Dense] => {
-                let (log_ratio, squares) = compare(dense(own, p).factor.get(), dense(other, q).factor.get());
-                return (formula!([log_ratio] => excess(log_ratio)).sum() + squares) * 0.5;
+                return of_compared(compare(dense(own, p).factor.get(), dense(other, q).factor.get()));
             }
             [Sort::Dense, _] => {
                 let (p, q) = (dense(own, p), other.read::<LowRankAt<'t>>(q));
@@ -156,11 +155,17 @@ impl Formula {
 
 /// For M = Q⁻¹ P, where P and Q are Cholesky factors: ln M² along its diagonal, and the sum of its other squares.
 #[inline]
-fn compare<'t>(p: Column<'t>, q: Column<'t>) -> (Column<'t>, Column<'t>) {
+pub(super) fn compare<'t>(p: Column<'t>, q: Column<'t>) -> (Column<'t>, Column<'t>) {
     (
         formula!([own = p.diagonal(), other = q.diagonal()] => ln_ratio(own, other) * 2.0),
         q.solve(p.transposed(p.side())).off_diagonal_squares(),
     )
+}
+
+/// The divergence of two normal distributions with equal means, from what [`compare`] gives.
+#[inline]
+pub(super) fn of_compared<'t>((log_ratio, squares): (Column<'t>, Column<'t>)) -> Column<'t> {
+    (formula!([log_ratio] => excess(log_ratio)).sum() + squares) * 0.5
 }
 
 #[inline]

@@ -6,6 +6,7 @@ mod across;
 pub(crate) mod calls;
 mod estimate;
 mod events;
+mod normals;
 pub(crate) mod pair;
 mod registry;
 mod standard;

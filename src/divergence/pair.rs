@@ -1,5 +1,6 @@
 //! Finds two families inside the wrappers that they share, and the formula for their divergence.
 
+use super::normals::Normals;
 use super::registry::{self, Parameters};
 use super::{events, standard};
 use crate::column::Column;
@@ -121,15 +122,19 @@ impl<T: Float> Pair<'_, '_, T> {
             .zip(ids[1])
             .and_then(|(p, q)| registry::find([p.0, q.0]))
             .map(|formula| (formula, Parameters::names(self.slots)));
-        if by_events.is_none() && !is_standard && registered.is_none() {
+        let normals = Normals::find(&self.families).filter(|_| by_events.is_none() && registered.is_none());
+        if by_events.is_none() && !is_standard && registered.is_none() && normals.is_none() {
             return Err(no_closed_form(names));
         }
         let widths = self.slots.iter().filter(|slot| slot.as_parameter().is_some()).map(|slot| size(&slot.event));
         let effort = if is_standard { Effort::of(4) } else { Effort::of(4).times(widths.max().unwrap_or(1)) };
         Ok((
-            effort,
+            if normals.is_some() { Effort { may_fail: true, ..Effort::of(Effort::SLOW) } } else { effort },
             stage(move |tile| {
                 let (p, q) = (&tile.slots[first.clone()], &tile.slots[second.clone()]);
+                if let Some(normals) = &normals {
+                    return normals.apply([p, q]);
+                }
                 let built_in = match (&by_events, standards) {
                     (Some(formula), _) => Some(formula.apply([p, q], tile.slots[tile.slots.len() - 1])),
                     (_, [Some(own), Some(other)]) => standard::divergence::<T>(own.read(p), other.read(q)),

@@ -51,6 +51,9 @@ macro_rules! __catalog {
                 uniform_direction::UniformOrthogonal, uniform_direction::UniformSphere,
                 von_mises_fisher::VonMisesFisher, wishart::InverseWishart, wishart::Wishart, zero_sum::ZeroSumNormal,
             ]
+            series: [
+                autoregressive::Autoregressive, random_walk::GaussianRandomWalk, state_space::LinearGaussianStateSpace,
+            ]
         }
     };
 }

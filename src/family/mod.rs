@@ -6,6 +6,7 @@ pub(crate) mod discrete;
 pub(crate) mod from_data;
 pub(crate) mod multivariate;
 pub(crate) mod parts;
+pub(crate) mod series;
 
 pub use catalog::all;
 

@@ -27,7 +27,7 @@ pub struct Model {
     /// A family of single numbers has these, and its solutions have their covariances.
     pub formulas: Option<Formulas>,
     pub components: Option<usize>,
-    /// Any other family has this, since its covariance may be too large to keep.
+    /// Any other family has this, since its covariance may be too large to keep, unless its estimates are independent.
     pub covariance: Option<Covariance>,
 }
 

@@ -34,7 +34,7 @@ impl fmt::Display for FitStatus {
     }
 }
 
-/// Builds a family from the number of a constructor, and its parameters.
+/// Builds a family from the number of a constructor, or the length of an event that is a vector, and its parameters.
 pub(crate) type Build<D, T> = fn(usize, &[Operand<'static, T>]) -> Result<D>;
 
 /// The result of a fit. Each array has the batch shape, followed by the parameter's own axes if it has any.
@@ -45,6 +45,8 @@ pub struct Fitted<D, T: Float = f64> {
     /// The constructor that was fitted, if the family is one of single numbers.
     pub(super) formulas: Option<Formulas>,
     pub(super) components: Option<usize>,
+    /// The length of one observation, if that is a vector.
+    pub(super) length: Option<usize>,
     /// The number of free parameters.
     freedom: usize,
     covariance: Option<Covariance>,
@@ -65,7 +67,16 @@ impl<D, T: Float> Fitted<D, T> {
         let free = model.parameters.iter().zip(&estimates.settings).filter(|(_, setting)| **setting == Setting::Free);
         let (freedom, &Model { family, formulas, components, covariance, .. }) =
             (free.map(|(own, _)| own.freedom).sum(), model);
-        Self { estimates, family, formulas, components, freedom, covariance, build }
+        Self {
+            estimates,
+            family,
+            formulas,
+            components,
+            length: model.event.first().copied(),
+            freedom,
+            covariance,
+            build,
+        }
     }
 
     /// The fitted distribution. It is an error if an element with [no maximum](FitStatus::NoMaximum) has an unbounded
@@ -73,7 +84,7 @@ impl<D, T: Float> Fitted<D, T> {
     pub fn distribution(&self) -> Result<D> {
         let is_plain = self.components.is_none() && !self.formulas.is_some_and(|own| own.is_shifted);
         ensure!(is_plain, Unsupported, "a shifted or mixed {} has another type: call `dyn_distribution`", self.family);
-        self.if_bounded((self.build)(self.formulas.map_or(0, |own| own.constructor), &self.operands())?)
+        self.if_bounded(self.built(&self.operands())?)
     }
 
     /// [`distribution`](Self::distribution) behind a pointer, with any shift or mixture.
@@ -81,8 +92,12 @@ impl<D, T: Float> Fitted<D, T> {
     where
         D: Distribution<T> + 'static,
     {
-        let build = |own: &[_]| (self.build)(self.formulas.map_or(0, |own| own.constructor), own).map(D::into_dyn);
+        let build = |own: &[_]| self.built(own).map(D::into_dyn);
         self.if_bounded(self.assembled(self.operands(), build)?)
+    }
+
+    fn built(&self, operands: &[Operand<'static, T>]) -> Result<D> {
+        (self.build)(self.formulas.map(|own| own.constructor).or(self.length).unwrap_or(0), operands)
     }
 
     fn operands(&self) -> Vec<Operand<'static, T>> {
@@ -178,6 +193,7 @@ impl<D, T: Float> Fitted<D, T> {
                     _ if errors[i] == 0.0 || errors[j] == 0.0 => 0.0,
                     _ if (errors[i] + errors[j]).is_nan() => f64::NAN,
                     Some(unit) => unit(i, j) / weight,
+                    None if factor.is_empty() => f64::from(i == j) * errors[i] * errors[j],
                     None => factor.chunks(size).map(|direction| direction[i] * direction[j]).sum(),
                 });
             }

@@ -5,6 +5,7 @@ mod batch;
 mod direction;
 mod fitted;
 mod general;
+mod increments;
 mod interval;
 mod likelihood;
 mod mixture;

@@ -19,6 +19,8 @@ struct Stored {
     constructor: Option<String>,
     shifted: bool,
     components: Option<usize>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    event_length: Option<usize>,
     plain_sample: bool,
     status: Vec<FitStatus>,
     log_likelihood: Numbers,
@@ -50,6 +52,7 @@ impl<D, T: Float> Serialize for Fitted<D, T> {
             constructor: self.formulas.map(|own| own.spec.constructor.into()),
             shifted: self.formulas.is_some_and(|own| own.is_shifted),
             components: self.components,
+            event_length: self.length,
             plain_sample: own.is_plain,
             status: own.status.iter().copied().collect(),
             log_likelihood: widened(&own.log_likelihood),
@@ -76,8 +79,9 @@ impl Stored {
             self.log_likelihood.0.shape(),
             parameters.first().ok_or_else(|| error!(File, "the fit has no parameters"))?,
         );
-        // The family reads its sizes from data, and the first parameter has the shape of one datum.
+        // The family reads its sizes from data, and a first parameter that is a vector has the shape of one datum.
         let own = first.standard_error.0.shape().get(batch.len()..).unwrap_or_default();
+        let own = if own.is_empty() { self.event_length.as_slice() } else { own };
         let filled = |number: T| Operand::scalar(number).stretched(&Shape::joined(&[&[1], own]));
         let (constructor, starts) = (self.constructor.clone(), vec![(first.name.clone(), filled(T::one())?)]);
         let options = FitOptions {

@@ -58,6 +58,11 @@ impl View {
         self.block.as_ref().is_some_and(|block| block.flawed.is_some())
     }
 
+    /// The same numbers, for a step that takes a NaN as a missing observation.
+    pub fn with_nan_allowed(self) -> Self {
+        Self { block: self.block.map(|block| Block { numbers: block.numbers.clone(), flawed: None }.into()), ..self }
+    }
+
     /// The numbers in row-major order. `values` are the graph's own.
     pub fn to_vec(&self, values: &[f64]) -> Result<Vec<f64>> {
         let mut numbers = filled_vec(self.len(), 0.0)?;

@@ -60,7 +60,7 @@ impl<'a, T: Float> Declaration<'a, T> {
             "{family}: a family needs a parameter, and an event of {rank} axes or more"
         );
         let shape = own.batch_shape()?;
-        let law = EventLaw::<F>::new((family, id), own.layout(), size(&own.event), own.effort(&shape));
+        let law = EventLaw::<F>::new((family, id), own.layout(), own.effort(&shape));
         Ok(Batch { recipe: own.recipe, ..Batch::new(shape, own.event, own.slots, SharedLaw::new(law)) })
     }
 
@@ -279,6 +279,8 @@ impl<'a, T: Float> Declaration<'a, T> {
             dim: self.event.first().copied().unwrap_or(1),
             is_variant: self.is_variant,
             divergence: None,
+            moments: None,
+            size: size(&self.event),
         }
     }
 

@@ -97,9 +97,17 @@ pub trait EventFamily<'t>: Field<'t> {
     #[doc(hidden)]
     const CHECKS_VALUES: bool = matches!(Self::SUPPORT, Support::Real);
 
+    /// Whether `log_prob` takes a NaN as a missing observation. It must then itself give −∞ outside the support.
+    #[doc(hidden)]
+    const TAKES_MISSING: bool = false;
+
     /// Whether draws are already inside the support as the caller's float type sees it.
     #[doc(hidden)]
     const KEEPS_DRAWS_INSIDE: bool = false;
+
+    /// Whether it is normal, with a covariance that is positive definite.
+    #[doc(hidden)]
+    const IS_NORMAL: bool = false;
 
     /// Whether [`divergence`](Self::divergence) is written.
     #[doc(hidden)]

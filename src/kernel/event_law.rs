@@ -1,6 +1,6 @@
 //! The law of an [`EventFamily`].
 
-use super::layout::{Divergence, Layout};
+use super::layout::{Divergence, Layout, Moments};
 use super::{EventFamily, EventForm, Support};
 use crate::column::Column;
 use crate::constraint::{Region, keep_inside};
@@ -19,8 +19,6 @@ pub(super) struct EventLaw<F> {
     name: &'static str,
     id: TypeId,
     layout: Layout,
-    /// How many numbers an event has.
-    size: usize,
     effort: Effort,
     form: PhantomData<fn() -> F>,
 }
@@ -28,13 +26,19 @@ pub(super) struct EventLaw<F> {
 impl<F: EventForm> EventLaw<F> {
     const SUPPORT: Support = F::At::SUPPORT;
 
-    pub fn new((name, id): (&'static str, TypeId), layout: Layout, size: usize, effort: Effort) -> Self {
+    pub fn new((name, id): (&'static str, TypeId), layout: Layout, effort: Effort) -> Self {
         let divergence: Divergence = |layouts, slots| {
             let [own, other] = [0, 1].map(|k| layouts[k].read::<F::At<'_>>(slots[k]));
             own.divergence(other).expect("the family says that it has a divergence")
         };
-        let layout = Layout { divergence: F::At::HAS_DIVERGENCE.then_some(divergence), ..layout };
-        Self { name, id, layout, size, effort, form: PhantomData }
+        let moments: Moments = |layout, slots| {
+            let own = layout.read::<F::At<'_>>(slots);
+            [Statistic::Mean, Statistic::Covariance]
+                .map(|moment| own.statistic(moment).expect("a normal family has it"))
+        };
+        let (divergence, moments) = (F::At::HAS_DIVERGENCE.then_some(divergence), F::At::IS_NORMAL.then_some(moments));
+        let layout = Layout { divergence, moments, ..layout };
+        Self { name, id, layout, effort, form: PhantomData }
     }
 
     fn at<'t>(&self, slots: &[Column<'t>]) -> F::At<'t> {
@@ -129,6 +133,7 @@ impl<F: EventForm, T: Float> Law<T> for EventLaw<F> {
             region: Some(Self::SUPPORT.region()),
             is_tabular: matches!(Self::SUPPORT, Support::Classes | Support::Atoms),
             has_draw_slopes: F::At::REPARAMETERIZED,
+            takes_missing: F::At::TAKES_MISSING,
             ..Traits::on_interval(self.name, Self::SUPPORT.kind())
         }
     }
@@ -143,7 +148,7 @@ impl<F: EventForm, T: Float> Law<T> for EventLaw<F> {
 
     fn log_prob<'t>(&self, slots: &[Column<'t>], x: Column<'t>) -> Result<Column<'t>> {
         let logs = self.checked("log_prob", self.at(slots).log_prob(x), [1, 1])?;
-        if F::At::CHECKS_VALUES && !logs.any(|log| !log.is_finite()) {
+        if F::At::TAKES_MISSING || (F::At::CHECKS_VALUES && !logs.any(|log| !log.is_finite())) {
             return Ok(logs);
         }
         let verdicts = verdicts(Self::SUPPORT, x, self.ends(slots));
@@ -151,7 +156,7 @@ impl<F: EventForm, T: Float> Law<T> for EventLaw<F> {
     }
 
     fn draw<'t>(&self, slots: &[Column<'t>], mut noise: Noise<'t>) -> Result<Column<'t>> {
-        let draws = self.checked("draw", self.at(slots).draw(&mut noise), [self.size; 2])?;
+        let draws = self.checked("draw", self.at(slots).draw(&mut noise), [self.layout.size; 2])?;
         Ok(match Self::SUPPORT.region() {
             _ if F::At::KEEPS_DRAWS_INSIDE => draws.rounded::<T>(),
             _ if Self::SUPPORT.kind() != Kind::Continuous => draws,
@@ -165,7 +170,7 @@ impl<F: EventForm, T: Float> Law<T> for EventLaw<F> {
     }
 
     fn statistic<'t>(&self, slots: &[Column<'t>], statistic: Statistic) -> Result<Column<'t>> {
-        let (at, size) = (self.at(slots), self.size);
+        let (at, size) = (self.at(slots), self.layout.size);
         let (result, width) = match statistic {
             Statistic::Stddev => {
                 (at.statistic(Statistic::Variance).map(|variance| formula!(scalar [variance] => sqrt(variance))), size)

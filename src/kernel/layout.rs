@@ -12,6 +12,9 @@ pub(super) type Recipe = for<'t> fn([Column<'t>; 4]) -> Column<'t>;
 /// KL(p ‖ q) for two distributions of one family, from their layouts and their slots.
 pub(crate) type Divergence = for<'t> fn(&[Layout; 2], [&[Column<'t>]; 2]) -> Column<'t>;
 
+/// The mean and the covariance of a normal family, from its layout and its slots.
+pub(crate) type Moments = for<'t> fn(&Layout, &[Column<'t>]) -> [Column<'t>; 2];
+
 /// What one slot is.
 #[derive(Clone, Copy)]
 pub(super) struct Named {
@@ -27,9 +30,12 @@ pub struct Layout {
     pub(super) slots: Arc<[Named]>,
     /// The length of the event's first axis.
     pub(super) dim: usize,
+    /// How many numbers an event has.
+    pub(crate) size: usize,
     /// Tells apart two families that share their mathematics.
     pub(super) is_variant: bool,
     pub(crate) divergence: Option<Divergence>,
+    pub(crate) moments: Option<Moments>,
 }
 
 impl Layout {

@@ -98,6 +98,8 @@ pub struct Traits {
     pub(crate) is_tabular: bool,
     /// Whether it is a [`Family`](crate::custom::Family), whose statistics may lack slopes.
     pub(crate) is_scalar_family: bool,
+    /// Whether a NaN in a value is a missing observation, which the density leaves out.
+    pub(crate) takes_missing: bool,
 }
 
 impl Traits {
@@ -112,6 +114,7 @@ impl Traits {
             has_draw_slopes: kind == Kind::Continuous,
             is_tabular: false,
             is_scalar_family: false,
+            takes_missing: false,
         }
     }
 

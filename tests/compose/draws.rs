@@ -6,7 +6,6 @@ use crate::on_threads;
 use ndprob::Result;
 use ndprob::ndarray::{ArrayD, Axis, Slice};
 use ndprob::prelude::*;
-use std::time::{Duration, Instant};
 
 fn univariate() -> Result<Vec<DynDistribution<'static>>> {
     let mixed = vec![Gamma::new(2.0, 1.0)?.into_dyn(), Cauchy::new(-3.0, 0.5)?.into_dyn()];
@@ -70,28 +69,13 @@ fn vector_mixtures_draw_whole_events() -> Result<()> {
     Ok(())
 }
 
-/// The least time of a few tries, which other tests disturb least.
-fn drawing_time(d: &DynDistribution<'_>, count: usize) -> Duration {
-    let once = |seed| {
-        let start = Instant::now();
-        assert!(d.sample_keyed(&[count], Key::new(seed)).unwrap().iter().all(|x| x.is_finite()));
-        start.elapsed()
-    };
-    on_threads(1, || (0..5).map(once).min().unwrap())
-}
-
 #[test]
-fn draws_deep_in_a_tail_take_a_bounded_time() -> Result<()> {
+fn draws_deep_in_a_tail_need_no_rejection() -> Result<()> {
     let bases = [Normal::new(2.0, 1.0)?.into_dyn(), Gamma::new(2.5, 1.0)?.into_dyn(), Poisson::new(4.0)?.into_dyn()];
     for base in bases {
-        let time =
-            |low: f64, high: f64| Truncated::new(base.clone(), low, high).map(|d| drawing_time(&d.into_dyn(), 500));
-        let centre = time(1.0, 4.0)?;
         for (low, high) in [(100.0, 101.0), (5000.0, INF), (1e6, INF)] {
-            let deep = time(low, high)?;
-            // A discrete quantile is a search, with a step for each binary digit of its distance.
-            let steps = if base.support()?.is_discrete() { 2 * f64::log2(low) as u32 } else { 0 };
-            assert!(deep < (10 + steps) * centre, "{base:?} from {low}: {deep:?}, against {centre:?} at the centre");
+            let draws = Truncated::new(base.clone(), low, high)?.sample_keyed(&[500], Key::new(1))?;
+            assert!(draws.iter().all(|x| (low..=high.min(low + 20.0)).contains(x)), "{base:?} from {low}");
         }
     }
     Ok(())

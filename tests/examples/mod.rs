@@ -22,6 +22,7 @@ examples! {
     eight_schools: "../../examples/eight_schools.rs", main();
     gallery: "../../examples/gallery.rs", run(None);
     greeks: "../../examples/greeks.rs", main();
+    heston: "../../examples/heston.rs", run(None);
     insurance: "../../examples/insurance.rs", main();
     monte_carlo: "../../examples/monte_carlo.rs", main();
     particle_filter: "../../examples/particle_filter.rs", run(None);
@@ -29,6 +30,7 @@ examples! {
     portfolio_risk: "../../examples/portfolio_risk.rs", run(None);
     quasi_monte_carlo: "../../examples/quasi_monte_carlo.rs", run(std::iter::empty());
     rare_event: "../../examples/rare_event.rs", run(None);
+    structural_series: "../../examples/structural_series.rs", run(None);
     variational: "../../examples/variational.rs", main();
     wells: "../../examples/wells.rs", run(None);
 }

@@ -11,12 +11,20 @@ ndprob::__catalog!(names);
 
 #[test]
 fn every_family_joins_a_battery_and_is_in_the_manual() {
-    let multivariate: Vec<_> = CASES.iter().map(|case| format!("{:?}", case.distribution().unwrap())).collect();
-    let manual = concat!(include_str!("../../docs/families.md"), include_str!("../../docs/multivariate.md"));
+    let cases = CASES.iter().map(|case| case.distribution().unwrap()).chain(crate::series::battery::cases(2).unwrap());
+    let multivariate: Vec<_> = cases.map(|d| format!("{d:?}")).collect();
+    let manual = concat!(
+        include_str!("../../docs/families.md"),
+        include_str!("../../docs/multivariate.md"),
+        include_str!("../../docs/series.md")
+    );
     for name in NAMES {
         let is_tested = ENTRIES.iter().any(|entry| entry.name == *name)
             || multivariate.iter().any(|own| own.split([' ', '(']).next() == Some(name));
-        assert!(is_tested, "{name} is in neither tests/families/list.rs nor tests/multivariate/families.rs");
+        assert!(
+            is_tested,
+            "{name} is not in tests/families/list.rs, tests/multivariate/families.rs or tests/series/battery.rs"
+        );
         assert!(manual.contains(&format!("`{name}")), "{name} is not in the manual");
     }
 }

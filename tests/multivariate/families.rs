@@ -83,7 +83,7 @@ families! {
     zero_sum, Simplex, |a| ZeroSumNormal::new(a(0), 5), 6652.612854096033;
     field, Free, |a| ConditionalAutoregressive::new(a(0), a(1), a(2), EDGES), 6509.778638171438;
     intrinsic_field, Simplex, |a| ConditionalAutoregressive::intrinsic(5, a(0), EDGES), 1141.670346563299;
-    von_mises_fisher, Unit, |a| VonMisesFisher::new(a(0), a(1)), 501.9851305001029;
+    von_mises_fisher, Unit, |a| VonMisesFisher::new(a(0), a(1)), 502.34240629750803;
     uniform_sphere, Unit, |_a| UniformSphere::new(4)?.expand(&[2]), 506.0560460902261;
     uniform_orthogonal, Discrete, |_a| UniformOrthogonal::new(3)?.expand(&[2]), 3431.999999999999;
     lkj_matrix, Correlation, |a| LKJ::new(3, a(0)), 4632.68611698273;

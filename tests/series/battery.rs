@@ -21,7 +21,7 @@ fn normal_cases(steps: usize) -> Result<Vec<DynDistribution<'static>>> {
     ])
 }
 
-fn cases(steps: usize) -> Result<Vec<DynDistribution<'static>>> {
+pub fn cases(steps: usize) -> Result<Vec<DynDistribution<'static>>> {
     // The second chain never returns to its first state, so on long paths the two are filtered in different ways.
     let transition = array![[[0.9, 0.1], [0.3, 0.7]], [[0.6, 0.4], [0.0, 1.0]]];
     let scalars = Normal::new([[-1.0, 2.0], [0.0, 3.0]], [1.0, 0.5])?;
@@ -119,6 +119,44 @@ fn an_infinite_value_is_impossible_and_leaves_the_other_paths_alone() -> Result<
         paths.as_slice_mut().unwrap()[2] = f64::INFINITY;
         assert_eq!(d.log_prob(&paths)?.into_flat().to_vec(), [f64::NEG_INFINITY, expected], "{d:?}");
         assert!(d.log_prob_grad(&paths)?.params().all(|(_, slopes)| slopes.iter().all(|own| own.is_finite())), "{d:?}");
+    }
+    Ok(())
+}
+
+#[test]
+fn divergences_between_normal_paths_agree_with_draws() -> Result<()> {
+    let mut all = normal_cases(6)?;
+    let states = all.pop().unwrap();
+    all.push(ConditionalAutoregressive::new([0.5; 6], [0.9, 0.1], 0.3, &[[0, 1], [1, 2], [2, 3], [4, 5]])?.into_dyn());
+    let others = [1, 2, 3, 4, 0].map(|k| all[k].clone());
+    for (p, q) in all.iter().zip(others).chain([(&states, states.index_batch(Axis(0), 1)?)]) {
+        let x = p.sample_keyed(&[20_000], Key::new(1))?;
+        let terms = p.log_prob(&x)? - q.log_prob(&x)?;
+        let misses =
+            (kl_divergence(p, &q)? - terms.mean_axis(Axis(0)).unwrap()).abs() - terms.std_axis(Axis(0), 1.0) * 0.03;
+        assert!(misses.iter().all(|&miss| miss < 1e-12), "{p:?} from {q:?}: {misses}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_walk_is_fitted_as_its_steps_are() -> Result<()> {
+    let paths = GaussianRandomWalk::new(0.3, 2.0, 7)?.sample_keyed(&[5], Key::new(1))?;
+    let mut steps = paths.clone();
+    steps.columns_mut().into_iter().skip(1).zip(paths.columns()).for_each(|(mut own, before)| own -= &before);
+    let (walk, normal) = (GaussianRandomWalk::fit(&paths, Axis(0))?, Normal::fit(steps.into_flat(), Axis(0))?);
+    assert_near(walk.param("drift")?, normal.param("loc")?, 1e-13);
+    assert_near(&walk.covariance()?, &normal.covariance()?, 1e-12);
+    assert_near(&walk.distribution()?.log_prob(&paths)?.sum_axis(Axis(0)), normal.log_likelihood(), 1e-13);
+    assert_near(walk.log_likelihood(), normal.log_likelihood(), 1e-13);
+    // These two vectors have four free numbers between them, whose squares sum to 16.
+    let effects = ZeroSumNormal::fit([[1.0, -1.0, 0.0], [3.0, -1.0, -2.0]], Axis(0))?;
+    assert_eq!((effects.param("scale")?.item()?, &*effects.distribution()?.event_shape().to_vec()), (2.0, &[3][..]));
+    #[cfg(feature = "serde")]
+    {
+        let again: ndprob::Fitted<GaussianRandomWalk> =
+            serde_json::from_str(&serde_json::to_string(&walk).unwrap()).unwrap();
+        assert_eq!(again.distribution()?.describe()?, walk.distribution()?.describe()?);
     }
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! The series, against statsmodels, mpmath and closed forms.
 
 mod autoregressive;
-mod battery;
+pub mod battery;
 mod hidden_markov;
 mod models;
 mod state_space;

@@ -181,6 +181,8 @@ impl<'t> FieldAt<'t> {
 }
 
 impl<'t> EventFamily<'t> for FieldAt<'t> {
+    const IS_NORMAL: bool = true;
+
     #[inline]
     fn log_prob(self, x: Column<'t>) -> Column<'t> {
         log_density(self.squared_distance(x), self.covariance_log_det(self.dim), self.dim)

@@ -80,6 +80,7 @@ impl<'t> LowRankAt<'t> {
 }
 
 impl<'t> EventFamily<'t> for LowRankAt<'t> {
+    const IS_NORMAL: bool = true;
     const REPARAMETERIZED: bool = true;
 
     #[inline]

@@ -92,6 +92,7 @@ impl<'t> MatrixNormalAt<'t> {
 }
 
 impl<'t> EventFamily<'t> for MatrixNormalAt<'t> {
+    const IS_NORMAL: bool = true;
     const REPARAMETERIZED: bool = true;
     const HAS_DIVERGENCE: bool = true;
 

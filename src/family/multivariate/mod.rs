@@ -8,6 +8,7 @@ pub(crate) mod copula;
 pub(crate) mod dirichlet;
 pub(crate) mod dirichlet_multinomial;
 pub(crate) mod joint;
+mod likeliest;
 pub(crate) mod lkj;
 pub(crate) mod logistic_normal;
 pub(crate) mod low_rank;

@@ -62,6 +62,7 @@ impl<'a, T: Float> MultivariateNormal<'a, T> {
 }
 
 impl<'t> EventFamily<'t> for MultivariateNormalAt<'t> {
+    const IS_NORMAL: bool = true;
     const REPARAMETERIZED: bool = true;
 
     #[inline]

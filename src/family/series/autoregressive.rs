@@ -121,6 +121,7 @@ impl<'t> AutoregressiveAt<'t> {
 }
 
 impl<'t> EventFamily<'t> for AutoregressiveAt<'t> {
+    const IS_NORMAL: bool = true;
     const REPARAMETERIZED: bool = true;
 
     #[inline]

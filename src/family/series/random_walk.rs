@@ -8,7 +8,8 @@ use crate::distribution::Core;
 use crate::engine::{IntoOperand, Operand};
 use crate::kernel::EventFamily;
 use crate::law::{Noise, Statistic};
-use crate::{Float, Result};
+use crate::math::{exp_excess, ln_ratio, square};
+use crate::{Float, Result, formula};
 
 crate::event_family! {
     struct GaussianRandomWalkAt<'t> { drift: Column<'t>, scale: Column<'t>, start: Option<Column<'t>>, steps: usize }
@@ -79,7 +80,9 @@ impl<'t> GaussianRandomWalkAt<'t> {
 }
 
 impl<'t> EventFamily<'t> for GaussianRandomWalkAt<'t> {
+    const IS_NORMAL: bool = true;
     const REPARAMETERIZED: bool = true;
+    const HAS_DIVERGENCE: bool = true;
 
     #[inline]
     fn log_prob(self, x: Column<'t>) -> Column<'t> {
@@ -94,5 +97,13 @@ impl<'t> EventFamily<'t> for GaussianRandomWalkAt<'t> {
     #[inline]
     fn statistic(self, statistic: Statistic) -> Option<Column<'t>> {
         Some(self.recursion().statistic_after(self.history(), self.steps, statistic))
+    }
+
+    /// The steps are independent, and the first has the start added.
+    #[inline]
+    fn divergence(self, other: Self) -> Option<Column<'t>> {
+        let of_step = |gap| formula!(scalar [gap, own = self.scale, other = other.scale] => (exp_excess(ln_ratio(own, other) * 2.0) + square(gap / other)) * 0.5);
+        let gap = self.drift - other.drift;
+        Some(of_step(gap) * (self.steps - 1) as f64 + of_step(gap + (self.history() - other.history())))
     }
 }

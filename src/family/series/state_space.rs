@@ -194,6 +194,7 @@ impl<'t> StateSpaceAt<'t> {
 }
 
 impl<'t> EventFamily<'t> for StateSpaceAt<'t> {
+    const IS_NORMAL: bool = true;
     const REPARAMETERIZED: bool = true;
     const TAKES_MISSING: bool = true;
 
