@@ -27,6 +27,12 @@ fn main() -> ndprob::Result<()> {
         ours(&format!("normal log_prob, dimension {dim}"), N, || normal()?.log_prob(&points));
         ours(&format!("normal sample, dimension {dim}"), N, || normal()?.sample(&[N / dim], &mut rng));
     }
+    for count in [10, 1000] {
+        let (covariance, points) = (Array2::<f64>::eye(1000) * 0.5 + 0.5, normals(&[count, 1000])?);
+        ours(&format!("normal log_prob_grad, {count} points of dimension 1000"), points.len(), || {
+            MultivariateNormal::new(vec![0.0; 1000], &covariance)?.log_prob_grad(&points)
+        });
+    }
     let many = Array3::from_shape_fn((100_000, 3, 3), |(k, i, j)| if i == j { 1.0 + k as f64 * 1e-5 } else { 0.5 });
     let points = normals(&[100_000, 3])?;
     ours("normal log_prob, 100000 matrices of 3", 300_000, || MultivariateNormal::new(0.0, &many)?.log_prob(&points));

@@ -9,6 +9,7 @@ import scipy.stats as st
 import torch
 import torch.distributions as td
 from jax.scipy.stats import multivariate_normal
+from scipy.linalg import blas, lapack
 from timing import N, report
 
 jax.config.update("jax_enable_x64", True)
@@ -34,6 +35,22 @@ def normal(dim: int) -> None:
         torch=lambda: td.MultivariateNormal(T(loc), T(covariance), validate_args=False).sample((N // dim,)),
         numpy=lambda: RNG.multivariate_normal(loc, covariance, N // dim, method="cholesky"),
     )
+
+
+def normal_gradient(count: int, dim: int) -> None:
+    loc, covariance, points = np.zeros(dim), 0.5 * np.eye(dim) + 0.5, RNG.normal(size=(count, dim))
+
+    def by_lapack() -> object:
+        """The log-density, and its gradients in the mean, the covariance and the points."""
+        factor, _ = lapack.dpotrf(covariance, lower=True)
+        centred = (points - loc).T
+        pulls, _ = lapack.dpotrs(factor, centred, lower=True)
+        total = -0.5 * np.vdot(centred.T, pulls.T) - count * np.log(np.diag(factor) * np.sqrt(2 * np.pi)).sum()
+        precision, _ = lapack.dpotri(factor, lower=True, overwrite_c=True)
+        lower = blas.dsyrk(0.5, pulls, beta=-0.5 * count, c=precision, lower=True, overwrite_c=True)
+        return total, pulls.sum(axis=1), lower + np.tril(lower, -1).T, -pulls.T
+
+    report(f"normal log_prob_grad, {count} points of dimension {dim}", points.size, scipy=by_lapack)
 
 
 def categorical(width: int) -> None:
@@ -62,6 +79,8 @@ def main() -> None:
         categorical(width)
     for dim in (3, 16, 512):
         normal(dim)
+    for count in (10, 1000):
+        normal_gradient(count, 1000)
     many, points = 0.5 + np.eye(3) * (0.5 + np.arange(100_000)[:, None, None] * 1e-5), RNG.normal(size=(100_000, 3))
     report(
         "normal log_prob, 100000 matrices of 3",

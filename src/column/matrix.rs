@@ -5,6 +5,9 @@ use crate::formula;
 use crate::linalg::{self, LANES, add_lower_outer, add_scaled, dot, solve, solve_transposed};
 use crate::math::{ln, select, square};
 
+/// The fewest vectors for which a gradient's matrix products repay gathering them.
+const MANY: usize = 8;
+
 /// How a positive definite matrix is given.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum MatrixForm {
@@ -59,7 +62,11 @@ impl<'t> Column<'t> {
     #[inline]
     pub(crate) fn factor(self, form: MatrixForm) -> Self {
         let (matrix, dim) = (self.widened(), self.side());
-        let room = self.scratch(if form == MatrixForm::Inverse || self.is_tracked() { self.width } else { 0 });
+        let room = self.scratch(match form {
+            MatrixForm::Itself if self.is_tracked() => linalg::cholesky_adjoint_room(dim),
+            MatrixForm::Inverse => self.width,
+            _ => 0,
+        });
         let factors = Self::from_events([matrix], self.width, |[matrix], out| {
             if form.factorize(matrix, self.asymmetry_tolerance(), room, out).is_err() {
                 out.fill(f64::NAN);
@@ -221,6 +228,29 @@ impl<'t> Column<'t> {
     #[inline]
     fn pull_solve(self, solved: &[f64], terms: &'t mut [f64], width: usize) -> &'t mut [f64] {
         let (factors, dim) = (self.lines(), self.side());
+        // Vectors that share a factor go through it together, as matrices.
+        let sharing = if self.is_shared() { terms.len() / dim } else { width / dim };
+        if sharing >= MANY {
+            let (room, numbers) = (self.scratch(2 * dim * sharing.min(LANES)), &mut [0; LANES]);
+            for (row, start) in (0..terms.len() / dim).step_by(sharing).enumerate() {
+                for first in (start..start + sharing).step_by(LANES) {
+                    let mut count = 0;
+                    for number in first..(first + LANES).min(start + sharing) {
+                        numbers[count] = number;
+                        count += usize::from(is_active(&terms[number * dim..][..dim]));
+                    }
+                    let mut pull = |sums: Option<&mut [f64]>| {
+                        linalg::solve_adjoint((factors.row(row), solved), (&numbers[..count], terms), room, sums)
+                    };
+                    match count {
+                        0 => {}
+                        _ if self.is_tracked() => self.with_adjoint(|mut sums| pull(Some(sums.row(row)))),
+                        _ => pull(None),
+                    }
+                }
+            }
+            return terms;
+        }
         for (number, pull) in terms.chunks_exact_mut(dim).enumerate().filter(|(_, pull)| is_active(pull)) {
             let row = number * dim / width;
             solve_transposed(factors.row(row), pull);
@@ -241,22 +271,30 @@ impl<'t> Column<'t> {
             z.iter_mut().zip(points.row(row).iter().zip(centres.row(row))).for_each(|(z, (x, loc))| *z = x - loc);
             solve(factors.row(row), z);
         };
-        if factor.is_shared() && rows > 2 {
-            let room = self.scratch(linalg::panel_room(if dim <= 1024 && rows > LANES { 2 * dim } else { dim }));
+        let panels = if factor.is_shared() && rows > 2 {
+            // A gradient needs every solution again.
+            let is_tracked = factor.is_tracked() || x.is_tracked() || loc.is_tracked();
+            let count = if is_tracked { rows.div_ceil(LANES) } else { 1 + usize::from(dim <= 1024 && rows > LANES) };
+            let room = self.scratch(linalg::panel_room(count * dim));
             linalg::squared_distances(factors.row(0), move |row| [points.row(row), centres.row(row)], room, squares);
+            Some(&*room)
         } else {
             let z = self.scratch(dim);
             for (row, square) in squares.iter_mut().enumerate() {
                 whiten(row, z);
                 *square = dot(z, z);
             }
-        }
+            None
+        };
         mend_infinite(squares, points);
         self.tape().step((&*squares, [rows, 1]), &[factor, x, loc], move |upstream| {
             let (solved, terms) = (self.scratch(rows * dim), self.scratch(rows * dim));
             for (row, weight) in active_rows(upstream, [rows, 1]) {
                 let z = &mut solved[row * dim..][..dim];
-                whiten(row, z);
+                match panels {
+                    Some(room) => z.iter_mut().zip(linalg::solved_vector(room, dim, row)).for_each(|(z, own)| *z = own),
+                    None => whiten(row, z),
+                }
                 add_scaled(&mut terms[row * dim..], 2.0 * weight[0], z);
             }
             Self::pull_difference([x, loc], [rows, dim], factor.pull_solve(solved, terms, dim));

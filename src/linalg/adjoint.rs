@@ -1,6 +1,12 @@
 //! The adjoints of the matrix operations. Every other gradient in the crate comes from differentiating a formula.
 
-use super::{add_scaled, multiply, sandwich};
+use super::product::{Matrix, Update};
+use super::{LANES, add_scaled, multiply, sandwich};
+use crate::simd::dispatch;
+use std::ops::Range;
+
+/// The rows of a factor that a blocked routine takes together.
+const BAND: usize = 32;
 
 /// Adds the lower triangle of `scale · left · rightᵀ` to `sums`.
 #[inline]
@@ -20,38 +26,147 @@ pub(crate) fn multiply_transposed(factor: &[f64], x: &mut [f64]) {
     }
 }
 
-/// Given the gradient in a Cholesky factor, adds the symmetric gradient in its matrix to `sums`, by undoing the columns of
-/// the factorisation from the last (Smith, 1995).
+/// `X ← L⁻ᵀ X` for a row-major X. Nearly all the work is in matrix products.
+#[inline]
+fn solve_transposed_columns(factor: Matrix<'_>, x: &mut [f64]) {
+    let (dim, width) = (factor.shape[0], x.len() / factor.shape[0]);
+    if dim <= 4 {
+        return dispatch(
+            x,
+            #[inline(always)]
+            |x| {
+                for i in (0..dim).rev() {
+                    let (earlier, own) = x[..(i + 1) * width].split_at_mut(i * width);
+                    own.iter_mut().for_each(|number| *number /= factor.at(i, i));
+                    for (j, row) in earlier.chunks_exact_mut(width).enumerate() {
+                        add_scaled(row, -factor.at(i, j), own);
+                    }
+                }
+            },
+        );
+    }
+    let step = if dim > BAND { BAND } else { 4 };
+    for first in (0..dim).step_by(step).rev() {
+        let band = first..dim.min(first + step);
+        let (earlier, own) = x[..band.end * width].split_at_mut(first * width);
+        solve_transposed_columns(factor.part(band.clone(), band.clone()), own);
+        let solved = Matrix::new(own, [band.len(), width]);
+        Update::new(-1.0, factor.part(band, 0..first).transposed(), solved).add_to(earlier, width);
+    }
+}
+
+/// The adjoint of `z = L⁻¹ x` for the vectors with these `numbers`, of which there are at most [`LANES`].
 ///
-/// The upper triangle of `gradient` is ignored, and `room` is as large as the factor.
+/// It turns the gradient in each z, among `terms`, into that in its x, and adds the gradient in L to any `sums`. `room`
+/// holds twice as many vectors.
+#[inline]
+pub(crate) fn solve_adjoint(
+    (factor, solved): (&[f64], &[f64]),
+    (numbers, terms): (&[usize], &mut [f64]),
+    room: &mut [f64],
+    sums: Option<&mut [f64]>,
+) {
+    debug_assert!(numbers.len() <= LANES);
+    let (dim, count) = (factor.len().isqrt(), numbers.len());
+    let (columns, rows) = room[..2 * dim * count].split_at_mut(dim * count);
+    for (i, coordinate) in columns.chunks_exact_mut(count).enumerate() {
+        coordinate.iter_mut().zip(numbers).for_each(|(slot, number)| *slot = terms[number * dim + i]);
+    }
+    solve_transposed_columns(Matrix::new(factor, [dim, dim]), columns);
+    for (i, coordinate) in columns.chunks_exact(count).enumerate() {
+        coordinate.iter().zip(numbers).for_each(|(term, number)| terms[number * dim + i] = *term);
+    }
+    if let Some(sums) = sums {
+        for (row, number) in rows.chunks_exact_mut(dim).zip(numbers) {
+            row.copy_from_slice(&solved[number * dim..][..dim]);
+        }
+        Update::new(-1.0, Matrix::new(columns, [dim, count]), Matrix::new(rows, [count, dim])).lower().add_to(sums, dim);
+    }
+}
+
+/// The room that [`cholesky_adjoint`] needs.
+#[inline]
+pub(crate) fn cholesky_adjoint_room(dim: usize) -> usize {
+    dim * dim + BAND * dim.saturating_sub(BAND)
+}
+
+/// Given the gradient in a Cholesky factor, adds the symmetric gradient in its matrix to `sums`, by undoing the columns of
+/// the factorisation from the last (Smith, 1995), a band at a time (Murray, 2016).
+///
+/// The upper triangle of `gradient` is ignored.
 #[inline]
 pub(crate) fn cholesky_adjoint(factor: &[f64], gradient: &[f64], room: &mut [f64], sums: &mut [f64]) {
-    let dim = room.len().isqrt();
-    room.copy_from_slice(&gradient[..dim * dim]);
-    for j in (0..dim).rev() {
-        let (own, later) = room[j * dim..].split_at_mut(dim);
-        let (own, row) = (&mut own[..=j], &factor[j * dim..][..=j]);
-        let scale = 1.0 / row[j];
-        for i in j + 1..dim {
-            let (other, entries) = (&mut later[(i - j - 1) * dim..][..=j], &factor[i * dim..][..=j]);
-            let slope = other[j] * scale;
-            for k in 0..j + 1 {
-                own[k] -= slope * entries[k];
-                other[k] -= slope * row[k];
-            }
-            sums[i * dim + j] += 0.5 * slope;
-            sums[j * dim + i] += 0.5 * slope;
+    let dim = factor.len().isqrt();
+    let (left_over, room) = room.split_at_mut(dim * dim);
+    left_over.copy_from_slice(&gradient[..dim * dim]);
+    for first in (0..dim).step_by(BAND).rev() {
+        let band = first..dim.min(first + BAND);
+        if band.end < dim {
+            undo_below_band(Matrix::new(factor, [dim, dim]), band.clone(), left_over, room, sums);
         }
-        let slope = own[j] * scale;
-        add_scaled(own, -slope, row);
-        sums[j * dim + j] += 0.5 * slope;
+        undo_within_band(factor, dim, band, left_over, sums);
     }
+}
+
+/// Undoes the entries of some columns of the factor that lie below their square on the diagonal.
+#[inline]
+fn undo_below_band(factor: Matrix<'_>, band: Range<usize>, gradient: &mut [f64], room: &mut [f64], sums: &mut [f64]) {
+    let (dim, Range { start, end }) = (factor.shape[0], band.clone());
+    // The slopes in the matrix's entries, transposed.
+    let (slopes, below) = (&mut room[..band.len() * (dim - end)], dim - end);
+    for (i, row) in gradient[end * dim..].chunks_exact(dim).enumerate() {
+        row[band.clone()].iter().enumerate().for_each(|(j, term)| slopes[j * below + i] = *term);
+    }
+    solve_transposed_columns(factor.part(band.clone(), band.clone()), slopes);
+    for (j, own) in band.clone().zip(slopes.chunks_exact(below)) {
+        add_scaled(&mut sums[j * dim + end..], 0.5, own);
+    }
+    for (i, row) in sums[end * dim..].chunks_exact_mut(dim).enumerate() {
+        row[band.clone()].iter_mut().enumerate().for_each(|(j, sum)| *sum += 0.5 * slopes[j * below + i]);
+    }
+    let slopes = Matrix::new(slopes, [band.len(), below]);
+    Update::new(-1.0, slopes.transposed(), factor.part(band.clone(), 0..start)).add_to(&mut gradient[end * dim..], dim);
+    // A few rows of the factor at a time stay in the cache.
+    for first in (end..dim).step_by(BAND) {
+        let last = dim.min(first + BAND);
+        Update::new(-1.0, slopes.part(0..band.len(), first - end..last - end), factor.part(first..last, 0..end))
+            .add_to(&mut gradient[start * dim..], dim);
+    }
+}
+
+/// Undoes the entries of that square.
+#[inline]
+fn undo_within_band(factor: &[f64], dim: usize, band: Range<usize>, gradient: &mut [f64], sums: &mut [f64]) {
+    dispatch(
+        gradient,
+        #[inline(always)]
+        |gradient| {
+            for j in band.clone().rev() {
+                let (own, later) = gradient[j * dim..].split_at_mut(dim);
+                let (own, row) = (&mut own[..=j], &factor[j * dim..][..=j]);
+                let scale = 1.0 / row[j];
+                for i in j + 1..band.end {
+                    let (other, entries) = (&mut later[(i - j - 1) * dim..][..=j], &factor[i * dim..][..=j]);
+                    let slope = other[j] * scale;
+                    for k in 0..j + 1 {
+                        own[k] -= slope * entries[k];
+                        other[k] -= slope * row[k];
+                    }
+                    sums[i * dim + j] += 0.5 * slope;
+                    sums[j * dim + i] += 0.5 * slope;
+                }
+                let slope = own[j] * scale;
+                add_scaled(own, -slope, row);
+                sums[j * dim + j] += 0.5 * slope;
+            }
+        },
+    );
 }
 
 /// [`cholesky_adjoint`] for the gradient in the inverse of the matrix that was factorised, by the formula of Murray (2016).
 #[inline]
 pub(crate) fn inverse_cholesky_adjoint(factor: &[f64], gradient: &[f64], room: &mut [f64], sums: &mut [f64]) {
-    let dim = room.len().isqrt();
+    let (dim, room) = (factor.len().isqrt(), &mut room[..factor.len()]);
     // Half the lower triangle of Lᵀ G, mirrored.
     room.fill(0.0);
     for (i, k) in (0..dim).flat_map(|i| (i..dim).map(move |k| (i, k))) {

@@ -47,6 +47,13 @@ pub(crate) fn squared_distances<'v>(
     }
 }
 
+/// The L⁻¹ (x − loc) with this number, from [`squared_distances`] that had room for all its panels.
+#[inline]
+pub(crate) fn solved_vector(room: &[f64], dim: usize, number: usize) -> impl Iterator<Item = f64> {
+    let panel = &room[line_start(room)..].as_chunks::<LANES>().0[number / LANES * dim..][..dim];
+    panel.iter().map(move |coordinate| coordinate[number % LANES])
+}
+
 /// Writes L x for each x that `vector` gives. It needs the room of one panel.
 #[inline]
 pub(crate) fn multiply_each<'v>(

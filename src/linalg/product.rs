@@ -1,11 +1,13 @@
 //! A matrix product that allocates nothing, and sums in one order on every machine.
 
-use super::dot;
-use crate::simd::dispatch;
+use super::{add_scaled, dot};
+use crate::simd::{dispatch, dispatch_knowing, prefetch};
+use std::ops::Range;
 
-/// The rows and the columns of the block of results that stays in registers.
+/// The rows of the block of results that stays in registers.
 const HEIGHT: usize = 4;
-const WIDTH: usize = 16;
+/// The rows of results that take turns at some columns of the right matrix while those are in the cache.
+const GROUP: usize = 8 * HEIGHT;
 
 /// A matrix whose rows or whose columns are contiguous.
 #[derive(Clone, Copy)]
@@ -36,6 +38,13 @@ impl<'m> Matrix<'m> {
         }
     }
 
+    /// Some of the rows and columns.
+    #[inline]
+    pub(super) fn part(self, rows: Range<usize>, columns: Range<usize>) -> Self {
+        let numbers = &self.numbers[rows.start * self.strides[0] + columns.start * self.strides[1]..];
+        Self { numbers, shape: [rows.len(), columns.len()], ..self }
+    }
+
     /// The same matrix in row-major order, copied into memory from `allocate` if it must be.
     #[inline]
     pub fn with_contiguous_rows(self, allocate: impl FnOnce(usize) -> &'m mut [f64]) -> Self {
@@ -50,7 +59,7 @@ impl<'m> Matrix<'m> {
     }
 
     #[inline(always)]
-    fn at(self, i: usize, j: usize) -> f64 {
+    pub(super) fn at(self, i: usize, j: usize) -> f64 {
         self.numbers[i * self.strides[0] + j * self.strides[1]]
     }
 }
@@ -59,7 +68,10 @@ impl<'m> Matrix<'m> {
 #[inline]
 pub(crate) fn add_product(left: Matrix<'_>, right: Matrix<'_>, out: &mut [f64]) {
     let ([inner, columns], rows) = (right.shape, out.len() / right.shape[1]);
-    if columns == 1 && left.strides[1] == 1 {
+    if columns > 1 {
+        return Update::new(1.0, Matrix { shape: [rows, inner], ..left }, right).add_to(out, columns);
+    }
+    if left.strides[1] == 1 {
         let row = |i: usize| &left.numbers[i * left.strides[0]..][..inner];
         return out.iter_mut().enumerate().for_each(|(i, sum)| *sum += dot(row(i), right.numbers));
     }
@@ -67,56 +79,102 @@ pub(crate) fn add_product(left: Matrix<'_>, right: Matrix<'_>, out: &mut [f64]) 
         out,
         #[inline(always)]
         |out| {
-            if columns == 1 {
-                for (k, factor) in right.numbers[..inner].iter().enumerate() {
-                    out.iter_mut()
-                        .zip(&left.numbers[k * left.strides[1]..])
-                        .for_each(|(sum, x)| *sum = x.mul_add(*factor, *sum));
-                }
-                return;
-            }
-            let [tall, wide] = [rows / HEIGHT * HEIGHT, columns / WIDTH * WIDTH];
-            for (j, i) in (0..wide).step_by(WIDTH).flat_map(|j| (0..tall).step_by(HEIGHT).map(move |i| (j, i))) {
-                let mut block = [[0.0; WIDTH]; HEIGHT];
-                for k in 0..inner {
-                    let row: &[f64; WIDTH] =
-                        right.numbers[k * columns + j..].first_chunk().expect("the block is inside");
-                    for (h, sums) in block.iter_mut().enumerate() {
-                        let factor = left.at(i + h, k);
-                        for w in 0..WIDTH {
-                            sums[w] = factor.mul_add(row[w], sums[w]);
-                        }
-                    }
-                }
-                for (h, sums) in block.iter().enumerate() {
-                    out[(i + h) * columns + j..][..WIDTH].iter_mut().zip(sums).for_each(|(slot, sum)| *slot += sum);
-                }
-            }
-            // What the blocks leave over is summed in the same order, a few numbers of one row at a time.
-            for (i, row) in out.chunks_exact_mut(columns).enumerate() {
-                let mut j = if i < tall { wide } else { 0 };
-                while j < columns {
-                    j += match columns - j {
-                        1 => add_stretch::<1>(left, right, [i, j], row),
-                        2..8 => add_stretch::<2>(left, right, [i, j], row),
-                        _ => add_stretch::<8>(left, right, [i, j], row),
-                    };
-                }
+            for (k, factor) in right.numbers[..inner].iter().enumerate() {
+                out.iter_mut()
+                    .zip(&left.numbers[k * left.strides[1]..])
+                    .for_each(|(sum, x)| *sum = x.mul_add(*factor, *sum));
             }
         },
     );
 }
 
-/// Adds `N` numbers of row `i` of a product, from column `j` on, and gives `N`.
-#[inline(always)]
-fn add_stretch<const N: usize>(left: Matrix<'_>, right: Matrix<'_>, [i, j]: [usize; 2], row: &mut [f64]) -> usize {
-    let mut sums = [0.0; N];
-    for k in 0..right.shape[0] {
-        let (factor, others) = (left.at(i, k), &right.numbers[k * right.shape[1] + j..][..N]);
-        for w in 0..N {
-            sums[w] = factor.mul_add(others[w], sums[w]);
+/// `scale · left · right`, to be added to a matrix or to a part of one. The rows of `right` must be contiguous.
+#[derive(Clone, Copy)]
+pub(super) struct Update<'m> {
+    scale: f64,
+    left: Matrix<'m>,
+    right: Matrix<'m>,
+    is_lower: bool,
+}
+
+impl<'m> Update<'m> {
+    #[inline]
+    pub fn new(scale: f64, left: Matrix<'m>, right: Matrix<'m>) -> Self {
+        Self { scale, left, right, is_lower: false }
+    }
+
+    /// Only the lower triangle of it.
+    #[inline]
+    pub fn lower(self) -> Self {
+        Self { is_lower: true, ..self }
+    }
+
+    /// Adds it to the rows that start `pitch` apart in `out`.
+    ///
+    /// Each number takes its terms from left to right, so the shape of the blocks changes no bits.
+    #[inline]
+    pub fn add_to(self, out: &mut [f64], pitch: usize) {
+        dispatch_knowing(
+            out,
+            #[inline(always)]
+            move |out, running| {
+                for first in (0..self.left.shape[0]).step_by(GROUP) {
+                    let rows = first..self.left.shape[0].min(first + GROUP);
+                    let (mut j, end) = (0, if self.is_lower { rows.end } else { self.right.shape[1] });
+                    while j < end {
+                        // The widest block fills half the registers.
+                        j += match end - j {
+                            32.. if running.is_avx512() => self.add_strip::<32>(rows.clone(), j, out, pitch),
+                            8.. => self.add_strip::<8>(rows.clone(), j, out, pitch),
+                            2.. => self.add_strip::<2>(rows.clone(), j, out, pitch),
+                            _ => self.add_strip::<1>(rows.clone(), j, out, pitch),
+                        };
+                    }
+                }
+            },
+        );
+    }
+
+    /// Adds `WIDTH` numbers of each of the `rows`, from column `j` on, and gives `WIDTH`.
+    #[inline(always)]
+    fn add_strip<const WIDTH: usize>(self, mut rows: Range<usize>, j: usize, out: &mut [f64], pitch: usize) -> usize {
+        while rows.len() >= HEIGHT {
+            self.add_block::<HEIGHT, WIDTH>([rows.start, j], out, pitch);
+            rows.start += HEIGHT;
+        }
+        for i in rows {
+            self.add_block::<1, WIDTH>([i, j], out, pitch);
+        }
+        WIDTH
+    }
+
+    #[inline(always)]
+    fn add_block<const ROWS: usize, const WIDTH: usize>(self, [i, j]: [usize; 2], out: &mut [f64], pitch: usize) {
+        let Self { scale, left, right, is_lower } = self;
+        let Some(last) = right.shape[0].checked_sub(1) else { return };
+        // Rows of one length share a bounds check.
+        let mut factors = [&[][..]; ROWS];
+        for (r, own) in factors.iter_mut().enumerate() {
+            *own = &left.numbers[(i + r) * left.strides[0]..][..last * left.strides[1] + 1];
+            prefetch(std::ptr::slice_from_raw_parts(out.as_ptr().wrapping_add((i + r) * pitch + j), WIDTH));
+        }
+        let mut block = [[0.0; WIDTH]; ROWS];
+        for k in 0..last + 1 {
+            let row: &[f64; WIDTH] = right.numbers[k * right.strides[0] + j..].first_chunk().expect("it is inside");
+            for r in 0..ROWS {
+                let factor = factors[r][k * left.strides[1]];
+                for w in 0..WIDTH {
+                    block[r][w] = factor.mul_add(row[w], block[r][w]);
+                }
+            }
+        }
+        for (r, sums) in block.into_iter().enumerate() {
+            let len = if is_lower { (i + r + 1).saturating_sub(j).min(WIDTH) } else { WIDTH };
+            let slots = &mut out[(i + r) * pitch + j..][..len];
+            match slots.first_chunk_mut::<WIDTH>() {
+                Some(all) => (0..WIDTH).for_each(|w| all[w] += scale * sums[w]),
+                None => add_scaled(slots, scale, &sums),
+            }
         }
     }
-    row[j..][..N].iter_mut().zip(sums).for_each(|(slot, sum)| *slot += sum);
-    N
 }
