@@ -154,11 +154,16 @@ pub(crate) const fn slopes_of<F: Formula<N>, M: Masks, T: Float, const N: usize>
     Loop { vector: vector::<F, M, T, N>, lone: lone::<F, T, N>, used: M::USED, shared: M::SHARED }
 }
 
+/// Writes a formula's values for a whole tile in `f64`, or NaN to ask for scalar code. An input may be one number.
+pub(crate) type TileFormula = fn(&[&[f64]], &mut [f64]);
+
 /// A formula in scalar `f64`.
 #[derive(Clone, Copy)]
 pub struct Careful {
     value: fn(&Row<f64>) -> f64,
     slopes: fn(&Row<f64>) -> [f64; OUTPUTS],
+    /// What to try first for values, if the formula iterates and so has no loop.
+    pub(crate) by_tile: Option<TileFormula>,
     pub(crate) used: u16,
     pub(crate) varied: u16,
 }
@@ -166,7 +171,7 @@ pub struct Careful {
 impl Careful {
     /// For a term that only the quick form of a later formula reads, so that no scalar code is needed.
     pub(crate) const fn unneeded(used: u16, varied: u16) -> Self {
-        Self { value: |_| f64::NAN, slopes: |_| [f64::NAN; OUTPUTS], used, varied }
+        Self { value: |_| f64::NAN, slopes: |_| [f64::NAN; OUTPUTS], by_tile: None, used, varied }
     }
 
     #[inline(always)]
@@ -263,8 +268,7 @@ impl<T: Float> Kernel<T> {
             let room = if is_last { tape.last_room(rows * width) } else { tape.arena.blank(rows * width) };
             tape.column(self.finished_values(first, inputs, shape, room), shape)
         } else {
-            let tiles = read::<f64>(inputs, [self.careful.used, 0], shape);
-            tape.column(tape.arena.list(rows * width, |i| (self.careful.value)(&row(tiles, i))), shape)
+            tape.column(self.careful.all_values(inputs, shape), shape)
         }
     }
 
@@ -328,6 +332,20 @@ impl Careful {
     #[inline]
     fn rooms<'t, T: Float>(&self, tape: &Tape<'t>, [rows, width]: [usize; 2]) -> Rooms<'t, T> {
         Rooms::new(rows * width, self.varied, |len| tape.arena.room(len))
+    }
+
+    #[inline]
+    fn all_values<'t>(&self, inputs: &[Column<'t>], shape @ [rows, width]: [usize; 2]) -> &'t [f64] {
+        let (tiles, arena) = (read::<f64>(inputs, [self.used, shared_mask(inputs)], shape), inputs[0].tape().arena);
+        let Some(by_tile) = self.by_tile else { return arena.list(rows * width, |i| (self.value)(&row(tiles, i))) };
+        let values = inputs[0].scratch(rows * width);
+        by_tile(tiles, values);
+        if !simd::all_finite(values) {
+            for (i, value) in values.iter_mut().enumerate().filter(|(_, value)| !value.is_finite()) {
+                *value = (self.value)(&row(tiles, i));
+            }
+        }
+        values
     }
 
     #[inline]

@@ -2,6 +2,7 @@
 
 use super::Source;
 use super::numeric::numeric_entropy;
+use crate::math::special::{Standard, Standardized};
 use crate::math::{Level, Real, Tails, floor, is_finite};
 use crate::numeric::{continuous_quantile, discrete_quantile};
 
@@ -91,6 +92,25 @@ pub trait Family<R: Real>: Copy {
     #[inline(always)]
     fn quantile(self, level: Level<R>) -> R {
         if R::LANE { R::of(f64::NAN) } else { self.search_quantile(level, f64::NAN) }
+    }
+
+    /// The gamma or beta variable that this family is a monotone function of, if any. Its tails and quantiles then run
+    /// on vectors although it is iterative, and only hard cases and gradients reach `tails` and `quantile`.
+    #[doc(hidden)]
+    const STANDARD: Option<Standard> = None;
+
+    /// The standard variable at `x`, in a lane. Its shapes must not depend on `x`.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn to_standard(self, x: R) -> Standardized<R> {
+        Standardized::gamma(x, x).only_if(false)
+    }
+
+    /// The inverse of that, from the variable and its complement. Only a folded one needs `is_decreasing`.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn at_standard(self, _point: [R; 2], _is_decreasing: bool) -> R {
+        R::of(f64::NAN)
     }
 
     /// The quantile by a search of the tails that starts from `guess`, which may be NaN.

@@ -5,6 +5,7 @@ use crate::column::Column;
 use crate::constraint::Domain;
 use crate::engine::Operand;
 use crate::math::Real;
+use crate::math::special::Standard;
 use crate::simd::unrolled;
 use crate::{Float, Result};
 
@@ -70,6 +71,7 @@ pub trait Form: 'static {
     /// Whether a draw may equal the least value.
     const REACHES_END: bool = Self::DISCRETE || <Self::At<f64> as Family<f64>>::ATOM;
     const ITERATIVE: bool = <Self::At<f64> as Family<f64>>::ITERATIVE;
+    const STANDARD: Option<Standard> = <Self::At<f64> as Family<f64>>::STANDARD;
     /// The bits of the parameters among a formula's inputs.
     const PARAMETERS: u16 = ((1 << Self::SPEC.parameters.len()) - 1) << 2;
     /// Those that have slopes.

@@ -43,6 +43,22 @@ impl Visitor for Nature {
     }
 }
 
+/// The rough time of a family's tail or quantile, in nanoseconds.
+struct TailCost;
+
+impl Visitor for TailCost {
+    type Output = usize;
+
+    #[inline(always)]
+    fn visit<F: Form, const N: usize>(self) -> usize {
+        match F::STANDARD {
+            Some(_) => 60,
+            None if F::ITERATIVE => 200,
+            None => 4,
+        }
+    }
+}
+
 /// Hands the slots of a family's tables to a function.
 pub(super) struct Tables<S, T>(pub S, pub PhantomData<T>);
 
@@ -123,7 +139,7 @@ impl<D: Declared, T: Float> Law<T> for Leaf<D> {
             (Work::Draw, _) => self.visit(Tally::default()),
             (Work::Density, _) | (Work::Statistic(Statistic::Entropy), false) => Effort::of(2),
             (Work::Statistic(_), _) => Effort::of(50),
-            (_, is_iterative) => Effort::of(if is_iterative { 200 } else { 4 }),
+            _ => Effort::of(self.visit(TailCost)),
         }
     }
 

@@ -6,7 +6,7 @@ use super::family::{log_prob_anywhere, tails_anywhere};
 use super::form::Row;
 use super::leaf::Leaf;
 use super::separable::combine;
-use super::tails::{picked, scalar_quantile};
+use super::tails::{picked, scalar_quantile, standard};
 use super::{Declared, Family, Form, Variates, Visitor};
 use crate::Float;
 use crate::distribution::Lone;
@@ -164,7 +164,9 @@ visitor!(Density[](f64) |numbers, x| in_lane::<F, D, T>(numbers, x, #[inline(alw
 }));
 visitor!(Tail[const UPPER: bool, const LOG: bool]((Known<UPPER, LOG>, f64)) |numbers, (_, x)| {
     if const { F::ITERATIVE } {
-        return careful_tail::<F>(&numbers.parameters, Side { upper: UPPER, log: LOG }, x);
+        let side = Side { upper: UPPER, log: LOG };
+        let quick = standard::one_tail::<F>(&numbers.parameters, side, x);
+        return quick.unwrap_or_else(|| careful_tail::<F>(&numbers.parameters, side, x));
     }
     in_lane::<F, D, T>(numbers, x, #[inline(always)] |numbers, at, x| {
         let (side, (low, high)) = (Side { upper: UPPER, log: LOG }, at.support());
@@ -173,7 +175,10 @@ visitor!(Tail[const UPPER: bool, const LOG: bool]((Known<UPPER, LOG>, f64)) |num
         if is_done { quick.0 } else { careful_tail::<F>(&numbers.parameters, side, x.0) }
     })
 });
-visitor!(Quantile[](Level<f64>) |numbers, level| scalar_quantile::<F>(numbers.parameters, level));
+visitor!(Quantile[](Level<f64>) |numbers, level| {
+    let quick = standard::one_quantile::<F>(&numbers.parameters, level.side, level.given);
+    quick.unwrap_or_else(|| scalar_quantile::<F>(numbers.parameters, level))
+});
 
 /// A [`Side`] that is known when compiling, so that only its form of the tails is computed.
 struct Known<const UPPER: bool, const LOG: bool>;

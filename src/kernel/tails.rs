@@ -1,5 +1,7 @@
 //! Tails, quantiles, and the slopes of a point whose tails are fixed.
 
+pub(super) mod standard;
+
 use super::family::{quantile_anywhere, tails_anywhere};
 use super::form::{EXTRA, Row, VALUE, family_formula, inputs, parameters, table_for_each_form};
 use super::{Family, Form};
@@ -84,6 +86,10 @@ impl<T: Float> TailKernels<T> {
             plain.values[0] = Some(values_of::<Tail<F, false>, Tail<F, false>, T, N>());
             log.values[0] = Some(values_of::<Tail<F, true>, Tail<F, true>, T, N>());
         }
+        if const { F::STANDARD.is_some() } {
+            plain.careful.by_tile = Some(standard::tails::<F, false>);
+            log.careful.by_tile = Some(standard::tails::<F, true>);
+        }
         let [mut lower, mut upper] = [log; 2];
         if const { !F::ITERATIVE && Tail::<F, true>::VARIED != 0 } {
             lower.slopes[0] = Some(slopes_of::<LogTail<F, false>, LogTail<F, false>, T, N>());
@@ -155,7 +161,13 @@ table_for_each_form!(Quantiles);
 impl<T: Float> Quantiles<T> {
     const fn of<F: Form, const N: usize>() -> Self {
         if const { F::ITERATIVE } {
-            Self([Kernel::scalar::<Quantile<F, false>, N>(), Kernel::scalar::<Quantile<F, true>, N>()])
+            let [mut plain, mut log] =
+                [Kernel::scalar::<Quantile<F, false>, N>(), Kernel::scalar::<Quantile<F, true>, N>()];
+            if const { F::STANDARD.is_some() } {
+                plain.careful.by_tile = Some(standard::quantiles::<F, false>);
+                log.careful.by_tile = Some(standard::quantiles::<F, true>);
+            }
+            Self([plain, log])
         } else {
             Self([Kernel::of::<Quantile<F, false>, N>(), Kernel::of::<Quantile<F, true>, N>()])
         }

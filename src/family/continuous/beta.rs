@@ -2,9 +2,11 @@
 
 use crate::family::{Chance, Family, Moments, Source, Summary, rescue};
 use crate::kernel::sample_log_methods;
-use crate::math::special::{beta_log_density, beta_quantile, beta_tails, ln_beta, ln_minus_digamma};
+use crate::math::special::{
+    Standard, Standardized, beta_log_density, beta_quantile, beta_tails, ln_beta, ln_minus_digamma,
+};
 use crate::math::{
-    Level, Real, Tails, beta_peak, clamp, ln, ln_1p_ratio, ln_inverse_beta_quickly, ln_or_redo, min, one_minus,
+    Level, Real, Tails, beta_peak, clamp, ln, ln_1p_ratio, ln_inverse_beta_quickly, ln_or_redo, min, one_minus, select,
     share_deviance, sigmoid, softplus, sqrt, weighted,
 };
 
@@ -69,6 +71,7 @@ impl<R: Real> BetaAt<R> {
 
 impl<R: Real> Family<R> for BetaAt<R> {
     const ITERATIVE: bool = true;
+    const STANDARD: Option<Standard> = Some(Standard::Beta);
     // In f32 the separated form cancels too much at ordinary parameters.
     const SEPARABLE: bool = !R::SINGLE;
     const NORMALIZER_USES: &[&str] = &["concentration1", "concentration0", "mean", "concentration"];
@@ -118,6 +121,16 @@ impl<R: Real> Family<R> for BetaAt<R> {
 
     fn quantile(self, level: Level<R>) -> R {
         R::of(beta_quantile(self.a.get(), self.b.get(), level.cast()).cdf)
+    }
+
+    #[inline(always)]
+    fn to_standard(self, x: R) -> Standardized<R> {
+        Standardized::beta([self.a, self.b], [x, one_minus(x)])
+    }
+
+    #[inline(always)]
+    fn at_standard(self, [x, y]: [R; 2], _: bool) -> R {
+        select(y < x, one_minus(y), x)
     }
 
     #[inline(always)]

@@ -4,7 +4,7 @@ use super::beta::BetaAt;
 use crate::family::parts::integrals::{product_moments, reciprocal_gamma_moments};
 use crate::family::parts::range::{scaled_exp, unless_tiny};
 use crate::family::{Family, Moments, Source, Summary, rescue};
-use crate::math::special::{beta_log_density, beta_quantile, beta_tails, ln_minus_digamma};
+use crate::math::special::{Standard, Standardized, beta_log_density, beta_quantile, beta_tails, ln_minus_digamma};
 use crate::math::{Level, Real, Tails, beta_peak, ln, ln_ratio, recip, share_deviance, sqrt, weighted};
 
 crate::family! {
@@ -44,6 +44,7 @@ pub(super) fn share_of<R: Real>(x: R, scale: R) -> Tails<R> {
 
 impl<R: Real> Family<R> for BetaPrimeAt<R> {
     const ITERATIVE: bool = true;
+    const STANDARD: Option<Standard> = Some(Standard::Beta);
     const NORMALIZER_USES: &[&str] = &["concentration1", "concentration0"];
 
     #[inline(always)]
@@ -81,6 +82,16 @@ impl<R: Real> Family<R> for BetaPrimeAt<R> {
         rescue(self.scale * (unless_tiny(share.cdf) / unless_tiny(share.sf)), || {
             scaled_exp(self.scale, share.log_cdf - share.log_sf)
         })
+    }
+
+    #[inline(always)]
+    fn to_standard(self, x: R) -> Standardized<R> {
+        Standardized::beta_by_odds([self.a, self.b], x / self.scale)
+    }
+
+    #[inline(always)]
+    fn at_standard(self, [x, y]: [R; 2], _: bool) -> R {
+        self.scale * (x / y)
     }
 
     #[inline(always)]

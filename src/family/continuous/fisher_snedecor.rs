@@ -3,7 +3,7 @@
 use super::beta::BetaAt;
 use super::gamma::half_of;
 use crate::family::{Family, Moments, Source, Summary, rescue};
-use crate::math::special::{beta_log_density, beta_quantile, beta_tails, ln_minus_digamma};
+use crate::math::special::{Standard, Standardized, beta_log_density, beta_quantile, beta_tails, ln_minus_digamma};
 use crate::math::{
     Level, Real, Tails, beta_peak, exp, is_normal, ln, ln_ratio, max, recip, share_deviance, sqrt, square, weighted,
 };
@@ -60,6 +60,7 @@ impl<R: Real> FisherSnedecorAt<R> {
 
 impl<R: Real> Family<R> for FisherSnedecorAt<R> {
     const ITERATIVE: bool = true;
+    const STANDARD: Option<Standard> = Some(Standard::Beta);
     const NORMALIZER_USES: &[&str] = &["df1", "df2"];
 
     #[inline(always)]
@@ -91,6 +92,16 @@ impl<R: Real> Family<R> for FisherSnedecorAt<R> {
     fn quantile(self, level: Level<R>) -> R {
         let share = beta_quantile(self.a.get(), self.b.get(), level.cast()).map(R::of);
         rescue(self.scaled_ratio(share.cdf, share.sf), || exp(share.log_cdf - share.log_sf - ln_ratio(self.a, self.b)))
+    }
+
+    #[inline(always)]
+    fn to_standard(self, x: R) -> Standardized<R> {
+        Standardized::beta_by_odds([self.a, self.b], self.odds(x))
+    }
+
+    #[inline(always)]
+    fn at_standard(self, [x, y]: [R; 2], _: bool) -> R {
+        self.scaled_ratio(x, y)
     }
 
     #[inline(always)]

@@ -2,7 +2,7 @@
 
 use crate::family::{Family, Moments, Source, Summary, rescue};
 use crate::kernel::sample_log_methods;
-use crate::math::special::{gamma_entropy, gamma_quantile, gamma_tails};
+use crate::math::special::{Standard, Standardized, gamma_entropy, gamma_quantile, gamma_tails};
 use crate::math::{
     LN_SQRT_2PI, Level, Real, Tails, deviance, exp, gamma_peak, is_normal, ln, ln_or_redo, max, recip, sqrt,
     stirling_remainder, weighted,
@@ -61,6 +61,7 @@ impl<R: Real> GammaAt<R> {
 
 impl<R: Real> Family<R> for GammaAt<R> {
     const ITERATIVE: bool = true;
+    const STANDARD: Option<Standard> = Some(Standard::Gamma);
     // In f32 the separated form cancels too much at ordinary parameters.
     const SEPARABLE: bool = !R::SINGLE;
     const NORMALIZER_USES: &[&str] = &["concentration", "df"];
@@ -116,6 +117,16 @@ impl<R: Real> Family<R> for GammaAt<R> {
     fn quantile(self, level: Level<R>) -> R {
         let (y, ln_y) = gamma_quantile(self.concentration.get(), level.cast());
         if is_normal(y) { self.scale * y / self.rate } else { exp(-self.ln_rate() + ln_y) }
+    }
+
+    #[inline(always)]
+    fn to_standard(self, x: R) -> Standardized<R> {
+        Standardized::gamma(self.concentration, self.standardize(x))
+    }
+
+    #[inline(always)]
+    fn at_standard(self, [y, _]: [R; 2], _: bool) -> R {
+        self.scale * y / self.rate
     }
 
     #[inline(always)]

@@ -8,10 +8,10 @@ use crate::family::parts::range::{scaled_exp, unless_tiny};
 use crate::family::parts::studentized::Divisor;
 use crate::family::parts::two_piece::Half;
 use crate::family::{Family, Moments, Source, Summary, rescue};
-use crate::math::special::{beta_quantile, beta_tails};
+use crate::math::special::{Standard, Standardized, beta_quantile, beta_tails};
 use crate::math::{
-    LN_SQRT_2PI, Level, Real, Side, Tails, abs, exp, exp_m1, ln, ln_1p_or_redo, ln_half_step, ln_ratio, recip,
-    softplus, sqrt, square,
+    LN_SQRT_2PI, Level, Real, Side, Tails, abs, exp, exp_m1, is_normal, ln, ln_1p_or_redo, ln_half_step, ln_ratio,
+    recip, softplus, sqrt, square,
 };
 use std::f64::consts::LN_2;
 
@@ -100,6 +100,7 @@ impl<R: Real> HalfStudentTAt<R> {
 
 impl<R: Real> Family<R> for HalfStudentTAt<R> {
     const ITERATIVE: bool = true;
+    const STANDARD: Option<Standard> = Some(Standard::Beta);
     const NORMALIZER_USES: &[&str] = &["df", "scale"];
 
     #[inline(always)]
@@ -127,6 +128,17 @@ impl<R: Real> Family<R> for HalfStudentTAt<R> {
         } else {
             self.value(self.size.quantile(level.log_sf()))
         }
+    }
+
+    #[inline(always)]
+    fn to_standard(self, x: R) -> Standardized<R> {
+        let (df, zz) = (self.size.0, square(x / self.scale));
+        Standardized::beta_by_odds([R::of(0.5), df * 0.5], zz / df).only_if(is_normal(zz))
+    }
+
+    #[inline(always)]
+    fn at_standard(self, [x, y]: [R; 2], _: bool) -> R {
+        self.scale * sqrt(self.size.0 * (x / y))
     }
 
     #[inline(always)]

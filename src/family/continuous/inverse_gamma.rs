@@ -1,7 +1,7 @@
 //! The inverse gamma distribution.
 
 use crate::family::{Family, Moments, Source, Summary, rescue};
-use crate::math::special::{gamma_quantile, gamma_tails, ln_minus_digamma};
+use crate::math::special::{Standard, Standardized, gamma_quantile, gamma_tails, ln_minus_digamma};
 use crate::math::{Level, Real, Tails, deviance, exp, gamma_peak, is_normal, ln, ln_ratio, sqrt};
 
 crate::family! {
@@ -30,6 +30,7 @@ struct InverseGammaAt<R> {
 
 impl<R: Real> Family<R> for InverseGammaAt<R> {
     const ITERATIVE: bool = true;
+    const STANDARD: Option<Standard> = Some(Standard::Gamma);
     const NORMALIZER_USES: &[&str] = &["concentration"];
 
     #[inline(always)]
@@ -66,6 +67,16 @@ impl<R: Real> Family<R> for InverseGammaAt<R> {
     fn quantile(self, level: Level<R>) -> R {
         let (y, ln_y) = gamma_quantile(self.concentration.get(), level.swapped().cast());
         if is_normal(y) { self.rate / y } else { exp(ln(self.rate) - ln_y) }
+    }
+
+    #[inline(always)]
+    fn to_standard(self, x: R) -> Standardized<R> {
+        Standardized::gamma(self.concentration, self.rate / x).decreasing_if(true)
+    }
+
+    #[inline(always)]
+    fn at_standard(self, [y, _]: [R; 2], _: bool) -> R {
+        self.rate / y
     }
 
     #[inline(always)]

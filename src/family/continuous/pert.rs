@@ -3,7 +3,7 @@
 use super::beta::BetaAt;
 use crate::family::parts::span::Span;
 use crate::family::{Family, Moments, Source, Summary};
-use crate::math::special::{beta_quantile, beta_tails};
+use crate::math::special::{Standard, Standardized, beta_quantile, beta_tails};
 use crate::math::{Level, Real, Tails, ln, ln_beta, min, weighted};
 
 crate::family! {
@@ -52,6 +52,7 @@ impl<R: Real> PertAt<R> {
 
 impl<R: Real> Family<R> for PertAt<R> {
     const ITERATIVE: bool = true;
+    const STANDARD: Option<Standard> = Some(Standard::Beta);
     const NORMALIZER_USES: &[&str] = &["low", "high", "peak"];
 
     #[inline(always)]
@@ -78,6 +79,16 @@ impl<R: Real> Family<R> for PertAt<R> {
         let share = beta_quantile(self.beta().a.get(), self.beta().b.get(), level.cast()).map(R::of);
         let upper = share.sf < share.cdf;
         self.span.inward(upper, share.swapped_if(upper).cdf, || share.swapped_if(upper).log_cdf)
+    }
+
+    #[inline(always)]
+    fn to_standard(self, x: R) -> Standardized<R> {
+        Standardized::beta([self.beta().a, self.beta().b], self.shares(x))
+    }
+
+    #[inline(always)]
+    fn at_standard(self, [below, above]: [R; 2], _: bool) -> R {
+        self.span.inward(above < below, min(below, above), || ln(min(below, above)))
     }
 
     #[inline(always)]

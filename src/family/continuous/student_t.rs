@@ -2,10 +2,10 @@
 
 use super::gamma::half_of;
 use crate::family::{Family, Moments, Placement, Source, Summary, rescue};
-use crate::math::special::{beta_quantile, beta_tails, ln_minus_digamma};
+use crate::math::special::{Standard, Standardized, beta_quantile, beta_tails, ln_minus_digamma};
 use crate::math::{
     LN_SQRT_2PI, Level, Real, Side, Tails, exp, half_step_excess, is_normal, ln, ln_1p_or_redo, ln_1p_ratio,
-    ln_half_step, ln_or_redo, nan_unless, one_minus, recip, softplus, sqrt, square,
+    ln_half_step, ln_or_redo, nan_unless, one_minus, recip, select, softplus, sqrt, square,
 };
 use std::f64::consts::LN_2;
 
@@ -51,6 +51,7 @@ impl<R: Real> StudentTAt<R> {
 
 impl<R: Real> Family<R> for StudentTAt<R> {
     const ITERATIVE: bool = true;
+    const STANDARD: Option<Standard> = Some(Standard::FoldedBeta);
     const NORMALIZER_USES: &[&str] = &["df", "scale"];
 
     #[inline(always)]
@@ -99,6 +100,21 @@ impl<R: Real> Family<R> for StudentTAt<R> {
         }
         let Placement { loc, scale } = self.placement;
         loc + level.signed(exp(ln(scale) + (ln(df) + share.log_sf - share.log_cdf) * 0.5))
+    }
+
+    #[inline(always)]
+    fn to_standard(self, x: R) -> Standardized<R> {
+        let z = self.placement.standardize(x);
+        let inverse = recip(z * z + self.df);
+        Standardized::beta([self.df * 0.5, R::of(0.5)], [self.df * inverse, z * z * inverse])
+            .decreasing_if(z > 0.0)
+            .only_if(is_normal(z * z) & is_normal(inverse))
+    }
+
+    #[inline(always)]
+    fn at_standard(self, [x, y]: [R; 2], is_upper: bool) -> R {
+        let size = sqrt(self.df * (y / x));
+        self.placement.place(select(is_upper, size, -size))
     }
 
     #[inline(always)]

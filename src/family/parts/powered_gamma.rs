@@ -4,7 +4,7 @@ use crate::family::parts::gamma_steps::ln_gamma_ratio;
 use crate::family::parts::power::root_moments;
 use crate::family::parts::range::{scaled_exp, unless_tiny};
 use crate::family::{Family, Moments, Source, Summary, rescue};
-use crate::math::special::{gamma_log_density, gamma_quantile, gamma_tails, ln_minus_digamma};
+use crate::math::special::{Standard, Standardized, gamma_log_density, gamma_quantile, gamma_tails, ln_minus_digamma};
 use crate::math::{
     Level, Real, Tails, abs, deviance, exp, gamma_peak, ln, ln_gamma, ln_ratio, recip, sqrt, square, weighted,
 };
@@ -44,6 +44,7 @@ impl<R: Real, const SQUARED: bool> PoweredGamma<R, SQUARED> {
 
 impl<R: Real, const SQUARED: bool> Family<R> for PoweredGamma<R, SQUARED> {
     const ITERATIVE: bool = true;
+    const STANDARD: Option<Standard> = Some(Standard::Gamma);
     const NORMALIZER_USES: &[&str] = &["df", "concentration", "power"];
 
     #[inline(always)]
@@ -80,6 +81,20 @@ impl<R: Real, const SQUARED: bool> Family<R> for PoweredGamma<R, SQUARED> {
     fn quantile(self, level: Level<R>) -> R {
         let (y, ln_y) = gamma_quantile(self.shape.get(), if self.power < 0.0 { level.swapped() } else { level }.cast());
         self.value(R::of(y), || R::of(ln_y))
+    }
+
+    #[inline(always)]
+    fn to_standard(self, x: R) -> Standardized<R> {
+        Standardized::gamma(self.shape, self.standardize(x).0).decreasing_if(self.power < 0.0)
+    }
+
+    #[inline(always)]
+    fn at_standard(self, [y, _]: [R; 2], _: bool) -> R {
+        self.value(
+            y,
+            #[inline(always)]
+            || ln(y),
+        )
     }
 
     #[inline(always)]

@@ -12,9 +12,9 @@ use crate::math::{
 use std::sync::LazyLock;
 
 /// The least shape for which the uniform expansion is accurate.
-const LARGE: f64 = 16.0;
+pub(super) const LARGE: f64 = 16.0;
 
-static UNIFORM_SERIES: LazyLock<[f64; 22]> = LazyLock::new(|| density_series(0.0, 1.0));
+pub(super) static UNIFORM_SERIES: LazyLock<[f64; 22]> = LazyLock::new(|| density_series(0.0, 1.0));
 
 /// The tails at `x` of the gamma distribution with shape `a` > 0 and rate 1.
 ///

@@ -8,7 +8,8 @@ use super::gamma::{ln_beta, ln_gamma_1p, ln_gamma_positive};
 use super::tail::Tail;
 use super::{incomplete_beta, incomplete_gamma};
 use crate::math::{
-    Level, Tails, exp, exp_m1, half_normal_quantile, is_normal, ln, ln_1m_exp, ln_1p, ln_1p_over, polynomial, square,
+    Level, Real, Tails, abs, exp, exp_m1, half_normal_quantile, is_normal, ln, ln_1m_exp, ln_1p, ln_1p_over, max,
+    one_minus, polynomial, recip, select, sqrt, square,
 };
 use std::f64::consts::LN_2;
 
@@ -63,6 +64,24 @@ struct Local {
     curvature: f64,
 }
 
+/// A step of the fourth order that is shorter than this leaves an error below the precision.
+pub(super) const REACH: f64 = 3e-4;
+
+/// The step that changes the log tail by `miss`, given that its first three derivatives are rate · (1, bend, twist). It
+/// also says whether the step is within `reach`.
+#[inline(always)]
+pub(super) fn householder_step<R: Real>(miss: R, [rate, bend, twist]: [R; 3], reach: f64) -> (R, bool) {
+    let newton = miss / rate;
+    let (second, third) = (bend * newton, twist * newton * newton);
+    let step = if (abs(second) < 0.5) & (abs(third) < 0.5) {
+        newton * (second / 2.0 + 1.0) / (second + 1.0 + third / 6.0)
+    } else {
+        // Exact if the log tail is linear or exponential, as it is at either end.
+        newton * ln_1p_over(select(second > -0.9, second, R::of(-0.9)))
+    };
+    (step, (abs(miss) < 0.1) & (abs(newton) < reach) & (abs(second) < reach) & (abs(third) < reach * reach))
+}
+
 /// The point at `level`. `guess` is given the level's depth, which is minus the logarithm of its smaller tail.
 #[inline]
 fn solve(local: &dyn Fn(Positive) -> Local, level: Level<f64>, guess: &dyn Fn(f64) -> Positive) -> Positive {
@@ -82,21 +101,12 @@ fn solve(local: &dyn Fn(Positive) -> Local, level: Level<f64>, guess: &dyn Fn(f6
         let rate = if far { slope } else { sign * exp(log_density - log_tail) };
         let bend = if far { curvature / slope } else { slope - rate };
         let twist = if far { bend * bend } else { bend * (bend - rate) + curvature };
-        let newton = miss / rate;
-        let (second, third) = (bend * newton, twist * newton * newton);
-        let step = if second.abs() < 0.5 && third.abs() < 0.5 {
-            newton * (1.0 + second / 2.0) / (1.0 + second + third / 6.0)
-        } else {
-            // Exact if the log tail is linear or exponential, as it is at either end.
-            newton * ln_1p_over(second.max(-0.9))
-        };
+        let (step, close) = householder_step(miss, [rate, bend, twist], if far { 1e-10 } else { REACH });
         if !step.is_finite() {
             break;
         }
         let resolution = f64::EPSILON * if is_normal(point.value) { 1.0 } else { point.log.abs() };
-        let reach = if far { 1e-10 } else { 3e-4 };
         point = point.times_exp(step);
-        let close = miss.abs() < 0.1 && newton.abs().max(second.abs()) < reach && third.abs() < reach * reach;
         if close || step.abs() < resolution || miss.abs() < 4.0 * f64::EPSILON * target.abs() {
             return point;
         }
@@ -137,9 +147,22 @@ fn gamma_guess(a: f64, level: Level<f64>, depth: f64) -> Positive {
             return Positive::new(improve(improve(if a < 1.0 { rest.max(0.5) } else { depth + 2.0 * a })));
         }
     }
-    // Wilson and Hilferty (1931).
-    let root = (1.0 - 1.0 / (9.0 * a) + normal_guess(level, depth) / (3.0 * a.sqrt())).max(0.1);
-    Positive::new(a * (root * root * root))
+    Positive::new(wilson_hilferty(a, normal_guess(level, depth)))
+}
+
+/// The gamma quantile that goes with the normal quantile `z`, after Wilson and Hilferty (1931).
+#[inline(always)]
+pub(super) fn wilson_hilferty<R: Real>(a: R, z: R) -> R {
+    let root = max(one_minus(recip(a * 9.0)) + z / (sqrt(a) * 3.0), R::of(0.1));
+    a * (root * root * root)
+}
+
+/// The logarithm of a beta quantile's odds over a / b, from the normal quantile `z` (Abramowitz and Stegun, 26.5.22).
+#[inline(always)]
+pub(super) fn normal_log_odds<R: Real>(a: R, b: R, z: R) -> R {
+    let (u, v) = (R::of(0.5) / (a - 0.5), R::of(0.5) / (b - 0.5));
+    let (inverse, shift) = ((u + v) * 0.5, (z * z - 3.0) * (1.0 / 6.0));
+    (z * sqrt((shift * inverse + 1.0) * inverse) + (v - u) * (shift + 5.0 / 6.0 - inverse * (2.0 / 3.0))) * 2.0
 }
 
 /// The quantile x of the gamma distribution with shape `a` > 0 and rate 1, and ln x, which survives underflow.
@@ -167,12 +190,8 @@ fn beta_guess(a: f64, b: f64, level: Level<f64>, depth: f64) -> Positive {
         return Positive::from_log(if log_x < log_y { logit(log_x) } else { -logit(log_y) });
     }
     if a > 1.0 && depth < 2.0 * a {
-        // Abramowitz and Stegun, 26.5.22.
-        let (z, u, v) = (normal_guess(level, depth), 0.5 / (a - 0.5), 0.5 / (b - 0.5));
-        let (h, shift) = (2.0 / (u + v), (z * z - 3.0) / 6.0);
-        let w = z * ((1.0 + shift / h) / h).sqrt() + (v - u) * (shift + 5.0 / 6.0 - 2.0 / (3.0 * h));
         let centre = if is_normal(a / b) { Positive::new(a / b) } else { Positive::from_log(ln(a) - ln(b)) };
-        return centre.times_exp(2.0 * w);
+        return centre.times_exp(normal_log_odds(a, b, normal_guess(level, depth)));
     }
     // −ln(1 − x) is nearly a gamma variable with this rate.
     let (gamma, rate) = (gamma_guess(a, level, depth), b + (a - 1.0) / 2.0);
@@ -185,13 +204,14 @@ fn beta_guess(a: f64, b: f64, level: Level<f64>, depth: f64) -> Positive {
 }
 
 /// The quantile of −ln(1 − x) over that of its gamma limit, which is `g / rate`, to the second order in 1 / rate².
-fn hazard_correction(a: f64, g: f64, rate: f64) -> f64 {
-    let (small, e) = (1.0 / (rate * rate), (a - 1.0) / 24.0);
-    let cubic = -e / 120.0;
-    let quadratic = (a + 3.0) * cubic + 1.5 * e * e;
+#[inline(always)]
+pub(super) fn hazard_correction<R: Real>(a: R, g: R, rate: R) -> R {
+    let (small, e) = (recip(rate * rate), (a - 1.0) * (1.0 / 24.0));
+    let cubic = e * (-1.0 / 120.0);
+    let quadratic = (a + 3.0) * cubic + e * e * 1.5;
     let linear = (a + 2.0) * quadratic + (a + 0.5) * e * e;
-    let constant = (a + 1.0) * (linear - (a + 1.0) * e * e / 2.0);
-    let log = small * (e * (g + a + 1.0) + small * polynomial(g, &[constant, linear, quadratic, cubic]));
+    let constant = (a + 1.0) * (linear - (a + 1.0) * e * e * 0.5);
+    let log = small * (e * (g + a + 1.0) + small * (((cubic * g + quadratic) * g + linear) * g + constant));
     polynomial(log, &[1.0, 1.0, 0.5])
 }
 

@@ -35,6 +35,11 @@ impl<R: Real> Tail<R> {
         }
     }
 
+    #[inline(always)]
+    pub fn factor(self) -> R {
+        self.factor
+    }
+
     pub fn is_upper_smaller(self) -> bool {
         self.upper == (self.value < 0.5)
     }

@@ -4,7 +4,7 @@ mod functions;
 mod tails;
 
 /// The rows of a table whose first cells are `key`, as numbers.
-fn rows<'a>(table: &'a str, key: &str) -> Vec<Vec<f64>> {
+pub(super) fn rows<'a>(table: &'a str, key: &str) -> Vec<Vec<f64>> {
     let cells = |line: &'a str| line.strip_prefix(key)?.strip_prefix('\t');
     let numbers = |cells: &str| cells.split('\t').map(|cell| cell.parse().unwrap()).collect();
     let rows: Vec<_> = table.lines().filter_map(cells).map(numbers).collect();
