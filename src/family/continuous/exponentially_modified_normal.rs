@@ -1,6 +1,7 @@
 //! The exponentially modified normal distribution.
 
 use crate::family::parts::integrals::{entropy_over, from_smaller_side};
+use crate::family::parts::range::plain_tails;
 use crate::family::{Family, Moments, Placement, Source, Summary};
 use crate::math::special::{erfcx_decline, first_float, ln_normal_mass, short_mean};
 use crate::math::{
@@ -41,14 +42,21 @@ struct ExponentiallyModifiedNormalAt<R> {
 }
 
 impl<R: Real> ExponentiallyModifiedNormalAt<R> {
-    /// The logarithm of the chance that the normal part is below `z`, and the sum above it. That is the density over the rate.
+    /// The chance that the normal part is below `z`, and the sum above it, as `factor · exp(−depth)`. That is the density over
+    /// the rate.
     #[inline(always)]
-    fn ln_crossing(self, z: R) -> R {
+    fn crossing(self, z: R) -> (R, R) {
         let (k, is_below) = (self.rate, z < self.rate);
         let gap = select(is_below, k - z, z - k);
         let scaled = erfcx(gap * FRAC_1_SQRT_2) * 0.5;
         let factor = select(is_below, scaled, one_minus(scaled * exp(gap * gap * -0.5)));
-        ln(factor) - select(is_below, z * (z * 0.5), k * (z - k * 0.5))
+        (factor, select(is_below, z * (z * 0.5), k * (z - k * 0.5)))
+    }
+
+    #[inline(always)]
+    fn ln_crossing(self, z: R) -> R {
+        let (factor, depth) = self.crossing(z);
+        ln(factor) - depth
     }
 
     /// The logarithm of Φ(z) less that chance, in forms that do not cancel.
@@ -66,6 +74,14 @@ impl<R: Real> ExponentiallyModifiedNormalAt<R> {
         } else {
             ln(normal_tails(z).cdf - exp(self.ln_crossing(z)))
         }
+    }
+
+    fn tails_by_logs(self, z: R) -> Tails<R> {
+        if z < -1e100 {
+            return normal_tails(z);
+        }
+        let above = || ln_add_exp(normal_tails(z).log_sf, self.ln_crossing(z));
+        from_smaller_side((z - 0.1) * self.rate > 0.5, &|upper| if upper { above() } else { self.ln_below(z) })
     }
 
     fn standard(self) -> Self {
@@ -87,13 +103,14 @@ impl<R: Real> Family<R> for ExponentiallyModifiedNormalAt<R> {
         self.ln_crossing(self.placement.standardize(x))
     }
 
+    #[inline(always)]
     fn tails(self, x: R) -> Tails<R> {
         let z = self.placement.standardize(x);
-        if z < -1e100 {
-            return normal_tails(z);
-        }
-        let above = || ln_add_exp(normal_tails(z).log_sf, self.ln_crossing(z));
-        from_smaller_side((z - 0.1) * self.rate > 0.5, &|upper| if upper { above() } else { self.ln_below(z) })
+        let sf = || {
+            let (factor, depth) = self.crossing(z);
+            normal_tails(z).sf + factor * exp(-depth)
+        };
+        plain_tails(true, sf).unwrap_or_else(|| self.tails_by_logs(z))
     }
 
     fn quantile(self, level: Level<R>) -> R {

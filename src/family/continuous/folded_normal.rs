@@ -3,6 +3,7 @@
 use super::half_normal::HalfNormalAt;
 use crate::family::parts::counts::tails_from_log;
 use crate::family::parts::integrals::{entropy_over, moments_over};
+use crate::family::parts::range::plain_tails;
 use crate::family::{Family, Moments, Placement, Source, Summary};
 use crate::math::special::{first_float, ln_normal_mass};
 use crate::math::{
@@ -49,6 +50,15 @@ impl<R: Real> FoldedNormalAt<R> {
             Around::new(loc.get(), 1.0).within(0.0, f64::INFINITY),
         )
     }
+
+    fn tails_by_logs(self, x: R) -> Tails<R> {
+        let (Placement { loc, scale }, z) = (self.placement, self.placement.standardize(x));
+        if z > 0.7 {
+            tails_from_log(true, ln_add_exp(normal_tails(z).log_sf, normal_tails(x / scale + loc / scale).log_sf))
+        } else {
+            tails_from_log(false, ln_normal_mass(-z, x / scale * 2.0, ln_ratio(x, scale) + LN_2))
+        }
+    }
 }
 
 impl<R: Real> Family<R> for FoldedNormalAt<R> {
@@ -73,13 +83,11 @@ impl<R: Real> Family<R> for FoldedNormalAt<R> {
         ln_1p(exp(pull * -2.0)) - z * (z * 0.5)
     }
 
+    #[inline(always)]
     fn tails(self, x: R) -> Tails<R> {
         let (Placement { loc, scale }, z) = (self.placement, self.placement.standardize(x));
-        if z > 0.7 {
-            tails_from_log(true, ln_add_exp(normal_tails(z).log_sf, normal_tails(x / scale + loc / scale).log_sf))
-        } else {
-            tails_from_log(false, ln_normal_mass(-z, x / scale * 2.0, ln_ratio(x, scale) + LN_2))
-        }
+        let sf = || normal_tails(z).sf + normal_tails(x / scale + loc / scale).sf;
+        plain_tails(true, sf).unwrap_or_else(|| self.tails_by_logs(x))
     }
 
     fn quantile(self, level: Level<R>) -> R {

@@ -134,8 +134,14 @@ impl<R: Real> Family<R> for TruncatedNormalAt<R> {
     }
 
     fn quantile(self, level: Level<R>) -> R {
-        // Where the plain formula fails, the density is nearly exponential.
-        let guess = rescue(self.plain_quantile(level), || {
+        // The plain formula is off by a few roundings of the scale and of the offset, which shows only near 0 and the ends.
+        let plain = self.plain_quantile(level);
+        let (offset, margin) = (abs(plain - self.loc), min(abs(plain), min(plain - self.low, self.high - plain)));
+        if offset < self.scale * 30.0 && margin > (self.scale + offset) * 0.02 {
+            return plain;
+        }
+        // Where it fails, the density is nearly exponential.
+        let guess = rescue(plain, || {
             let (falls, lean) = (self.loc < self.high, abs(self.gap(self.loc, self.peak())) + 1e-9);
             let (near, beyond) = if falls { (self.low, level) } else { (self.high, level.swapped()) };
             let span = -lean * self.gap(self.low, self.high);
