@@ -2,8 +2,9 @@
 
 use crate::family::parts::integrals::{entropy_over, is_tame};
 use crate::family::parts::noncentral::NoncentralGamma;
+use crate::family::parts::range::unless_tiny;
 use crate::family::{Family, Moments, Source, Summary, rescue};
-use crate::math::{Level, Real, Tails, exp, ln, weighted};
+use crate::math::{Level, Real, Tails, exp, ln, ln_or_redo, weighted};
 use crate::numeric::{Around, summit};
 use std::f64::consts::LN_2;
 
@@ -45,7 +46,11 @@ impl<R: Real> Family<R> for NoncentralChi2At<R> {
 
     #[inline(always)]
     fn log_kernel(self, x: R) -> R {
-        if const { R::LANE } { R::of(f64::NAN) } else { self.careful_log_prob(x) }
+        if const { R::LANE } {
+            self.0.lane_log_density(unless_tiny(x * 0.5)) - ln_or_redo(x)
+        } else {
+            self.careful_log_prob(x)
+        }
     }
 
     fn careful_log_prob(self, x: R) -> R {

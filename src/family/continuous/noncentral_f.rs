@@ -5,7 +5,7 @@ use crate::family::parts::integrals::{entropy_over, is_tame, product_moments, re
 use crate::family::parts::noncentral::{NoncentralGamma, NoncentralShare};
 use crate::family::parts::range::scaled_exp;
 use crate::family::{Family, Moments, Source, Summary};
-use crate::math::{Level, Real, Tails, exp, ln, weighted};
+use crate::math::{Level, Real, Tails, exp, ln, ln_or_redo, weighted};
 use crate::numeric::summit;
 
 crate::family! {
@@ -52,7 +52,11 @@ impl<R: Real> Family<R> for NoncentralFAt<R> {
 
     #[inline(always)]
     fn log_kernel(self, x: R) -> R {
-        if const { R::LANE } { R::of(f64::NAN) } else { self.careful_log_prob(x) }
+        if const { R::LANE } {
+            self.share.lane_log_density(x / self.scale) - ln_or_redo(x)
+        } else {
+            self.careful_log_prob(x)
+        }
     }
 
     fn careful_log_prob(self, x: R) -> R {

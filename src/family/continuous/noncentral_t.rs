@@ -1,6 +1,8 @@
 //! The noncentral Student's t distribution.
 
 use crate::family::parts::integrals::{entropy_over, from_smaller_side, is_within, product_moments};
+use crate::family::parts::noncentral_t as series;
+use crate::family::parts::range::plain_tails;
 use crate::family::parts::studentized::Divisor;
 use crate::family::{Family, Moments, Source, Summary};
 use crate::math::{
@@ -75,12 +77,16 @@ impl<R: Real> Family<R> for NoncentralTAt<R> {
     }
 
     fn careful_log_prob(self, x: R) -> R {
-        self.log_mean(x, &|z, ln_s| ln_s - z * (z * 0.5)) - LN_SQRT_2PI
+        let by_series = series::log_density(self.divisor.0, self.centre, x);
+        by_series.unwrap_or_else(|| self.log_mean(x, &|z, ln_s| ln_s - z * (z * 0.5)) - LN_SQRT_2PI)
     }
 
     fn tails(self, x: R) -> Tails<R> {
-        from_smaller_side(x > self.centre, &|upper| {
-            self.log_mean(x, &|z, _| normal_tails(if upper { -z } else { z }).log_cdf)
+        let by_series = || R::of(series::outer_tail(self.divisor.0.get(), self.centre.get(), x.get()));
+        plain_tails(x >= 0.0, by_series).unwrap_or_else(|| {
+            from_smaller_side(x > self.centre, &|upper| {
+                self.log_mean(x, &|z, _| normal_tails(if upper { -z } else { z }).log_cdf)
+            })
         })
     }
 

@@ -9,6 +9,7 @@ pub(crate) mod factor;
 pub(crate) mod gamma_steps;
 pub(crate) mod integrals;
 pub(crate) mod noncentral;
+pub(crate) mod noncentral_t;
 pub(crate) mod placement;
 pub(crate) mod power;
 pub(crate) mod powered_gamma;

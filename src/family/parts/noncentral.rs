@@ -6,9 +6,13 @@ use crate::family::{Moments, Source, rescue};
 use crate::math::special::{
     beta_log_density, beta_quantile, beta_tails, gamma_log_density, gamma_quantile, gamma_tails, is_negligible,
 };
-use crate::math::{Level, Real, Tails, exp, floor, ln, ln_ratio, poisson_log_prob, sqrt};
+use crate::math::{
+    Level, Real, Tails, beta_peak, deviance, exp, floor, gamma_peak, is_normal, ln, ln_or_redo, ln_ratio, nan_unless,
+    poisson_log_prob, recip, share_deviance, sqrt,
+};
 use crate::numeric::{Around, log_trapezoid};
 use crate::random::variates::GammaDraw;
+use crate::simd::unrolled;
 
 /// The step with which a few terms give the sum of a bell with this variance.
 pub(crate) fn stride(variance: f64) -> f64 {
@@ -34,6 +38,25 @@ fn log_sum<R: Real>(log_term: &dyn Fn(f64) -> R, ratio: impl Fn(f64) -> R, peak:
         sum = sum + term;
     }
     log_term(peak) + ln(sum)
+}
+
+/// `ln Σ tⱼ` in a lane, where t₀ = 1 and the next term is `pull(j) / ((shape + j) (j + 1))` times as large. It is NaN unless
+/// 40 terms are enough.
+#[inline(always)]
+fn lane_log_sum<R: Real>(shape: R, pull: impl Fn(f64) -> R) -> R {
+    const TENS: usize = 4;
+    const UNITS: usize = 10;
+    // The sum is kept as a fraction, to avoid divisions.
+    let [mut top, mut bottom, mut term] = [R::of(1.0); 3];
+    unrolled!(tens < TENS, {
+        unrolled!(units < UNITS, {
+            let j = (UNITS * tens + units) as f64;
+            let factor = shape.times_plus(R::of(1.0 / (j + 1.0)), R::of(j / (j + 1.0)));
+            term = term * (pull(j) * (1.0 / ((j + 1.0) * (j + 1.0))));
+            (top, bottom) = (top.times_plus(factor, term), bottom * factor);
+        })
+    });
+    nan_unless(term < top * (f64::EPSILON / 16.0), ln_or_redo(top / bottom))
 }
 
 /// The mean of `tails(j)` over a Poisson count j. The terms of the density peak at `peak`, with this share of it as their variance.
@@ -110,6 +133,22 @@ impl<R: Real> NoncentralGamma<R> {
         if y > 1e290 { -y } else { self.log_mixture(y, &|j| gamma_log_density(self.shape + j, y, ln_y)) }
     }
 
+    /// The same in a lane, which gives NaN for a long series. In `f32` the terms would underflow, and slopes would not repay
+    /// their time to compile.
+    #[inline(always)]
+    pub fn lane_log_density(self, y: R) -> R {
+        if const { R::SINGLE || R::DUAL } {
+            return R::of(f64::NAN);
+        }
+        let Self { shape, mean } = self;
+        gamma_peak(shape) - mean - deviance(shape, y)
+            + lane_log_sum(
+                shape,
+                #[inline(always)]
+                |_| mean * y,
+            )
+    }
+
     pub fn tails(self, y: R, ln_y: R) -> Tails<R> {
         if y > 1e290 {
             return Tails::from_log_sf(-y);
@@ -169,6 +208,22 @@ impl<R: Real> NoncentralShare<R> {
         let Self { top: NoncentralGamma { shape: a, mean }, b } = self;
         let log_term = |j: f64| poisson_log_prob(R::of(j), mean) + beta_log_density(a + j, b, share);
         log_sum(&log_term, |j| mean * share.cdf * (a + b + j) / ((a + j) * (j + 1.0)), self.peak(share))
+    }
+
+    /// The same from the odds, as [`NoncentralGamma::lane_log_density`] does it.
+    #[inline(always)]
+    pub fn lane_log_density(self, odds: R) -> R {
+        if const { R::SINGLE || R::DUAL } {
+            return R::of(f64::NAN);
+        }
+        let (Self { top: NoncentralGamma { shape: a, mean }, b }, rest) = (self, recip(odds + 1.0));
+        let (central, pull) = (beta_peak(a, b) - share_deviance([a, b], [odds * rest, rest]), mean * (odds * rest));
+        let log_sum = lane_log_sum(
+            a,
+            #[inline(always)]
+            |j| pull.times_plus(R::of(j), pull * (a + b)),
+        );
+        nan_unless(is_normal(odds) & is_normal(rest), central - mean + log_sum)
     }
 
     pub fn tails(self, share: Tails<R>) -> Tails<R> {
