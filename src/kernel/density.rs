@@ -8,15 +8,19 @@ use crate::Float;
 use crate::column::formula::{Careful, shared_mask, slopes_of, values_of};
 use crate::column::{Column, Formula, Kernel, Redo};
 use crate::math::{Lane, Real, nan_unless};
-use crate::simd::Masks;
+use crate::simd::{Masks, unrolled};
 
 family_formula! {
     /// The terms that depend on few parameters, and so can be computed at their size. A parameter that is not listed
     /// reads as NaN, so a term that does use it has the whole density redone.
-    Normalizer { const USED: u16 = F::NORMALIZER; const VARIED: u16 = F::NORMALIZER & F::REAL; const WIDEST: bool = true; }
+    Normalizer[const WIDEST: bool]<WIDEST> {
+        const USED: u16 = F::NORMALIZER;
+        const VARIED: u16 = F::NORMALIZER & F::REAL;
+        const WIDEST: bool = WIDEST;
+    }
 }
 
-impl<F: Form, const N: usize> Formula<N> for Normalizer<F> {
+impl<F: Form, const N: usize> Formula<N> for Normalizer<F, true> {
     const REDO: Redo = Redo::Never;
 
     #[inline(always)]
@@ -71,6 +75,23 @@ impl<F: Form, const N: usize> Formula<N> for Density<F, 0> {
 }
 
 family_formula! {
+    /// The log-density with its normaliser, for parameters as large as the values. One loop computes while it waits for
+    /// memory, where two would do one and then the other.
+    Whole { const USED: u16 = VALUE | F::PARAMETERS; const VARIED: u16 = 0; }
+}
+
+impl<F: Form, const N: usize> Formula<N> for Whole<F> {
+    const REDO: Redo = Redo::Unfinished;
+
+    #[inline(always)]
+    fn quick<R: Real>(inputs: [R; N]) -> R {
+        let mut listed = inputs;
+        unrolled!(k < N, { listed[k] = if F::NORMALIZER >> k & 1 == 1 { inputs[k] } else { R::of(f64::NAN) } });
+        log_prob(F::at(parameters(inputs)), inputs[0], log_normalizer(F::at(parameters(listed))))
+    }
+}
+
+family_formula! {
     /// A separable family's log-density, in the form that does not cancel.
     Stable { const USED: u16 = VALUE | F::PARAMETERS; const VARIED: u16 = Density::<F, 0>::VARIED; const WIDEST: bool = false; }
 }
@@ -95,13 +116,14 @@ impl<T: Float> Normalizers<T> {
         if const { F::NORMALIZER == 0 } {
             return Self(None);
         }
-        let careful = Careful::unneeded(Normalizer::<F>::USED, Normalizer::<F>::VARIED);
-        let slopes = if const { Normalizer::<F>::VARIED == 0 } {
+        let careful = Careful::unneeded(F::NORMALIZER, Normalizer::<F, true>::VARIED);
+        let slopes = if const { Normalizer::<F, true>::VARIED == 0 } {
             None
         } else {
-            Some(slopes_of::<Normalizer<F>, Normalizer<F>, T, N>())
+            Some(slopes_of::<Normalizer<F, true>, Normalizer<F, true>, T, N>())
         };
-        let values = Some(values_of::<Normalizer<F>, Normalizer<F>, T, N>());
+        // Its values alone are wanted only for tables, which are short.
+        let values = Some(values_of::<Normalizer<F, true>, Normalizer<F, false>, T, N>());
         Self(Some(Kernel { careful, redo: Redo::Never, values: [values, None], slopes: [slopes, None] }))
     }
 
@@ -116,6 +138,8 @@ pub(super) struct Densities<T> {
     /// For any parameters, for a shared normaliser, and for parameters that are all shared, each with the mask of the
     /// inputs that must be shared.
     pub kernels: [(Kernel<T>, u16); 3],
+    /// The first of those with the normaliser in its loop. It is for values only.
+    whole: Option<Kernel<T>>,
     separated: Option<Separated<T>>,
 }
 
@@ -138,7 +162,12 @@ impl<T: Float> Densities<T> {
         let mut constant = regression;
         constant.values[0] = Some(values_of::<Density<F, 0>, Density<F, 2>, T, N>());
         let kernels = [(any, 0), (regression, Density::<F, 1>::SHARED), (constant, Density::<F, 2>::SHARED)];
-        Self { normalizer: Normalizers::of::<F, N>(), kernels, separated }
+        let whole = if const { F::NORMALIZER == 0 } {
+            None
+        } else {
+            Some(Kernel { values: [Some(values_of::<Whole<F>, Whole<F>, T, N>()), any.values[1]], ..any })
+        };
+        Self { normalizer: Normalizers::of::<F, N>(), kernels, whole, separated }
     }
 
     /// The quickest kernel for inputs of which those in `shared` are one number.
@@ -147,9 +176,23 @@ impl<T: Float> Densities<T> {
         &self.kernels.iter().rfind(|(_, needed)| needed & !shared == 0).unwrap_or(&self.kernels[0]).0
     }
 
+    /// The kernel that includes the normaliser, if no gradient is wanted and each value has a normaliser of its own.
+    #[inline]
+    fn whole_for(&self, parameters: &[Column<'_>], x: Column<'_>) -> Option<&Kernel<T>> {
+        let used = self.normalizer.0.as_ref()?.careful.used;
+        let is_full = |(k, own): (u16, &Column<'_>)| used >> k & 1 == 1 && own.shape() == x.shape();
+        let is_tracked = x.is_tracked() || parameters.iter().any(|own| own.is_tracked());
+        self.whole.as_ref().filter(|_| !x.is_shared() && !is_tracked && (2..).zip(parameters).any(is_full))
+    }
+
     /// `tables` are the slots after the parameters: any normaliser, and then any coefficients.
     pub fn log_prob<'t>(&self, parameters: &[Column<'t>], tables: &[Column<'t>], x: Column<'t>) -> Column<'t> {
         let direct = |parameters: &[Column<'t>], normalizer: Option<Column<'t>>, x| {
+            if normalizer.is_none()
+                && let Some(whole) = self.whole_for(parameters, x)
+            {
+                return whole.apply_last(&inputs(x, x, parameters));
+            }
             let inputs = inputs(x, normalizer.unwrap_or_else(|| self.normalizer.apply(parameters)), parameters);
             self.kernel(shared_mask(&inputs)).apply_last(&inputs)
         };
