@@ -74,7 +74,8 @@ impl<'t> Column<'t> {
         });
         self.tape().step((factors.numbers(), self.shape()), &[matrix], move |upstream| {
             matrix.with_adjoint(|mut sums| {
-                for (row, gradient) in active_rows(upstream, self.shape()) {
+                let gradients = upstream.copied::<f64>(self.shape()).chunks_exact_mut(self.width).enumerate();
+                for (row, gradient) in gradients.filter(|(_, gradient)| is_active(gradient)) {
                     let (factor, sums) = (factors.lines().row(row), sums.row(row));
                     match form {
                         MatrixForm::Factor => {

@@ -80,31 +80,31 @@ pub(crate) fn solve_adjoint(
         for (row, number) in rows.chunks_exact_mut(dim).zip(numbers) {
             row.copy_from_slice(&solved[number * dim..][..dim]);
         }
-        Update::new(-1.0, Matrix::new(columns, [dim, count]), Matrix::new(rows, [count, dim])).lower().add_to(sums, dim);
+        Update::new(-1.0, Matrix::new(columns, [dim, count]), Matrix::new(rows, [count, dim]))
+            .lower()
+            .add_to(sums, dim);
     }
 }
 
 /// The room that [`cholesky_adjoint`] needs.
 #[inline]
 pub(crate) fn cholesky_adjoint_room(dim: usize) -> usize {
-    dim * dim + BAND * dim.saturating_sub(BAND)
+    if dim > BAND { BAND * dim } else { 0 }
 }
 
 /// Given the gradient in a Cholesky factor, adds the symmetric gradient in its matrix to `sums`, by undoing the columns of
 /// the factorisation from the last (Smith, 1995), a band at a time (Murray, 2016).
 ///
-/// The upper triangle of `gradient` is ignored.
+/// The upper triangle of `gradient` is ignored, and the lower is overwritten.
 #[inline]
-pub(crate) fn cholesky_adjoint(factor: &[f64], gradient: &[f64], room: &mut [f64], sums: &mut [f64]) {
+pub(crate) fn cholesky_adjoint(factor: &[f64], gradient: &mut [f64], room: &mut [f64], sums: &mut [f64]) {
     let dim = factor.len().isqrt();
-    let (left_over, room) = room.split_at_mut(dim * dim);
-    left_over.copy_from_slice(&gradient[..dim * dim]);
     for first in (0..dim).step_by(BAND).rev() {
         let band = first..dim.min(first + BAND);
         if band.end < dim {
-            undo_below_band(Matrix::new(factor, [dim, dim]), band.clone(), left_over, room, sums);
+            undo_below_band(Matrix::new(factor, [dim, dim]), band.clone(), gradient, room, sums);
         }
-        undo_within_band(factor, dim, band, left_over, sums);
+        undo_within_band(factor, dim, band, gradient, room, sums);
     }
 }
 
@@ -136,7 +136,21 @@ fn undo_below_band(factor: Matrix<'_>, band: Range<usize>, gradient: &mut [f64],
 
 /// Undoes the entries of that square.
 #[inline]
-fn undo_within_band(factor: &[f64], dim: usize, band: Range<usize>, gradient: &mut [f64], sums: &mut [f64]) {
+fn undo_within_band(
+    factor: &[f64],
+    dim: usize,
+    band: Range<usize>,
+    gradient: &mut [f64],
+    room: &mut [f64],
+    sums: &mut [f64],
+) {
+    // The slopes in the square's entries are kept for the columns to its left.
+    let (start, len) = (band.start, band.len());
+    let mut keep = |i: usize, j: usize, slope: f64| {
+        if start > 0 {
+            (room[(i - start) * len + j - start], room[(j - start) * len + i - start]) = (slope, slope);
+        }
+    };
     dispatch(
         gradient,
         #[inline(always)]
@@ -148,19 +162,25 @@ fn undo_within_band(factor: &[f64], dim: usize, band: Range<usize>, gradient: &m
                 for i in j + 1..band.end {
                     let (other, entries) = (&mut later[(i - j - 1) * dim..][..=j], &factor[i * dim..][..=j]);
                     let slope = other[j] * scale;
-                    for k in 0..j + 1 {
+                    for k in start..j + 1 {
                         own[k] -= slope * entries[k];
                         other[k] -= slope * row[k];
                     }
                     sums[i * dim + j] += 0.5 * slope;
                     sums[j * dim + i] += 0.5 * slope;
+                    keep(i, j, slope);
                 }
                 let slope = own[j] * scale;
-                add_scaled(own, -slope, row);
+                add_scaled(&mut own[start..], -slope, &row[start..]);
                 sums[j * dim + j] += 0.5 * slope;
+                keep(j, j, slope);
             }
         },
     );
+    if start > 0 {
+        let earlier = Matrix::new(factor, [dim, dim]).part(band, 0..start);
+        Update::new(-1.0, Matrix::new(room, [len, len]), earlier).add_to(&mut gradient[start * dim..], dim);
+    }
 }
 
 /// [`cholesky_adjoint`] for the gradient in the inverse of the matrix that was factorised, by the formula of Murray (2016).
@@ -175,4 +195,57 @@ pub(crate) fn inverse_cholesky_adjoint(factor: &[f64], gradient: &[f64], room: &
     (0..dim).for_each(|i| (0..i).for_each(|j| room[j * dim + i] = room[i * dim + j]));
     sandwich(room, dim, &|x| multiply(factor, x));
     sums.iter_mut().enumerate().for_each(|(at, sum)| *sum -= 0.5 * (room[at] + room[at % dim * dim + at / dim]));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::linalg::{cholesky, dot, solve_transposed};
+
+    /// On both sides of each size of block.
+    const DIMS: [usize; 8] = [1, 4, 5, 31, 32, 33, 70, 101];
+
+    fn wavy(len: usize, seed: usize) -> Vec<f64> {
+        (0..len).map(|i| ((i * i + seed) as f64).sin()).collect()
+    }
+
+    /// The factor of an autoregression's covariance, moved by `step` in a symmetric direction, and that direction.
+    fn factor(dim: usize, step: f64) -> (Vec<f64>, Vec<f64>) {
+        let places = || (0..dim).flat_map(|i| (0..dim).map(move |j| (i, j)));
+        let direction: Vec<_> = places().map(|(i, j)| ((i * j + i + j) as f64).cos()).collect();
+        let mut matrix: Vec<_> = places().map(|(i, j)| 0.8f64.powi(i.abs_diff(j) as i32)).collect();
+        add_scaled(&mut matrix, step, &direction);
+        assert!(cholesky(&mut matrix, dim));
+        (matrix, direction)
+    }
+
+    #[test]
+    fn the_adjoint_of_a_factor_matches_finite_differences() {
+        for dim in DIMS {
+            let ((own, direction), gradient, mut sums) = (factor(dim, 0.0), wavy(dim * dim, 1), vec![0.0; dim * dim]);
+            cholesky_adjoint(&own, &mut gradient.clone(), &mut vec![f64::NAN; cholesky_adjoint_room(dim)], &mut sums);
+            let [up, down] = [1e-6, -1e-6].map(|step| dot(&factor(dim, step).0, &gradient));
+            let (found, expected) = (dot(&sums, &direction), (up - down) / 2e-6);
+            assert!((found - expected).abs() < 1e-6 * expected.abs().max(1.0), "dimension {dim}: {found}, {expected}");
+        }
+    }
+
+    #[test]
+    fn the_adjoint_of_many_solves_is_that_of_each() {
+        for (dim, count) in DIMS.into_iter().flat_map(|dim| [1, 11, LANES].map(|count| (dim, count))) {
+            // Every other vector is left out.
+            let numbers: Vec<_> = (0..count).map(|i| 2 * i).collect();
+            let (own, solved) = (factor(dim, 0.0).0, wavy(2 * count * dim, 1));
+            let [mut terms, mut sums] = [wavy(solved.len(), 2), wavy(own.len(), 3)];
+            let [mut expected_terms, mut expected_sums] = [terms.clone(), sums.clone()];
+            solve_adjoint((&own, &solved), (&numbers, &mut terms), &mut vec![f64::NAN; solved.len()], Some(&mut sums));
+            for number in numbers {
+                let pull = &mut expected_terms[number * dim..][..dim];
+                solve_transposed(&own, pull);
+                add_lower_outer(&mut expected_sums, -1.0, pull, &solved[number * dim..][..dim]);
+            }
+            let mut pairs = terms.iter().zip(&expected_terms).chain(sums.iter().zip(&expected_sums));
+            assert!(pairs.all(|(found, expected)| (found - expected).abs() < 1e-12), "{count} of dimension {dim}");
+        }
+    }
 }

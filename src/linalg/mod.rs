@@ -7,9 +7,12 @@ mod low_rank;
 mod panel;
 mod product;
 
-pub(crate) use adjoint::{add_lower_outer, cholesky_adjoint, inverse_cholesky_adjoint, multiply_transposed, cholesky_adjoint_room, solve_adjoint};
+pub(crate) use adjoint::{
+    add_lower_outer, cholesky_adjoint, cholesky_adjoint_room, inverse_cholesky_adjoint, multiply_transposed,
+    solve_adjoint,
+};
 pub(crate) use low_rank::LowRank;
-pub(crate) use panel::{LANES, multiply_each, panel_room, squared_distances, solved_vector};
+pub(crate) use panel::{LANES, multiply_each, panel_room, solved_vector, squared_distances};
 use panel::{panel_in, solve_panels};
 pub(crate) use product::{Matrix, add_product};
 
