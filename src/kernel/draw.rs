@@ -190,7 +190,9 @@ impl<T: Float> Draws<T> {
             std::array::from_fn(|k| *parameters.get(k.wrapping_sub(VARIATES + 1)).unwrap_or(&parameters[0]));
         let at_hand =
             |k: usize| parameters.get(k).filter(|own| !own.is_shared()).map_or(&[][..], |own| own.at_hand::<T>());
-        let ahead = Ahead::new(tape.destination::<T>(), [at_hand(0), at_hand(1)]);
+        // A variate's arguments come from the parameters before it runs, so it fetches those of the next tile.
+        let lead = if variates.iter().any(|&(_, arity)| arity > 0) { noise.rows } else { 0 };
+        let mut ahead = Ahead::new(tape.destination::<T>(), [at_hand(0), at_hand(1)]).with_later_inputs::<T>(lead);
         for (number, (fill, arity)) in variates.into_iter().enumerate() {
             let mut arguments = [&[][..]; ARGUMENTS];
             for (which, argument) in arguments.iter_mut().enumerate().take(arity) {
@@ -198,6 +200,7 @@ impl<T: Float> Draws<T> {
                 *argument = self.argument.apply(&inputs).values([noise.rows, 1]);
             }
             inputs[number..VARIATES].fill(noise.stream(number as u64).fill(fill, 1, arguments, ahead));
+            ahead = Ahead::NOTHING;
         }
         Ok(self.finish[usize::from(shared_mask(parameters).trailing_ones() as usize == parameters.len())]
             .apply_last(&inputs))

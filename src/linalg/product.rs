@@ -88,12 +88,6 @@ pub(crate) fn add_product(left: Matrix<'_>, right: Matrix<'_>, out: &mut [f64]) 
     );
 }
 
-/// Hints that `len` numbers from `start` on will soon be used. They may lie past the end.
-#[inline(always)]
-fn fetch(numbers: &[f64], start: usize, len: usize) {
-    prefetch(std::ptr::slice_from_raw_parts(numbers.as_ptr().wrapping_add(start), len));
-}
-
 /// `scale · left · right`, to be added to a matrix or to a part of one. The rows of `right` must be contiguous.
 #[derive(Clone, Copy)]
 pub(super) struct Update<'m> {
@@ -144,16 +138,7 @@ impl<'m> Update<'m> {
     /// Adds `WIDTH` numbers of each of the `rows`, from column `j` on, and gives `WIDTH`.
     #[inline(always)]
     fn add_strip<const WIDTH: usize>(self, mut rows: Range<usize>, j: usize, out: &mut [f64], pitch: usize) -> usize {
-        let (first, (left, right)) = (rows.start, (self.left, self.right));
         while rows.len() >= HEIGHT {
-            // Each block fetches its share of what the next strip, or the next group of rows, will read.
-            for (i, k) in rows.clone().zip(rows.start - first..).take(if WIDTH < 8 { 0 } else { HEIGHT }) {
-                fetch(out, i * pitch + j + WIDTH, WIDTH);
-                fetch(right.numbers, k * right.strides[0] + j + WIDTH, WIDTH);
-                if j == 0 && left.strides[0] == 1 {
-                    fetch(left.numbers, k * left.strides[1] + first + GROUP, GROUP);
-                }
-            }
             self.add_block::<HEIGHT, WIDTH>([rows.start, j], out, pitch);
             rows.start += HEIGHT;
         }
@@ -171,6 +156,7 @@ impl<'m> Update<'m> {
         let mut factors = [&[][..]; ROWS];
         for (r, own) in factors.iter_mut().enumerate() {
             *own = &left.numbers[(i + r) * left.strides[0]..][..last * left.strides[1] + 1];
+            prefetch(std::ptr::slice_from_raw_parts(out.as_ptr().wrapping_add((i + r) * pitch + j), WIDTH));
         }
         let mut block = [[0.0; WIDTH]; ROWS];
         for k in 0..last + 1 {

@@ -27,6 +27,13 @@ impl Ahead {
         Self([NonNull::new(result.cast_mut().cast()), first, second])
     }
 
+    /// The same, with the inputs' tiles `count` elements later.
+    pub(crate) fn with_later_inputs<A>(self, count: usize) -> Self {
+        let (Ahead([result]), inputs) = self.split();
+        let Ahead([first, second]) = inputs.skip::<A>(count);
+        Self([result, first, second])
+    }
+
     /// The result and the inputs, for two passes to share the work.
     pub(crate) fn split(self) -> (Ahead<1>, Ahead<2>) {
         let [result, inputs @ ..] = self.0;

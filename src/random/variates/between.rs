@@ -4,7 +4,7 @@ use super::noise::words;
 use super::{ARGUMENTS, Variate};
 use crate::Float;
 use crate::random::Key;
-use crate::simd::{Blank, Buffer, Filled, all_finite, dispatch};
+use crate::simd::{Ahead, Blank, Buffer, Filled, all_finite, dispatch};
 
 /// Uniform on the whole numbers from the first argument to the second.
 ///
@@ -22,7 +22,12 @@ impl Variate for Between {
             .unwrap_or_else(|| from_two_words(low, high, [word, rng.next_u64()]))
     }
 
-    fn fill<'t, T: Float>(key: Key, [low, high, _]: [&[T]; ARGUMENTS], out: Blank<'t, T>) -> Filled<'t, T> {
+    fn fill_ahead<'t, T: Float>(
+        key: Key,
+        [low, high, _]: [&[T]; ARGUMENTS],
+        _: Ahead,
+        out: Blank<'t, T>,
+    ) -> Filled<'t, T> {
         let (len, mut room) = (out.len(), Buffer::new());
         let first = words(key.stream(0), room.blank(len));
         let (low, high, first) = (&low[..len], &high[..len], &first[..len]);

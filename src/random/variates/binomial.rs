@@ -10,7 +10,7 @@ use crate::math::{
     stirling_remainder,
 };
 use crate::random::Key;
-use crate::simd::{Blank, Buffer, Buffers, Filled, TILE, positions};
+use crate::simd::{Ahead, Blank, Buffer, Buffers, Filled, TILE, positions};
 use rand::Rng;
 
 type Tiles<'t, const N: usize> = [&'t [f64]; N];
@@ -39,17 +39,22 @@ impl Variate for Binomial {
         if failure < success { n - count } else { count }
     }
 
-    fn fill<'t, T: Float>(key: Key, arguments: [&[T]; ARGUMENTS], out: Blank<'t, T>) -> Filled<'t, T> {
-        in_f64(arguments, out, |arguments, out| binomial(key, arguments, out))
+    fn fill_ahead<'t, T: Float>(
+        key: Key,
+        arguments: [&[T]; ARGUMENTS],
+        ahead: Ahead,
+        out: Blank<'t, T>,
+    ) -> Filled<'t, T> {
+        in_f64(arguments, out, |arguments, out| binomial(key, ahead, arguments, out))
     }
 }
 
 /// Counts the rarer outcome, and reflects where that is failure.
 #[inline]
-fn binomial<'t>(key: Key, [n, p, q]: Tiles<'_, 3>, out: Blank<'t, f64>) -> Filled<'t, f64> {
+fn binomial<'t>(key: Key, ahead: Ahead, [n, p, q]: Tiles<'_, 3>, out: Blank<'t, f64>) -> Filled<'t, f64> {
     let (len, Buffers([rarer, counts])) = (out.len(), &mut Buffers::new());
     let rarer = rarer.blank(len).compute([p, q], |[p, q]| min(p, q));
-    let counts = until_accepted::<Uniform, Uniform, _, 2>(key, [n, &rarer], counts.blank(len), try_binomial);
+    let counts = until_accepted::<Uniform, Uniform, _, 2>((key, ahead), [n, &rarer], counts.blank(len), try_binomial);
     out.compute_long(
         [n, p, q, &counts],
         #[inline(always)]

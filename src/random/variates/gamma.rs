@@ -6,7 +6,7 @@ use super::{ARGUMENTS, Variate, rarely};
 use crate::Float;
 use crate::math::{Lane, Plain, Real, abs, exp, ln, ln_1p, ln_1p_shortfall, max, min, polynomial, recip_sqrt, square};
 use crate::random::Key;
-use crate::simd::{self, Blank, Buffers, Filled, TILE};
+use crate::simd::{self, Ahead, Blank, Buffers, Filled, TILE};
 use rand::Rng;
 
 /// Gamma with a given concentration and rate 1. Read the result through [`GammaDraw`].
@@ -51,7 +51,12 @@ impl Variate for Gamma {
         if a < 1.0 { lowered([a, base, Exponential::from_rng(rng)]) } else { base }
     }
 
-    fn fill<'t, T: Float>(key: Key, [concentration, ..]: [&[T]; ARGUMENTS], out: Blank<'t, T>) -> Filled<'t, T> {
+    fn fill_ahead<'t, T: Float>(
+        key: Key,
+        [concentration, ..]: [&[T]; ARGUMENTS],
+        ahead: Ahead,
+        out: Blank<'t, T>,
+    ) -> Filled<'t, T> {
         let (len, concentration) = (out.len(), &concentration[..out.len()]);
         let Buffers([spread_room, base_room, depth_room]) = &mut Buffers::new();
         let first = concentration[0];
@@ -70,11 +75,15 @@ impl Variate for Gamma {
             |a| a >= T::one(),
         );
         if at_least_one {
-            return until_accepted::<Normal, Uniform, T, 2>(key, [concentration, &spread], out, attempt);
+            return until_accepted::<Normal, Uniform, T, 2>((key, ahead), [concentration, &spread], out, attempt);
         }
         // Below 1, draw with the concentration raised by 1 and multiply by U^(1/a).
-        let base =
-            until_accepted::<Normal, Uniform, T, 2>(key, [concentration, &spread], base_room.blank(len), attempt);
+        let base = until_accepted::<Normal, Uniform, T, 2>(
+            (key, ahead),
+            [concentration, &spread],
+            base_room.blank(len),
+            attempt,
+        );
         let depth = noise::<Exponential, T>(key.stream(2), depth_room.blank(len));
         out.compute_long(
             [concentration, &base, &depth],

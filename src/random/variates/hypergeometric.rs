@@ -7,7 +7,7 @@ use super::{ARGUMENTS, Variate};
 use crate::Float;
 use crate::math::{Lane, Real, count_peak, exp, floor, ln, max, min, one_minus, sqrt, table_deviance};
 use crate::random::Key;
-use crate::simd::{Blank, Buffers, Filled, TILE, positions};
+use crate::simd::{Ahead, Blank, Buffers, Filled, TILE, positions};
 
 type L = Lane<f64>;
 
@@ -19,7 +19,7 @@ pub(crate) struct Hypergeometric;
 impl Variate for Hypergeometric {
     const ARITY: usize = 3;
 
-    fn fill<'t, T: Float>(key: Key, arguments: [&[T]; ARGUMENTS], out: Blank<'t, T>) -> Filled<'t, T> {
+    fn fill_ahead<'t, T: Float>(key: Key, arguments: [&[T]; ARGUMENTS], _: Ahead, out: Blank<'t, T>) -> Filled<'t, T> {
         in_f64(arguments, out, |arguments, out| hypergeometric(key, arguments, out))
     }
 }
@@ -38,7 +38,7 @@ fn hypergeometric<'t>(key: Key, [total, good, draws]: [&[f64]; 3], out: Blank<'t
         fill_anchors(inputs, anchors.blank(len))
     };
     let arguments = [total, &rarer, &fewer, &anchors];
-    let counts = until_accepted::<Uniform, Uniform, _, 4>(key, arguments, counts.blank(len), attempt);
+    let counts = until_accepted::<Uniform, Uniform, _, 4>((key, Ahead::NOTHING), arguments, counts.blank(len), attempt);
     out.fill_with(|i| match (rarer[i] < good[i], fewer[i] < draws[i]) {
         (false, false) => counts[i],
         (true, false) => draws[i] - counts[i],

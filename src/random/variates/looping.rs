@@ -6,7 +6,7 @@ use crate::Float;
 use crate::math::{exp, exp_excess, exp_m1, exp_m1_over, floor, ln, ln_1p, ln_1p_over, pow, sqrt};
 use crate::numeric::DampedWeights;
 use crate::random::Key;
-use crate::simd::{Blank, Filled};
+use crate::simd::{Ahead, Blank, Filled};
 use rand::Rng;
 
 /// Every method here accepts over a quarter of its tries, so only a NaN argument reaches this limit.
@@ -24,7 +24,7 @@ macro_rules! looping {
                 $method(a, b)(rng)
             }
 
-            fn fill<'t, T: Float>(key: Key, [a, b, _]: [&[T]; ARGUMENTS], out: Blank<'t, T>) -> Filled<'t, T> {
+            fn fill_ahead<'t, T: Float>(key: Key, [a, b, _]: [&[T]; ARGUMENTS], _: Ahead, out: Blank<'t, T>) -> Filled<'t, T> {
                 // Neighbours often share their arguments, and so their set-up.
                 let mut latest = None;
                 out.fill_with(|i| {

@@ -38,8 +38,13 @@ pub trait Variate {
     /// How many arguments it reads.
     const ARITY: usize;
 
-    /// Fills one tile. The first `ARITY` arguments are at least as long as it.
-    fn fill<'t, T: Float>(key: Key, arguments: [&[T]; ARGUMENTS], out: Blank<'t, T>) -> Filled<'t, T>;
+    /// Fills one tile, and may fetch the tiles `ahead` meanwhile. The first `ARITY` arguments are at least as long as it.
+    fn fill_ahead<'t, T: Float>(
+        key: Key,
+        arguments: [&[T]; ARGUMENTS],
+        ahead: Ahead,
+        out: Blank<'t, T>,
+    ) -> Filled<'t, T>;
 
     /// What [`one`](Self::one) needs to work out from its first argument, which a caller that repeats that can keep.
     #[inline(always)]
@@ -51,12 +56,7 @@ pub trait Variate {
     #[inline]
     fn one<G: Rng + ?Sized>(arguments: [f64; ARGUMENTS], _prepared: f64, rng: &mut G) -> f64 {
         let arguments = arguments.each_ref().map(std::slice::from_ref);
-        Self::fill(Key::from_rng(rng), arguments, Blank::over(&mut [0.0]))[0]
-    }
-
-    /// [`fill`](Self::fill), fetching the tiles `ahead` meanwhile if that is worth while.
-    fn fill_ahead<'t, T: Float>(key: Key, arguments: [&[T]; ARGUMENTS], _: Ahead, out: Blank<'t, T>) -> Filled<'t, T> {
-        Self::fill(key, arguments, out)
+        Self::fill_ahead(Key::from_rng(rng), arguments, Ahead::NOTHING, Blank::over(&mut [0.0]))[0]
     }
 }
 

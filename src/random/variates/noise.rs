@@ -43,23 +43,24 @@ pub trait FromWords {
 impl<N: FromWords> Variate for N {
     const ARITY: usize = 0;
 
-    fn fill<'t, T: Float>(key: Key, _: [&[T]; ARGUMENTS], out: Blank<'t, T>) -> Filled<'t, T> {
-        noise::<N, T>(key, out)
-    }
-
     #[inline(always)]
     fn one<G: Rng + ?Sized>(_: [f64; ARGUMENTS], _: f64, rng: &mut G) -> f64 {
         N::from_rng(rng)
     }
 
     fn fill_ahead<'t, T: Float>(key: Key, _: [&[T]; ARGUMENTS], ahead: Ahead, out: Blank<'t, T>) -> Filled<'t, T> {
-        by_block(key, N::GROUP, ahead, out, N::from_block)
+        noise_ahead::<N, T>(key, ahead, out)
     }
 }
 
 /// Fills `out`, of any length, with the key's noise.
 pub(crate) fn noise<N: FromWords, T: Float>(key: Key, out: Blank<'_, T>) -> Filled<'_, T> {
-    by_block(key, N::GROUP, Ahead::new(out.as_ptr(), [&[]; 2]), out, N::from_block)
+    noise_ahead::<N, T>(key, Ahead::new(out.as_ptr(), [&[]; 2]), out)
+}
+
+/// The same, fetching the tiles `ahead` meanwhile.
+pub(super) fn noise_ahead<N: FromWords, T: Float>(key: Key, ahead: Ahead, out: Blank<'_, T>) -> Filled<'_, T> {
+    by_block(key, N::GROUP, ahead, out, N::from_block)
 }
 
 /// Fills `out`, of any length, with the key's words.

@@ -1,6 +1,6 @@
 //! Poisson variates by inversion: a sequential search at a small mean, and otherwise the normal expansion (Giles, 2016).
 
-use super::noise::{FromWords, Normal, Uniform, noise};
+use super::noise::{FromWords, Normal, Uniform, noise, noise_ahead};
 use super::rejection::{accept_if, in_f64, redo, undecided};
 use super::search::{search, search_one};
 use super::{ARGUMENTS, Variate, rarely};
@@ -9,7 +9,7 @@ use crate::math::special::gamma_tails;
 use crate::math::{Lane, Level, Real, Side, abs, exp_of_negative, floor, ln, max, min, normal_tails, recip_sqrt, sqrt};
 use crate::numeric::discrete_quantile;
 use crate::random::Key;
-use crate::simd::{Blank, Buffer, Buffers, Filled, TILE, positions};
+use crate::simd::{Ahead, Blank, Buffer, Buffers, Filled, TILE, positions};
 use rand::Rng;
 
 /// The mean below which a sequential search is the quicker method. Seeded draws depend on it.
@@ -36,8 +36,13 @@ impl Variate for Poisson {
         count.unwrap_or_else(|| rarely(|| poisson_quantile(mean, z)))
     }
 
-    fn fill<'t, T: Float>(key: Key, [mean, ..]: [&[T]; ARGUMENTS], out: Blank<'t, T>) -> Filled<'t, T> {
-        in_f64([mean], out, |mean, out| poisson(key, mean, out))
+    fn fill_ahead<'t, T: Float>(
+        key: Key,
+        [mean, ..]: [&[T]; ARGUMENTS],
+        ahead: Ahead,
+        out: Blank<'t, T>,
+    ) -> Filled<'t, T> {
+        in_f64([mean], out, |mean, out| poisson(key, ahead, mean, out))
     }
 }
 
@@ -67,9 +72,9 @@ fn poisson_quantile(mean: f64, z: f64) -> f64 {
 }
 
 #[inline]
-fn poisson<'t>(key: Key, [mean]: [&[f64]; 1], out: Blank<'t, f64>) -> Filled<'t, f64> {
+fn poisson<'t>(key: Key, ahead: Ahead, [mean]: [&[f64]; 1], out: Blank<'t, f64>) -> Filled<'t, f64> {
     let (len, Buffers([normals, uniforms])) = (out.len(), &mut Buffers::new());
-    let z = noise::<Normal, f64>(key.stream(0), normals.blank(len));
+    let z = noise_ahead::<Normal, f64>(key.stream(0), ahead, normals.blank(len));
     let mut tile = out.compute_long(
         [mean, &z],
         #[inline(always)]

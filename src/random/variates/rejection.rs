@@ -1,11 +1,11 @@
 //! Rejection sampling on vectors: try the whole tile, then pack the rejected elements together and try those again.
 
-use super::noise::{FromWords, noise};
+use super::noise::{FromWords, noise, noise_ahead};
 use crate::Float;
 use crate::math::Lane;
 use crate::random::Key;
 use crate::random::bits::philox_each;
-use crate::simd::{Blank, Buffer, Buffers, Filled, TILE, positions};
+use crate::simd::{Ahead, Blank, Buffer, Buffers, Filled, TILE, positions};
 
 /// Every method here accepts more than half of its tries, so only a NaN argument reaches this limit.
 const MOST_TRIES: u64 = 200;
@@ -58,13 +58,13 @@ pub(super) fn redo<T: Copy, const N: usize>(
 
 /// Tries until every element is accepted. The first try reads streams 0 and 1 of the key.
 pub(super) fn until_accepted<'t, A: FromWords, B: FromWords, T: Float, const N: usize>(
-    key: Key,
+    (key, ahead): (Key, Ahead),
     arguments: [&[T]; N],
     out: Blank<'t, T>,
     attempt: Try<T, N>,
 ) -> Filled<'t, T> {
     let Buffers([first_room, second_room]) = &mut Buffers::new();
-    let first = noise::<A, T>(key.stream(0), first_room.blank(out.len()));
+    let first = noise_ahead::<A, T>(key.stream(0), ahead, first_room.blank(out.len()));
     let second = noise::<B, T>(key.stream(1), second_room.blank(out.len()));
     let mut tile = attempt(arguments, [&first, &second], out);
 

@@ -8,7 +8,7 @@ use super::{ARGUMENTS, Variate};
 use crate::Float;
 use crate::math::{Lane, Real, atan, ln, sin_cos_pi, sqrt, square};
 use crate::random::Key;
-use crate::simd::{Blank, Filled};
+use crate::simd::{Ahead, Blank, Filled};
 
 /// An angle between −π and π, with mean 0 and a given concentration.
 pub(crate) struct VonMises;
@@ -16,8 +16,13 @@ pub(crate) struct VonMises;
 impl Variate for VonMises {
     const ARITY: usize = 1;
 
-    fn fill<'t, T: Float>(key: Key, [concentration, ..]: [&[T]; ARGUMENTS], out: Blank<'t, T>) -> Filled<'t, T> {
-        until_accepted::<SignedTail, Exponential, T, 1>(key, [concentration], out, attempt)
+    fn fill_ahead<'t, T: Float>(
+        key: Key,
+        [concentration, ..]: [&[T]; ARGUMENTS],
+        _: Ahead,
+        out: Blank<'t, T>,
+    ) -> Filled<'t, T> {
+        until_accepted::<SignedTail, Exponential, T, 1>((key, Ahead::NOTHING), [concentration], out, attempt)
     }
 }
 
