@@ -1,6 +1,6 @@
 //! Modified Bessel functions of orders 0 and 1, scaled so that they neither overflow nor cancel.
 
-use super::coefficients::{FAR_BESSEL, FAR_RATIO, NEAR_BESSEL, NEAR_RATIO};
+use super::coefficients::{FAR_BESSEL, FAR_K0, FAR_K1, FAR_RATIO, NEAR_BESSEL, NEAR_RATIO};
 use crate::math::{EULER_GAMMA, Real, ln, max, min, one_minus, recip, sqrt};
 
 /// Where the fits in x² hand over to the fits in 1/x.
@@ -29,7 +29,7 @@ pub(crate) fn bessel_ratio<R: Real>(x: R) -> (R, R) {
     }
 }
 
-/// `ln(K₁(x) eˣ)` for x > 0: the power series up to 2, and beyond that the trapezoid rule on Basset's integral.
+/// `ln(K₁(x) eˣ)` for x > 0: the power series up to 2, and beyond that a rational fit in 1/x.
 #[inline(always)]
 #[allow(unused_assignments, reason = "the last step of a loop that is spelt out prepares a next one")]
 pub(crate) fn ln_bessel_k1e<R: Real>(x: R) -> R {
@@ -49,16 +49,7 @@ pub(crate) fn ln_bessel_k1e<R: Real>(x: R) -> R {
         ];
         (term, harmonic) = (term * quarter * (next * next), harmonic + next);
     });
-    // The nodes are 0.3 apart, and each weight is exp(−node²).
-    const FALL: f64 = 0.913_931_185_271_228_2;
-    let (mut sums, mut weight, mut ratio) = ([R::Plain::of(0.5); 2], 1.0, FALL);
-    spelt_out!(n in [1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20] {
-        (weight, ratio) = (weight * ratio, ratio * FALL * FALL);
-        let rise = far * (0.09 * f64::from(n * n));
-        let own = recip(sqrt(rise * 0.5 + 1.0)) * weight;
-        sums = [sums[0] + own, sums[1] + own * (rise + 1.0)];
-    });
-    let [k0, k1] = if plain < 2.0 { series } else { sums };
-    let value = ln(if plain < 2.0 { k1 } else { k1 * sqrt(far * 0.18) }) + if plain < 2.0 { plain } else { zero };
+    let [k0, k1] = if plain < 2.0 { series } else { [FAR_K0.at(far), FAR_K1.at(far)] };
+    let value = ln(if plain < 2.0 { k1 } else { k1 * sqrt(far) }) + if plain < 2.0 { plain } else { zero };
     x.chain(value, one_minus(k0 / k1) - recip(plain))
 }
