@@ -45,6 +45,23 @@ enum Mode<A> {
     Transposed(Panel<Box<[MaybeUninit<A>]>>),
 }
 
+/// Elements of an input that need no copy.
+pub(crate) enum Row<'r, A> {
+    Adjacent(&'r [A]),
+    /// One element, and how many positions it stands for.
+    Stretched(&'r A, usize),
+}
+
+impl<A> Row<'_, A> {
+    #[inline]
+    pub(crate) fn len(self) -> usize {
+        match self {
+            Self::Adjacent(values) => values.len(),
+            Self::Stretched(_, len) => len,
+        }
+    }
+}
+
 /// The most elements that a reader keeps of a transposed array.
 const LARGEST_PANEL: usize = 1 << 18;
 
@@ -99,9 +116,18 @@ impl<'r, A: Copy> Reader<'r, A> {
         unsafe { assume_written(&self.room[range]) }
     }
 
-    /// Whether the `len` elements from position `start` are one element, stretched along a long axis.
-    pub(crate) fn is_stretched(&mut self, start: usize, len: usize) -> bool {
-        matches!(self.mode, Mode::Stretched { .. }) && self.walk.in_one_row(start, len).is_some()
+    /// The elements from position `start` to the end of their row, if they can be read where they lie.
+    #[inline]
+    pub(crate) fn rest_of_row(&mut self, start: usize) -> Option<Row<'r, A>> {
+        let (offset, Step { len, stride }) = self.walk.rest_of_row(start).filter(|_| self.input.converter.is_none())?;
+        let first = self.input.origin.cast::<A>().wrapping_offset(offset);
+        // SAFETY: the walk gives offsets of elements only, and these are adjacent and of type `A`.
+        let elements = |len: usize| unsafe { std::slice::from_raw_parts(first, len) };
+        match stride {
+            0 => Some(Row::Stretched(&elements(1)[0], len)),
+            1 => Some(Row::Adjacent(elements(len))),
+            _ => None,
+        }
     }
 
     fn gather(&mut self, start: usize, len: usize) -> Range<usize> {

@@ -125,11 +125,17 @@ impl<'t> Walk<'t> {
     /// The offset of position `start`, if it and the next `len - 1` are in one long row of the innermost axis.
     #[inline]
     pub fn in_one_row(&mut self, start: usize, len: usize) -> Option<isize> {
+        self.rest_of_row(start).filter(|(_, rest)| len <= rest.len).map(|(offset, _)| offset)
+    }
+
+    /// The offset of position `start`, and what is left from there of a long row of the innermost axis.
+    #[inline]
+    pub fn rest_of_row(&mut self, start: usize) -> Option<(isize, Step)> {
         if !self.table.is_empty() {
             return None;
         }
         let within = self.seek(start);
-        (within + len <= self.row.len).then(|| self.window.offset + within as isize * self.row.stride)
+        Some((self.window.offset + within as isize * self.row.stride, Step { len: self.row.len - within, ..self.row }))
     }
 
     /// Moves the window over `position`, and gives its place there.

@@ -149,7 +149,12 @@ pub(crate) struct Writer<'w, A> {
 }
 
 impl<A: Copy> Writer<'_, A> {
-    /// Has `kernel` write the next `len` elements, where `len` is at most [`TILE`].
+    /// The most elements that one [`write`](Self::write) takes. A strided array's pass through a buffer.
+    pub(crate) fn capacity(&self) -> usize {
+        if self.scatterer.is_some() { TILE } else { usize::MAX }
+    }
+
+    /// Has `kernel` write the next `len` elements.
     pub(crate) fn write(&mut self, len: usize, kernel: impl for<'t> FnOnce(Blank<'t, A>) -> Filled<'t, A>) {
         assert!(len <= self.left.len());
         let start = self.left.start;

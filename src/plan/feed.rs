@@ -1,7 +1,7 @@
 //! How each input of a plan reaches its tiles.
 
 use crate::column::{Column, Numbers, Starts, Tape};
-use crate::engine::{Arena, Input, Operand, Reader, Scratch, map};
+use crate::engine::{Arena, Input, Operand, Reader, Row, Scratch, map};
 use crate::shape::{PerAxis, Shape, batch_axes, size, unravel};
 use crate::simd::TILE;
 use crate::{Float, Result};
@@ -139,6 +139,14 @@ impl<'r, T: Float> Readers<'r, T> {
         }
     }
 
+    /// How many numbers from position `start` on every reader can give without a copy.
+    #[inline]
+    pub fn reach(&mut self, start: usize) -> usize {
+        let own = self.own.iter_mut().map(|reader| reader.rest_of_row(start).map_or(0, Row::len));
+        let tables = self.tables.iter_mut().map(|reader| reader.rest_of_row(start).map_or(0, Row::len));
+        own.chain(tables).fold(usize::MAX, usize::min)
+    }
+
     /// Each feed's numbers for some events of `job`. With `may_share`, a gathered number that is the same throughout them
     /// comes as a shared column.
     #[inline]
@@ -176,6 +184,7 @@ impl<'r, T: Float> Readers<'r, T> {
     }
 }
 
+#[inline(always)]
 fn gather<'p, A: Float>(
     arena: &'p Arena,
     reader: &'p mut Reader<'_, A>,
@@ -183,21 +192,27 @@ fn gather<'p, A: Float>(
     may_share: bool,
 ) -> Numbers<'p> {
     let (start, len) = (range.start, range.len());
-    Numbers::of(if len > TILE {
-        arena
-            .blank(len)
-            .fill_in_pieces(
-                |_| TILE,
-                |done, piece| {
-                    let tile = reader.read(start + done, piece.len());
-                    piece.copy(tile)
-                },
-            )
-            .into_slice()
-    } else {
-        let is_shared = may_share && reader.is_stretched(start, len);
-        reader.read(start, if is_shared { 1 } else { len })
+    Numbers::of(match reader.rest_of_row(start) {
+        Some(Row::Adjacent(values)) if len <= values.len() => &values[..len],
+        Some(Row::Stretched(value, count)) if may_share && len <= count => std::slice::from_ref(value),
+        _ => copied(arena, reader, range),
     })
+}
+
+#[inline(never)]
+fn copied<'p, A: Float>(arena: &'p Arena, reader: &'p mut Reader<'_, A>, range: Range<usize>) -> &'p [A] {
+    if range.len() <= TILE {
+        return reader.read(range.start, range.len());
+    }
+    let room = arena.blank(range.len());
+    let values = room.fill_in_pieces(
+        |_| TILE,
+        |done, piece| {
+            let tile = reader.read(range.start + done, piece.len());
+            piece.copy(tile)
+        },
+    );
+    values.into_slice()
 }
 
 /// Where the rows of the events from `first` on start, in a row-major array of shape `batch` + `[width]`.

@@ -12,6 +12,8 @@ mod rebatch;
 mod run;
 mod slot;
 mod tables;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use checks::{check_slots, first_marked, is_recorded};
 pub(crate) use element::Element;
@@ -27,6 +29,8 @@ use crate::simd::TILE;
 
 /// About how many numbers a tile's column holds if its events are wide. A dozen such fit the second-level cache.
 const NUMBERS: usize = 4096;
+/// About the most nanoseconds that a tile takes, unless its events are very slow.
+const TILE_COST: usize = 32_768;
 
 /// Some neighbouring events of a job.
 #[derive(Clone, Copy)]
@@ -81,8 +85,15 @@ impl Effort {
     pub(crate) fn tile_len(self) -> usize {
         // Panels and vector loops want a few dozen events, unless that would take too much memory.
         let least = ((1 << 16) / self.breadth.max(1)).clamp(1, 32);
-        let wanted = (NUMBERS / self.breadth.max(1)).min(32_768 / self.cost.max(1)).min(TILE);
+        let wanted = (NUMBERS / self.breadth.max(1)).min(TILE_COST / self.cost.max(1)).min(TILE);
         if self.cost >= Self::SLOW { 1 } else { (wanted / 32 * 32).max(least) }
+    }
+
+    /// How many events make a tile whose inputs are all read in place. It is a multiple of [`tile_len`](Self::tile_len).
+    ///
+    /// Setting a tile up takes as long as several hundred of the cheapest events, so those get longer tiles.
+    fn long_tile_len(self) -> usize {
+        self.tile_len() * if self.breadth == 1 { (TILE_COST / TILE / self.cost.max(1)).clamp(1, 4) } else { 1 }
     }
 
     /// For `count` such events as one.

@@ -22,12 +22,25 @@ pub(crate) type Gradients<'g, 'd, T> = &'g mut [Option<Destination<'d, T>>];
 /// The tables that were computed for one call, each with its slot.
 type Computed = Vec<(usize, Operand<'static, f64>)>;
 
+/// Where tiles may end.
+#[derive(Clone, Copy)]
+enum Ends {
+    /// At every multiple of the tile length. Gradients are summed tile by tile, and must not depend on strides.
+    Fixed,
+    /// At some of those multiples.
+    Aligned,
+    /// Also where a long row of an input does, which saves copying two rows into one tile.
+    WithRows,
+}
+
 /// A plan whose decisions have been made. Running it allocates nothing that outlives a tile.
 struct Prepared<'p, T> {
     plan: &'p Plan<'p, T>,
     /// The slots, the arguments, and any weights.
     feeds: &'p [Feed<'p, T>],
     tile_len: usize,
+    long_tile_len: usize,
+    ends: Ends,
     /// The earliest error of any tile, so that the one reported does not depend on the threads.
     failure: Mutex<Option<Error>>,
     failed_at: AtomicUsize,
@@ -77,12 +90,22 @@ impl<'p, T: Float> Plan<'p, T> {
             feeds[index] = Feed::new(arena, (operand, event), len, sum_of(index), Way::Gathered)?;
             breadth = breadth.max(size(event));
         }
-        let tile_len = Effort { breadth, ..self.effort }.tile_len();
+        let effort = Effort { breadth, ..self.effort };
+        let (tile_len, long_tile_len) = (effort.tile_len(), effort.long_tile_len());
+        let ends = if long_tile_len > tile_len { Ends::WithRows } else { Ends::Fixed };
         if breadth > 1 << 18 {
             // An arena cannot report that memory has run out, so find that out here.
             reserve::<f64>(breadth.saturating_mul(8))?;
         }
-        Ok(Prepared { plan: self, feeds, tile_len, failure: Mutex::new(None), failed_at: AtomicUsize::new(usize::MAX) })
+        Ok(Prepared {
+            plan: self,
+            feeds,
+            tile_len,
+            long_tile_len,
+            ends,
+            failure: Mutex::new(None),
+            failed_at: AtomicUsize::new(usize::MAX),
+        })
     }
 
     /// The shared tables that the stage looks for.
@@ -125,7 +148,7 @@ impl<'p, T: Float> Plan<'p, T> {
             let prepared = self.prepare(arena, (&computed, None), width, &|_| None)?;
             target.fill(&shape, self.effort.cost.div_ceil(width), prepared.tile_len * width, &|range, writer| {
                 prepared.task(range.start / width..range.end / width, &mut |arena, pieces, events| {
-                    if events.len() * width > TILE {
+                    if events.len() * width > writer.capacity() {
                         let all =
                             prepared.results::<U>(Tape::new(arena, T::SINGLE), pieces, events.clone(), width, stage);
                         return all.chunks(TILE).for_each(|chunk| writer.write(chunk.len(), |out| out.copy(chunk)));
@@ -189,6 +212,7 @@ impl<'p, T: Float> Plan<'p, T> {
             let values =
                 computed.iter().find(|(own, _)| *own == index).map(|(_, values)| values).or(table.stored.as_deref());
             if let Some(values) = values
+                && !wanted(index)
                 && self.is_tracked(index, &wanted)
                 && self.is_worth_computing(index, table, &wanted)
             {
@@ -203,8 +227,9 @@ impl<'p, T: Float> Plan<'p, T> {
             for index in (0..gradients.len()).filter(is_wanted).chain(adjoints.iter().map(|(index, ..)| *index)) {
                 (sum_of[index], summed[count], count) = (Some(count), index, count + 1);
             }
-            let prepared =
+            let mut prepared =
                 self.prepare(arena, (&computed, weights), 1, &|index| sum_of.get(index).copied().flatten())?;
+            prepared.ends = if count == 0 { Ends::Aligned } else { Ends::Fixed };
             let own = gradients.iter_mut().enumerate().filter(|(index, _)| sum_of[*index].is_some());
             let destinations = own.filter_map(|(_, gradient)| gradient.as_mut().map(Destination::reborrow));
             let tables = adjoints.iter_mut().map(|(_, shape, sums)| Destination::Sink(Sink::over(sums, shape)));
@@ -223,7 +248,11 @@ impl<'p, T: Float> Plan<'p, T> {
             })?;
             prepared.outcome()
         })?;
-        adjoints.into_iter().try_for_each(|(index, _, adjoint)| self.pull_table(index, adjoint, gradients))
+        // A table may be derived from earlier ones, so the last goes first.
+        while let Some((index, _, adjoint)) = adjoints.pop() {
+            self.pull_table(index, adjoint, gradients, &mut adjoints)?;
+        }
+        Ok(())
     }
 }
 
@@ -249,14 +278,25 @@ impl<T: Float> Prepared<'_, T> {
         }
         let (job, mut readers) = (self.plan.shape, Readers::none());
         readers.start(arena, self.feeds, job, range.end);
-        let mut events =
-            range.start..range.start + self.tile_len - range.start.wrapping_add(self.plan.phase) % self.tile_len;
-        while events.start < range.end {
-            events.end = events.end.min(range.end);
+        let mut start = range.start;
+        while start < range.end {
+            let events = start..range.end.min(start + self.tile_len_at(start, &mut readers));
             arena.nested(|arena| {
                 body(arena, readers.read(arena, self.feeds, (job, &events), may_share), events.clone())
             });
-            events = events.end..events.end + self.tile_len;
+            start = events.end;
+        }
+    }
+
+    /// How many events the tile at `start` has, if the job goes on that long.
+    #[inline]
+    fn tile_len_at(&self, start: usize, readers: &mut Readers<'_, T>) -> usize {
+        let passed = start.wrapping_add(self.plan.phase) % self.tile_len;
+        let (usual, mut in_place) = (self.tile_len - passed, || readers.reach(start).min(self.long_tile_len - passed));
+        match self.ends {
+            Ends::Fixed => usual,
+            Ends::Aligned => usual + in_place().saturating_sub(usual) / self.tile_len * self.tile_len,
+            Ends::WithRows => Some(in_place()).filter(|&len| len >= self.tile_len / 2).unwrap_or(usual),
         }
     }
 
@@ -319,7 +359,13 @@ impl<T: Float> Prepared<'_, T> {
                 let shape =
                     [tile.rows, weights.map_or(results.width(), |weights| Column::common_shape([results, weights])[1])];
                 if let Some(number) = summing.total {
-                    adder.add(number, tile.first, weighted_terms(results, weights, shape));
+                    // A long tile adds its terms in the groups that short ones would.
+                    let (mut first, mut terms) = (tile.first, weighted_terms(results, weights, shape));
+                    while !terms.is_empty() {
+                        let len = terms.len().min(self.tile_len - first.wrapping_add(self.plan.phase) % self.tile_len);
+                        adder.add(number, first, &terms[..len]);
+                        (first, terms) = (first + len, &terms[len..]);
+                    }
                 }
                 if results.is_tracked() {
                     seed::<T>(results, weights, shape, summing.flat);

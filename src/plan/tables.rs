@@ -2,7 +2,7 @@
 
 use super::run::Gradients;
 use super::{Argument, Content, Effort, Plan, Slot, Table, batch_of};
-use crate::engine::{Destination, Operand, collect};
+use crate::engine::{Destination, Operand, Sink, collect};
 use crate::shape::{Shape, size};
 use crate::{Float, Result};
 use ndarray::ArrayD;
@@ -57,8 +57,15 @@ impl<'p, T: Float> Plan<'p, T> {
         Operand::owned(values).stretched(&Shape::joined(&[&whole, &self.slots[index].event]))
     }
 
-    /// Passes the gradient in the table of slot `index` on to its parameters.
-    pub(super) fn pull_table(&self, index: usize, adjoint: ArrayD<T>, gradients: Gradients<'_, '_, T>) -> Result<()> {
+    /// Passes the gradient in the table of slot `index` on to its parameters, or to the `earlier` adjoints of the stored tables
+    /// that it reads. Going through those tables too would factorise a matrix and undo that once more.
+    pub(super) fn pull_table(
+        &self,
+        index: usize,
+        adjoint: ArrayD<T>,
+        gradients: Gradients<'_, '_, T>,
+        earlier: &mut [(usize, &[usize], ArrayD<T>)],
+    ) -> Result<()> {
         let batch = batch_of(self.slots, index, &|_| true)?;
         self.deriving(index, &batch, |plan, table, event| {
             let given = table.given(index);
@@ -66,6 +73,12 @@ impl<'p, T: Float> Plan<'p, T> {
             let sinks = own.iter_mut().zip(&mut gradients[given.clone()]).zip(given);
             for ((slot, gradient), _) in sinks.filter(|(_, input)| table.inputs(index).any(|used| used == *input)) {
                 *slot = gradient.as_mut().map(|gradient| Destination::Sink(gradient.sink()));
+            }
+            for (input, shape, sums) in earlier {
+                let is_stored = self.slots[*input].as_table().is_some_and(|own| own.stored.is_some());
+                if is_stored && table.inputs(index).any(|used| used == *input) {
+                    own[*input - table.given(index).start] = Some(Destination::Sink(Sink::over(sums, shape)));
+                }
             }
             let weights = Argument { operand: &Operand::owned(adjoint), event };
             plan.sum(Some(weights), None, &mut own, None, &|tile| table.derive.call(tile.slots))
