@@ -39,7 +39,7 @@ pub(super) fn shaped<A>(shape: &[usize], values: Vec<A>) -> ArrayD<A> {
 
 /// Page faults take longer than most kernels do, and huge pages make them rare.
 #[cfg(target_os = "linux")]
-fn advise_huge_pages<A>(memory: &mut [A]) {
+pub(super) fn advise_huge_pages<A>(memory: &mut [A]) {
     // The largest base page that Linux uses, so the range is aligned on every machine.
     const PAGE: usize = 1 << 16;
     let bytes = size_of_val(memory);
@@ -53,4 +53,4 @@ fn advise_huge_pages<A>(memory: &mut [A]) {
 }
 
 #[cfg(not(target_os = "linux"))]
-fn advise_huge_pages<A>(_: &mut [A]) {}
+pub(super) fn advise_huge_pages<A>(_: &mut [A]) {}

@@ -3,6 +3,7 @@
 //! It starts on the stack, so a small call allocates nothing. A call that needs more takes chunks from the heap, and its
 //! thread keeps them for the next.
 
+use super::alloc::advise_huge_pages;
 use crate::simd::{Blank, LINE};
 use std::cell::{Cell, RefCell};
 use std::mem::MaybeUninit;
@@ -131,7 +132,11 @@ impl Arena {
             let fitting = (0..spare.len()).filter(|&i| spare[i].memory.capacity() >= bytes);
             fitting.min_by_key(|&i| spare[i].memory.capacity()).map(|i| spare.swap_remove(i))
         };
-        let fresh = || Box::new(Chunk { memory: Vec::with_capacity(bytes.max(CHUNK)), earlier: None });
+        let fresh = || {
+            let mut memory = Vec::with_capacity(bytes.max(CHUNK));
+            advise_huge_pages(memory.spare_capacity_mut());
+            Box::new(Chunk { memory, earlier: None })
+        };
         let mut chunk = SPARE.try_with(take_fitting).ok().flatten().unwrap_or_else(fresh);
         // A vector's memory stays where it is when the vector moves.
         self.free.set(std::ptr::slice_from_raw_parts_mut(chunk.memory.as_mut_ptr().cast(), chunk.memory.capacity()));
