@@ -4,7 +4,7 @@ use super::coefficients::ATANH;
 use super::exp::ln_2_parts;
 use super::polynomial::Polynomial;
 use super::real::inline_in_lanes;
-use super::{Plain, Real, Repr, abs, exp, exp_m1, is_normal, recip};
+use super::{Plain, Real, Repr, abs, exp, exp_m1, is_normal, nan_unless, recip};
 use crate::float::Bits;
 use std::f64::consts::{LN_2, SQRT_2};
 
@@ -62,7 +62,8 @@ pub(crate) fn ln_or_redo<R: Real>(x: R) -> R {
         return ln(x);
     }
     let plain = x.plain();
-    x.chain(if is_normal(plain) { ln_normal(plain) } else { R::Plain::of(f64::NAN) }, recip(plain))
+    // Inside a branch, the logarithm of a shared parameter might not be moved out of the loop.
+    x.chain(nan_unless(is_normal(plain), ln_normal(plain)), recip(plain))
 }
 
 /// [`ln_1p`], except that a vector lane gives NaN unless `1 + x` is a positive normal number. Within 3 ulp.
