@@ -38,7 +38,9 @@ impl<'i, T: Float, const N: usize> Inputs<'i, T, N> {
         unrolled!(k < N, {
             fit &= M::USED >> k & 1 == 0 || inputs[k].len() >= if M::SHARED >> k & 1 == 1 { 1 } else { len }
         });
-        assert!(fit);
+        if !fit {
+            refuse(std::any::type_name::<(M, T)>());
+        }
         Self(inputs)
     }
 
@@ -55,6 +57,13 @@ impl<'i, T: Float, const N: usize> Inputs<'i, T, N> {
         });
         row
     }
+}
+
+/// `tests/instruction_sets/scalar_kernels.py` tells the kernels of a compiled program apart by this name.
+#[cold]
+#[inline(never)]
+fn refuse(formula: &'static str) -> ! {
+    panic!("the loop of {formula} has no vectors, or an input that is too short")
 }
 
 /// Writes `element` of the inputs at each position, and reports whether any result is `suspect`.
