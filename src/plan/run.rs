@@ -229,7 +229,8 @@ impl<'p, T: Float> Plan<'p, T> {
             }
             let mut prepared =
                 self.prepare(arena, (&computed, weights), 1, &|index| sum_of.get(index).copied().flatten())?;
-            prepared.ends = if count == 0 { Ends::Aligned } else { Ends::Fixed };
+            prepared.ends =
+                if count == 0 && matches!(prepared.ends, Ends::WithRows) { Ends::Aligned } else { Ends::Fixed };
             let own = gradients.iter_mut().enumerate().filter(|(index, _)| sum_of[*index].is_some());
             let destinations = own.filter_map(|(_, gradient)| gradient.as_mut().map(Destination::reborrow));
             let tables = adjoints.iter_mut().map(|(_, shape, sums)| Destination::Sink(Sink::over(sums, shape)));

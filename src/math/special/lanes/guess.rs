@@ -83,8 +83,8 @@ pub(super) fn guess_odds<const W: usize>(variables: &Variables<W>, given: &Goals
                 goals.is_upper[i] = abs(given.is_upper[i] - indicator::<Lane<f64>>(shapes[0][i] > shapes[1][i]));
             }
             if any::<W>(|i| a[i] > 1.0) {
-                for i in 0..W {
-                    depths[i] = -ln_or_redo(goals.smaller[i] * 2.0);
+                for (depth, &smaller) in depths.iter_mut().zip(&goals.smaller) {
+                    *depth = -ln_or_redo(smaller * 2.0);
                 }
                 for i in 0..W {
                     guesses[i] = normal_log_odds(a[i], b[i], goals.signed(i, half_normal_quantile(depths[i])));

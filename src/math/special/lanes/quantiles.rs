@@ -64,9 +64,9 @@ impl<const W: usize> Variables<W> {
                         uppers[i] = abs(uppers[i] - is_decreasing[i]);
                     }
                 }
-                for i in 0..W {
+                for tail in &mut tails {
                     // The iteration works on tails themselves, which must not underflow.
-                    tails[i] = nan_unless(tails[i] > 1e-280, tails[i]);
+                    *tail = nan_unless(*tail > 1e-280, *tail);
                 }
                 (*is_upper, *smaller) = (uppers, tails);
             },
