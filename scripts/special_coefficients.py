@@ -48,6 +48,10 @@ def far_ratio(u: mp.mpf) -> mp.mpf:
     return (1 - bessel_ratio(1 / u)) / u
 
 
+def far_k(order: int) -> Function:
+    return lambda u: mp.besselk(order, 1 / u) * mp.exp(1 / u) / mp.sqrt(u)
+
+
 DIGAMMA_ROOT = mp.findroot(mp.digamma, 1.46)
 print("//! Minimax fits for f64 and for f32, written by `scripts/special_coefficients.py`.\n")
 print("#![allow(clippy::approx_constant)]\n\nuse crate::math::polynomial::{Polynomial, Rational};\n")
@@ -59,6 +63,8 @@ emit("NEAR_BESSEL", "(I₀(x) − 1) / x² in x², for x ≤ 10.", near_bessel, 
 emit("FAR_BESSEL", "x (I₀(x) / eˣ)² in 1/x, for x ≥ 10.", far_bessel, 0, 0.1, (19, 0), (4, 0))
 emit("NEAR_RATIO", "I₁(x) / (x I₀(x)) in x², for x ≤ 10.", near_ratio, 0, 100, (7, 7), (4, 4))
 emit("FAR_RATIO", "x (1 − I₁(x) / I₀(x)) in 1/x, for x ≥ 10.", far_ratio, 0, 0.1, (21, 0), (5, 0))
+emit("FAR_K0", "√x eˣ K₀(x) in 1/x, for x ≥ 2.", far_k(0), 0, 0.5, (7, 7), (2, 2))
+emit("FAR_K1", "√x eˣ K₁(x) in 1/x, for x ≥ 2.", far_k(1), 0, 0.5, (7, 7), (2, 2))
 for rule, summary, (points, weights), kept in [
     ("LEGENDRE", "The positive nodes of the 24-point Gauss–Legendre rule", mp.gauss_quadrature(24, "legendre"), 12),
     ("LAGUERRE", "The nodes that matter of the 32-point Gauss–Laguerre rule", mp.gauss_quadrature(32, "laguerre"), 22),

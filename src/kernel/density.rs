@@ -122,8 +122,12 @@ impl<T: Float> Normalizers<T> {
         } else {
             Some(slopes_of::<Normalizer<F, true>, Normalizer<F, true>, T, N>())
         };
-        // Its values alone are wanted only for tables, which are short.
-        let values = Some(values_of::<Normalizer<F, true>, Normalizer<F, false>, T, N>());
+        // In `f64` its values alone are wanted only for tables, which are short.
+        let values = Some(if const { T::SINGLE } {
+            values_of::<Normalizer<F, true>, Normalizer<F, true>, T, N>()
+        } else {
+            values_of::<Normalizer<F, true>, Normalizer<F, false>, T, N>()
+        });
         Self(Some(Kernel { careful, redo: Redo::Never, values: [values, None], slopes: [slopes, None] }))
     }
 
@@ -138,7 +142,8 @@ pub(super) struct Densities<T> {
     /// For any parameters, for a shared normaliser, and for parameters that are all shared, each with the mask of the
     /// inputs that must be shared.
     pub kernels: [(Kernel<T>, u16); 3],
-    /// The first of those with the normaliser in its loop. It is for values only.
+    /// The first of those with the normaliser in its loop, for values only. In `f32`, which waits half as long for memory,
+    /// it would not repay its time to compile.
     whole: Option<Kernel<T>>,
     separated: Option<Separated<T>>,
 }
@@ -162,7 +167,7 @@ impl<T: Float> Densities<T> {
         let mut constant = regression;
         constant.values[0] = Some(values_of::<Density<F, 0>, Density<F, 2>, T, N>());
         let kernels = [(any, 0), (regression, Density::<F, 1>::SHARED), (constant, Density::<F, 2>::SHARED)];
-        let whole = if const { F::NORMALIZER == 0 } {
+        let whole = if const { F::NORMALIZER == 0 || T::SINGLE } {
             None
         } else {
             Some(Kernel { values: [Some(values_of::<Whole<F>, Whole<F>, T, N>()), any.values[1]], ..any })

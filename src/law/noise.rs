@@ -71,7 +71,12 @@ impl<'t> Noise<'t> {
         let values = room.fill_in_pieces(
             |_| step,
             |done, piece| {
-                fill(key.skip(done as u64), arguments.map(|all| all.get(done..).unwrap_or_default()), ahead, piece)
+                fill(
+                    key.skip(done as u64),
+                    arguments.map(|all| all.get(done..).unwrap_or_default()),
+                    ahead.skip::<T>(done),
+                    piece,
+                )
             },
         );
         self.tape.column(values.into_slice(), [self.rows, width])
