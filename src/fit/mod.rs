@@ -18,6 +18,7 @@ mod special;
 mod starts;
 #[cfg(feature = "serde")]
 mod stored;
+mod tallies;
 mod univariate;
 
 pub use fitted::{FitStatus, Fitted};
@@ -29,8 +30,8 @@ use crate::engine::IntoOperand;
 use crate::{Float, Result};
 use ndarray::Axis;
 
-/// A family that can be fitted by maximum likelihood: every family of single numbers, yours too, and Categorical, Dirichlet
-/// and MultivariateNormal. The trait is sealed.
+/// A family that can be fitted by maximum likelihood: every family from [`family!`](crate::family!), yours too, and the
+/// others that are listed below. The trait is sealed.
 ///
 /// ```
 /// use ndprob::ndarray::Axis;

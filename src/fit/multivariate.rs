@@ -6,13 +6,13 @@ use super::batch::{Fittable, Model, Unknown};
 use super::problem::{Outcome, Problem, Refusal, Solution, log_gap};
 use super::{Fit, FitOptions, FitStatus};
 use crate::constraint::simplex_tolerance;
-use crate::engine::{Operand, filled_vec, for_tiles};
+use crate::engine::{Operand, filled_vec};
 use crate::error::{ensure, error};
 use crate::linalg::{add_scaled, cholesky, dot};
 use crate::math::special::{ln_minus_digamma, trigamma};
 use crate::math::{Dual, abs, ln_ratio, sqrt, square};
 use crate::shape::Shape;
-use crate::{Categorical, Dirichlet, Distribution, Float, MultivariateNormal, Result};
+use crate::{Dirichlet, Distribution, Float, MultivariateNormal, Result};
 use ndarray::{ArrayD, ArrayView2};
 
 impl Problem {
@@ -35,7 +35,7 @@ impl Problem {
     }
 
     /// The solution at estimates that are a maximum, unless the fixed ones rule out an observation.
-    fn solved(&self, values: Vec<f64>, errors: Vec<f64>, log_probs: &ArrayD<f64>) -> Outcome {
+    pub(super) fn solved(&self, values: Vec<f64>, errors: Vec<f64>, log_probs: &ArrayD<f64>) -> Outcome {
         if let Some(observation) = log_probs.iter().position(|&term| term == f64::NEG_INFINITY) {
             return Err(Refusal::Impossible(self.origins[observation]));
         }
@@ -49,55 +49,6 @@ pub(super) fn dimension<T: Float>(family: &str, data: &Operand<'_, T>) -> Result
     let shape = data.shape();
     let dim = shape.last().copied().filter(|&dim| dim > 0 && shape.len() > 1);
     dim.ok_or_else(|| error!(Shape, "{family} fit: the data has shape {shape:?}, but needs an axis of observations and a last axis of coordinates"))
-}
-
-impl<T: Float> Fit<T> for Categorical<'static, T> {}
-
-/// The number of categories is the last axis of a starting value for `probs`, or else one more than the largest datum.
-impl<T: Float> Fittable<T> for Categorical<'static, T> {
-    fn model(data: &Operand<'_, T>, options: &FitOptions<'_, T>) -> Result<Model> {
-        let mut largest = 0.0_f64;
-        let distinct = data.distinct();
-        for_tiles(
-            [Some(distinct.input())],
-            distinct.shape(),
-            0..distinct.shape().iter().product(),
-            0,
-            &mut |_, [tile]| {
-                largest = tile.iter().filter(|x| x.is_finite()).fold(largest, |most, x| most.max(x.widen()));
-            },
-        );
-        let given = options.fixed.iter().chain(&options.starts).find_map(|(_, probs)| probs.shape().last());
-        let categories = given.copied().unwrap_or((largest as usize).saturating_add(1));
-        ensure!(categories > 0, Shape, "Categorical fit: probs has no categories");
-        Ok(Model {
-            family: "Categorical",
-            parameters: vec![Unknown::new("probs", &[categories], categories - 1)],
-            event: Shape::default(),
-            admits: Box::new(move |x| x[0] >= 0.0 && x[0].fract() == 0.0 && x[0] < categories as f64),
-            rule: "a category's number".into(),
-            solve: Box::new(move |problem| categorical(problem, categories)),
-            formulas: None,
-            components: None,
-            covariance: Some(|probs| Box::new(|i, j| probs[i] * (f64::from(i == j) - probs[j]))),
-        })
-    }
-
-    fn build(_: usize, parameters: &[Operand<'static, T>]) -> Result<Self> {
-        Categorical::new(parameters[0].clone())
-    }
-}
-
-#[inline]
-fn categorical(problem: &Problem, categories: usize) -> Outcome {
-    let mut probs = filled_vec(categories, 0.0)?;
-    problem.values.iter().zip(&problem.weights).for_each(|(&category, weight)| probs[category as usize] += weight);
-    probs.iter_mut().for_each(|p| *p /= problem.total_weight);
-    let error = |&p: &f64| if 0.0 < p && p < 1.0 { sqrt(p * (1.0 - p) / problem.total_weight) } else { f64::NAN };
-    let errors = probs.iter().map(|p| if problem.fixed[0].is_some() { 0.0 } else { error(p) }).collect();
-    let probs = problem.fixed[0].clone().unwrap_or(probs);
-    let log_probs = Categorical::new(&probs)?.log_prob(&problem.values)?;
-    problem.solved(probs, errors, &log_probs)
 }
 
 impl<T: Float> Fit<T> for Dirichlet<'static, T> {}

@@ -79,11 +79,12 @@ impl Stored {
             self.log_likelihood.0.shape(),
             parameters.first().ok_or_else(|| error!(File, "the fit has no parameters"))?,
         );
-        // The family reads its sizes from data, and a first parameter that is a vector has the shape of one datum.
+        // The family reads its sizes from data or from starts, and a first parameter that is a vector has the shape of one datum.
         let own = first.standard_error.0.shape().get(batch.len()..).unwrap_or_default();
         let own = if own.is_empty() { self.event_length.as_slice() } else { own };
-        let filled = |number: T| Operand::scalar(number).stretched(&Shape::joined(&[&[1], own]));
-        let (constructor, starts) = (self.constructor.clone(), vec![(first.name.clone(), filled(T::one())?)]);
+        let datum = Operand::scalar(T::zero()).stretched(&Shape::joined(&[&[1], own]))?;
+        let start = |own: &Parameter| Ok((own.name.clone(), Operand::scalar(T::one()).stretched(own.value.0.shape())?));
+        let (constructor, starts) = (self.constructor.clone(), parameters.iter().map(start).collect::<Result<_>>()?);
         let options = FitOptions {
             constructor,
             is_shifted: self.shifted,
@@ -91,7 +92,7 @@ impl Stored {
             starts,
             ..FitOptions::new()
         };
-        let model = D::model(&filled(T::zero())?, &options)?;
+        let model = D::model(&datum, &options)?;
         ensure!(*family == model.family, File, "the fit is of {family:?}, and not of {}", model.family);
         let has_parameters = parameters.len() == model.parameters.len()
             && parameters.iter().zip(&model.parameters).all(|(found, wanted)| {

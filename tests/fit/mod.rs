@@ -2,6 +2,7 @@
 
 mod general;
 mod hard_data;
+mod tallies;
 
 use crate::{assert_fails, on_threads};
 use ndprob::ndarray::{Array1, Array2, ArrayD, Axis, array};

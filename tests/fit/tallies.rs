@@ -1,0 +1,62 @@
+//! The fits of classes and bins, against their closed forms.
+
+use super::{ROWS, assert_near};
+use crate::assert_fails;
+use ndprob::ErrorKind::{InvalidParameter, InvalidValue, Unsupported};
+use ndprob::Result;
+use ndprob::ndarray::array;
+use ndprob::prelude::*;
+
+#[test]
+fn cutpoints_are_the_quantiles_of_the_cumulative_shares() -> Result<()> {
+    let options = FitOptions::<f64>::new().weights([10, 40, 50])?.fixed("predictor", 2.0)?;
+    let logistic = OrderedLogistic::fit_with([0, 1, 2], ROWS, &options)?;
+    assert_near(logistic.param("cutpoints")?[0], 2.0 - 9.0_f64.ln(), 1e-14);
+    assert_near(logistic.param("cutpoints")?[1], 2.0, 1e-14);
+    // A log-odds has the variance 1 / below + 1 / above.
+    assert_near(logistic.standard_error("cutpoints")?[0], (1.0 / 10.0 + 1.0 / 90.0_f64).sqrt(), 1e-13);
+    assert_near(logistic.covariance()?[[2, 1]], 1.0 / (0.9 * 0.5 * 100.0), 1e-13);
+
+    let probit = OrderedProbit::fit_with([0, 1, 2], ROWS, &options)?;
+    assert_near(probit.param("cutpoints")?[0], 2.0 - 1.2815515655446004, 1e-14);
+    assert_near(probit.standard_error("cutpoints")?[1], 0.05 * std::f64::consts::TAU.sqrt(), 1e-13);
+    assert_near(probit.log_likelihood().sum(), 10.0 * 0.1_f64.ln() + 40.0 * 0.4_f64.ln() + 50.0 * 0.5_f64.ln(), 1e-14);
+    assert_near(probit.distribution()?.prob(1)?.item()?, 0.4, 1e-14);
+    assert_eq!(probit.free_parameters(), 2);
+    assert_eq!(OrderedProbit::<f64>::fit([0, 2], ROWS)?.status()[[]], FitStatus::NoMaximum);
+    #[cfg(feature = "serde")]
+    {
+        let again: ndprob::Fitted<OrderedProbit> =
+            serde_json::from_str(&serde_json::to_string(&probit).unwrap()).unwrap();
+        assert_eq!(again.covariance()?, probit.covariance()?);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_histogram_gets_the_shares_of_its_bins() -> Result<()> {
+    let options = FitOptions::new().fixed("edges", [0.0, 1.0, 5.0])?;
+    let fit = Histogram::fit_with([0.0, 1.0, 2.0, 5.0], ROWS, &options)?;
+    assert_eq!(fit.param("weights")?, array![0.25, 0.75].into_dyn());
+    assert_near(fit.log_likelihood().sum(), 0.25_f64.ln() + 3.0 * (0.75_f64 / 4.0).ln(), 1e-14);
+    assert_near(fit.covariance()?[[3, 4]], -0.25 * 0.75 / 4.0, 1e-14);
+    assert_fails(Histogram::fit_with([1.0, 6.0], ROWS, &options), InvalidValue, "data[1] is 6.0");
+    assert_fails(Histogram::<f64>::fit([1.0, 6.0], ROWS), InvalidParameter, "edges");
+    Ok(())
+}
+
+#[test]
+fn a_point_mass_fits_only_constant_data() -> Result<()> {
+    assert_eq!(Delta::fit([2.5, 2.5], ROWS)?.param("value")?.item()?, 2.5);
+    assert_fails(Delta::fit([2.5, 3.0], ROWS), InvalidValue, "data[1] is 3.0");
+    Ok(())
+}
+
+#[test]
+fn no_fit_ignores_an_option_that_it_cannot_honour() -> Result<()> {
+    let (options, data) = (FitOptions::new().truncated(-9.0, 9.0)?, [[1.0, -1.0], [-2.0, 2.0]]);
+    assert_fails(GaussianRandomWalk::fit_with(data, ROWS, &options), Unsupported, "truncation");
+    assert_fails(ZeroSumNormal::fit_with(data, ROWS, &options), Unsupported, "truncation");
+    assert_fails(Delta::fit_with([1.0], ROWS, &options), Unsupported, "truncation");
+    Ok(())
+}
