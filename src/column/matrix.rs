@@ -216,8 +216,9 @@ impl<'t> Column<'t> {
         let (factor, dim) = (self.widened(), self.side());
         let shape = [Self::common_shape([Self { width: 1, ..factor }, x])[0], x.width];
         let (factors, solved) = (factor.lines(), x.copied::<f64>(shape));
-        for (row, vectors) in solved.chunks_exact_mut(x.width).enumerate() {
-            vectors.chunks_exact_mut(dim).for_each(|vector| solve(factors.row(row), vector));
+        let sharing = if factor.is_shared() { solved.len() } else { x.width };
+        for (row, vectors) in solved.chunks_exact_mut(sharing.max(1)).enumerate() {
+            linalg::solve_each(factors.row(row), dim, vectors);
         }
         let solved = &*solved;
         self.tape().step((solved, shape), &[factor, x], move |upstream| {

@@ -208,16 +208,28 @@ impl<'t> Column<'t> {
             },
             None => {
                 let mut values = room.splat(T::zero());
-                for (row, slots) in values.chunks_exact_mut(width).enumerate() {
-                    match &all[self.starts.of(row)..][..self.width] {
-                        [one] => slots.fill(T::narrow(one.widen())),
-                        each => slots.iter_mut().zip(each).for_each(|(slot, value)| *slot = T::narrow(value.widen())),
-                    }
+                match width {
+                    2 => self.copy_rows(all, 2, &mut values),
+                    3 => self.copy_rows(all, 3, &mut values),
+                    4 => self.copy_rows(all, 4, &mut values),
+                    _ => self.copy_rows(all, width, &mut values),
                 }
                 values
             }
         });
         filled.into_slice()
+    }
+
+    /// Stretches each row to `width`. A short loop is quick only if its length is known when it is compiled.
+    #[inline(always)]
+    fn copy_rows<S: Float, T: Float>(self, all: &[S], width: usize, out: &mut [T]) {
+        let rows = out.chunks_exact_mut(width).enumerate().map(|(row, slots)| (self.starts.of(row), slots));
+        if self.width == 1 {
+            return rows.for_each(|(start, slots)| slots.fill(T::narrow(all[start].widen())));
+        }
+        for (start, slots) in rows {
+            slots.iter_mut().zip(&all[start..][..width]).for_each(|(slot, value)| *slot = T::narrow(value.widen()));
+        }
     }
 
     /// The column's own numbers, in row-major order.

@@ -216,7 +216,11 @@ impl<'t> Column<'t> {
     /// `width` numbers from each event, where number i is its number `index(i)`.
     #[inline]
     pub(crate) fn reordered(self, width: usize, index: impl Fn(usize) -> usize) -> Self {
-        let starts = self.tape().arena.list(self.rows * width, |at| self.starts.of(at / width) + index(at % width));
+        let (places, starts) = (self.tape().arena.list(width, index), self.tape().arena.list(self.rows * width, |_| 0));
+        for (row, starts) in starts.chunks_exact_mut(width.max(1)).enumerate() {
+            let first = self.starts.of(row);
+            starts.iter_mut().zip(&*places).for_each(|(start, place)| *start = first + place);
+        }
         let shape = [self.rows, width];
         match starts {
             [] => self.tape().column::<f64>(&[], shape),

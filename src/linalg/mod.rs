@@ -196,6 +196,17 @@ pub(crate) fn solve(factor: &[f64], x: &mut [f64]) {
     );
 }
 
+/// [`solve`] of each vector, with the same bits. Several take turns, so that none waits for its own last division.
+#[inline]
+pub(crate) fn solve_each(factor: &[f64], dim: usize, vectors: &mut [f64]) {
+    for group in vectors.chunks_mut(16 * dim) {
+        for i in 0..dim {
+            let row = &factor[i * dim..][..=i];
+            group.chunks_exact_mut(dim).for_each(|x| x[i] = (x[i] - dot(&row[..i], x)) / row[i]);
+        }
+    }
+}
+
 /// `x ← L⁻ᵀ x`.
 #[inline]
 pub(crate) fn solve_transposed(factor: &[f64], x: &mut [f64]) {

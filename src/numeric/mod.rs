@@ -5,6 +5,7 @@ mod damped;
 mod entropy;
 mod quadrature;
 mod quantile;
+mod sinh_rule;
 #[cfg(test)]
 mod tests;
 
@@ -13,3 +14,4 @@ pub(crate) use damped::DampedWeights;
 pub(crate) use entropy::{discrete_entropy, partial_entropy};
 pub(crate) use quadrature::{expectation, gauss_legendre};
 pub(crate) use quantile::{continuous_quantile, discrete_quantile};
+pub(crate) use sinh_rule::{log_bell_integral, sinh_rule};

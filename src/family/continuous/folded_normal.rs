@@ -5,7 +5,7 @@ use crate::family::parts::counts::tails_from_log;
 use crate::family::parts::integrals::{entropy_over, moments_over};
 use crate::family::parts::range::plain_tails;
 use crate::family::{Family, Moments, Placement, Source, Summary};
-use crate::math::special::{first_float, ln_normal_mass};
+use crate::math::special::{first_float, ln_normal_mass, plain_normal_sf};
 use crate::math::{
     LN_SQRT_2PI, Level, Real, Tails, abs, erf, exp, ln, ln_1p, ln_add_exp, ln_ratio, max, min, normal_quantile,
     normal_tails, sqrt, tanh,
@@ -86,7 +86,7 @@ impl<R: Real> Family<R> for FoldedNormalAt<R> {
     #[inline(always)]
     fn tails(self, x: R) -> Tails<R> {
         let (Placement { loc, scale }, z) = (self.placement, self.placement.standardize(x));
-        let sf = || normal_tails(z).sf + normal_tails(x / scale + loc / scale).sf;
+        let sf = || R::of(plain_normal_sf(z.get()) + plain_normal_sf((x / scale + loc / scale).get()));
         plain_tails(true, sf).unwrap_or_else(|| self.tails_by_logs(x))
     }
 

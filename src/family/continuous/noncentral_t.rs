@@ -8,7 +8,7 @@ use crate::family::{Family, Moments, Source, Summary};
 use crate::math::{
     LN_SQRT_2PI, Level, Real, Tails, abs, asinh, exp, exp_m1, ln_cosh, ln_ratio, normal_tails, sinh, sqrt,
 };
-use crate::numeric::{Around, summit};
+use crate::numeric::{Around, log_integral, summit};
 
 crate::family! {
     /// The noncentral Student's t distribution: that of (Z + noncentrality) / √(χ² / df), where Z is standard normal.
@@ -48,9 +48,14 @@ impl<R: Real> NoncentralTAt<R> {
         if abs(centre) > 4.0 && x * centre > 0.0 && abs(origin - around.anchor) < 1.0 {
             // Measured from where the score is 0, it does not cancel.
             let around = Around { anchor: around.anchor - origin.get(), ..around };
-            divisor.log_mean(origin, &|t| log(centre * exp_m1(t), origin + t), around)
+            divisor.log_mean(log_integral, origin, &|t| log(centre * exp_m1(t), origin + t), around)
         } else {
-            divisor.log_mean(R::of(0.0), &|t| log(x * exp(t / 2.0) * exp(t / 2.0) - centre, R::of(t)), around)
+            divisor.log_mean(
+                log_integral,
+                R::of(0.0),
+                &|t| log(x * exp(t / 2.0) * exp(t / 2.0) - centre, R::of(t)),
+                around,
+            )
         }
     }
 

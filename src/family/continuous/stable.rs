@@ -9,7 +9,7 @@ use crate::math::{
     select, sin_cos_pi, sinh,
 };
 use crate::numeric::{Around, summit};
-use std::f64::consts::{LN_2, PI, SQRT_2};
+use std::f64::consts::{LN_2, PI, SQRT_2, TAU};
 
 crate::family! {
     /// The stable distribution, in Nolan's S₀ form, which is continuous in all its parameters.
@@ -65,6 +65,14 @@ impl<R: Real> StableAt<R> {
     }
 }
 
+/// About the standard value that a variable with β = 1 is below with probability exp(−`depth`), by a saddle point.
+fn light_quantile(alpha: f64, depth: f64) -> f64 {
+    let alpha = if (alpha - 1.0).abs() < 1e-4 { 1.0001 } else { alpha };
+    let ((sin, cos), gap) = (sin_cos_pi(alpha * 0.5), alpha - 1.0);
+    let distance = alpha * exp((gap * ln((depth - 0.5 * ln(TAU * alpha * depth)) / gap.abs()) - ln(cos.abs())) / alpha);
+    -sin / cos - distance.copysign(gap)
+}
+
 impl<R: Real> Family<R> for StableAt<R> {
     const ITERATIVE: bool = true;
 
@@ -92,8 +100,12 @@ impl<R: Real> Family<R> for StableAt<R> {
     }
 
     fn quantile(self, level: Level<R>) -> R {
-        // The greater of the normal limit and the power tail.
         let StandardStable { alpha, beta } = self.standard;
+        if level.signed(beta) == -1.0 && level.smaller() < 0.05 {
+            let z = light_quantile(alpha.get(), -level.ln_smaller().get());
+            return self.search_quantile(level, self.placement.place(beta * z).get());
+        }
+        // The greater of the normal limit and the power tail.
         let weight = (level.signed(beta) + 1.0) * sin_cos_pi(alpha * 0.5).0 * exp(ln_gamma(alpha)) / PI;
         let far = exp((ln(weight) - level.ln_smaller()) / alpha) * one_minus(level.smaller() * 2.0);
         let z = max(abs(normal_quantile(level)) * min(alpha, R::of(SQRT_2)), far);

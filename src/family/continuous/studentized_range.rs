@@ -1,14 +1,14 @@
-//! The distribution.
+//! The distribution of the studentised range.
 
 use crate::family::parts::integrals::{entropy_over, from_smaller_side, is_within, moments_over, product_moments};
 use crate::family::parts::studentized::Divisor;
 use crate::family::{Family, Moments, Source, Summary};
-use crate::math::special::ln_normal_mass;
+use crate::math::special::{gamma_quantile, ln_normal_mass};
 use crate::math::{
-    LN_SQRT_2PI, Level, Real, Side, Tails, erf, exp, ln, ln_1m_exp, ln_cosh, max, normal_quantile, normal_tails, sqrt,
-    square,
+    LN_SQRT_2PI, Level, Real, Side, Tails, erf, exp, ln, ln_1m_exp, ln_cosh, max, normal_quantile, normal_tails,
+    sigmoid, sqrt, square,
 };
-use crate::numeric::{Around, VAST, log_trapezoid, summit};
+use crate::numeric::{Around, VAST, log_bell_integral, log_trapezoid, summit};
 use std::f64::consts::{FRAC_1_SQRT_2, LN_2, TAU};
 
 crate::family! {
@@ -118,11 +118,32 @@ impl<R: Real> StudentizedRangeAt<R> {
     fn log_mean(self, ln_x: f64, log: &dyn Fn(f64) -> R) -> R {
         let ([median, stddev], near) = (self.range().outline(), ln_x.min(600.0));
         let around = self.divisor.around(exp(near) / stddev, median / stddev);
-        self.divisor.log_mean(R::of(0.0), log, Around { anchor: around.anchor - (ln_x - near), ..around })
+        self.divisor.log_mean(
+            log_bell_integral,
+            R::of(0.0),
+            log,
+            Around { anchor: around.anchor - (ln_x - near), ..around },
+        )
     }
 
     fn log_prob_at(self, ln_x: R) -> R {
         self.log_mean(ln_x.get(), &|t| self.range().log_density(ln_x + t) + t)
+    }
+
+    /// A guess far in the lower tail, where a narrow range and a large divisor share the rarity in the likeliest way.
+    fn small_quantile(self, log_cdf: f64) -> f64 {
+        let (others, a) = (self.groups.get() - 1.0, self.divisor.0.get());
+        let given = |share: f64| {
+            // All the variables lie in a central window, which holds this much of the mass.
+            let mass = exp(share * log_cdf / others);
+            let half = if mass < 1e-3 {
+                mass * sqrt(TAU) / 2.0
+            } else {
+                normal_quantile(Level::new(0.5 - mass / 2.0, Side::SF))
+            };
+            2.0 * half / sqrt(gamma_quantile(a, Level::new((1.0 - share) * log_cdf, Side::LOG_SF)).0 / a)
+        };
+        (-16..=16).map(|logit| given(sigmoid(f64::from(logit) / 2.0))).fold(f64::INFINITY, f64::min)
     }
 
     /// Where the density of ln x lies.
@@ -157,6 +178,9 @@ impl<R: Real> Family<R> for StudentizedRangeAt<R> {
     }
 
     fn quantile(self, level: Level<R>) -> R {
+        if level.log_cdf() < -10.0 {
+            return self.search_quantile(level, self.small_quantile(level.log_cdf().get()));
+        }
         let outline = self.range().outline();
         let near_zero = outline[0] * 0.6 * exp(level.log_cdf().get() / (self.groups.get() - 1.0));
         self.search_quantile(level, self.divisor.guess(outline, level.cast()).max(near_zero))

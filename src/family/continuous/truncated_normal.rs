@@ -2,7 +2,7 @@
 
 use crate::family::parts::span::Span;
 use crate::family::{Family, Moments, Placement, Source, Summary, rescue};
-use crate::math::special::{in_scalar_code, ln_mass_over_density};
+use crate::math::special::{in_scalar_code, ln_mass_over_density, plain_normal_sf};
 use crate::math::{
     Level, Real, Tails, abs, exp, exp_m1, half_normal_quantile, is_finite, ln, ln_1m_exp, ln_1p, ln_add_exp,
     ln_or_redo, max, min, nan_unless, normal_tails, recip, select, sqrt,
@@ -83,6 +83,20 @@ impl<R: Real> TruncatedNormalAt<R> {
         }
     }
 
+    /// The tails from the whole normal's, unless those would lose digits or slopes are wanted.
+    fn plain_tails(self, x: R) -> Option<Tails<R>> {
+        if const { R::DUAL } {
+            return None;
+        }
+        // A value below the mean is mirrored, so that its own tail is the small one.
+        let (is_mirrored, z) = (x < self.loc, |at: R| self.gap(self.loc, at));
+        let ends = if is_mirrored { [-z(self.high), -z(x), -z(self.low)] } else { [z(self.low), z(x), z(self.high)] };
+        let [first, own, last] = ends.map(|z| R::of(plain_normal_sf(z.get())));
+        let (before, after, whole) = (first - own, own - last, first - last);
+        (own > 1e-6 && before > first * 0.02 && after > own * 0.02)
+            .then(|| Tails::new(before / whole, after / whole).swapped_if(is_mirrored))
+    }
+
     /// The quantile from the whole normal's tails, or NaN where those would lose digits.
     #[inline(always)]
     fn plain_quantile(self, level: Level<R>) -> R {
@@ -130,7 +144,7 @@ impl<R: Real> Family<R> for TruncatedNormalAt<R> {
     }
 
     fn tails(self, x: R) -> Tails<R> {
-        Tails::from_logit(self.ln_mass(self.low, x) - self.ln_mass(x, self.high))
+        self.plain_tails(x).unwrap_or_else(|| Tails::from_logit(self.ln_mass(self.low, x) - self.ln_mass(x, self.high)))
     }
 
     fn quantile(self, level: Level<R>) -> R {

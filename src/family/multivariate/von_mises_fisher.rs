@@ -7,7 +7,9 @@ use crate::engine::IntoOperand;
 use crate::error::ensure;
 use crate::kernel::{Derived, EventFamily, Support};
 use crate::law::{Noise, Statistic};
-use crate::math::{Dual, LN_SQRT_2PI, Real, abs, exp, ln, ln_gamma, one_minus, select, sqrt, square, weighted};
+use crate::math::{
+    Dual, LN_SQRT_2PI, Real, abs, exp, exp_m1, ln, ln_1p, ln_gamma, max, one_minus, select, sqrt, square, weighted,
+};
 use crate::random::variates::{ARGUMENTS, Exponential, Gamma, GammaDraw, Variate};
 use crate::{Float, Result, formula};
 
@@ -128,6 +130,13 @@ impl<'t> VonMisesFisherAt<'t> {
     #[inline]
     fn tangent(self, noise: &mut Noise<'t>) -> Column<'t> {
         let (kappa, free) = (self.concentration, (self.dim - 1) as f64);
+        if self.dim == 3 {
+            // On this sphere the versine is a truncated exponential variable, and needs no rejection.
+            return formula!([; kappa, level = noise.uniform(1)] => {
+                let versine = select(kappa < 1e-100, level * 2.0, -ln_1p(level * exp_m1(kappa * -2.0)) / kappa);
+                versine / max(-versine + 2.0, R::of(1e-17))
+            });
+        }
         let b = formula!([; kappa, quarter = kappa.constant(free / 4.0)] => {
             let half = kappa * 0.5;
             quarter / (half + select(half > 1e100, half, sqrt(square(half) + square(quarter))))

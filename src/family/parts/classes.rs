@@ -77,10 +77,11 @@ pub(crate) fn search(count: usize, mut level: Level<f64>, tails: impl Fn(usize) 
         // Only the last possible class reaches this level, though `cdf` may round to 1 before it.
         level = Level::new(f64::NEG_INFINITY, Side::LOG_SF);
     }
-    let (mut low, mut high) = (0, count - 1);
-    while low < high {
-        let middle = low.midpoint(high);
-        (low, high) = select_unpredictable(level.is_reached_by(tails(middle)), (low, middle), (middle + 1, high));
+    // Every search takes the same number of steps, so that the processor can overlap several.
+    let (mut low, mut left) = (0, count);
+    while left > 1 {
+        let half = left / 2;
+        (low, left) = (select_unpredictable(level.is_reached_by(tails(low + half - 1)), low, low + half), left - half);
     }
     low as f64
 }

@@ -3,9 +3,7 @@
 use crate::family::Moments;
 use crate::family::parts::counts::tails_from_log;
 use crate::math::{Real, Tails, exp, ln, min, sqrt, weighted};
-use crate::numeric::{Around, Bell, VAST, midpoint_correction};
-use std::cell::RefCell;
-use std::collections::BTreeMap;
+use crate::numeric::{Around, Bell, VAST, midpoint_correction, sinh_rule};
 
 /// Whether a shape is within the range that series and quadratures are built for.
 #[inline(always)]
@@ -35,12 +33,16 @@ fn surprise<R: Real>(log_weight: R, log: R) -> R {
 
 /// The entropy of X, from a variable t in which its density is smooth. `at(t)` gives the log-density of t, and ln dx/dt.
 pub(crate) fn entropy_over<R: Real>(at: &dyn Fn(f64) -> (R, R), around: Around) -> R {
-    // The second pass visits the nodes of the first, and a density may itself be an integral.
-    let known = RefCell::new(BTreeMap::new());
-    let at = |t: f64| *known.borrow_mut().entry(t.to_bits()).or_insert_with(|| at(t));
-    Bell::new(&|t| at(t).0.get(), around, 1e-8).integral(&|t| {
+    let parts = |t: f64| {
         let (log, ln_stretch) = at(t);
-        surprise(log, log - ln_stretch)
+        (log, log - ln_stretch)
+    };
+    let is_open = around.range.iter().all(|end| end.is_infinite());
+    is_open.then(|| sinh_rule(&parts, around)).flatten().map(|mean| -mean).unwrap_or_else(|| {
+        Bell::new(&|t| at(t).0.get(), around, 1e-8).integral(&|t| {
+            let (log_weight, log) = parts(t);
+            surprise(log_weight, log)
+        })
     })
 }
 

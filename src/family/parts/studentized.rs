@@ -5,17 +5,19 @@ use crate::family::parts::powered_gamma::PoweredGamma;
 use crate::family::{Moments, Source, Summary, rescue};
 use crate::math::special::gamma_quantile;
 use crate::math::{Level, Real, exp, exp_excess, gamma_peak, ln, ln_ratio, normal_quantile, sqrt, square};
-use crate::numeric::{Around, log_integral};
+use crate::numeric::Around;
 use std::f64::consts::LN_2;
+
+type Rule<R> = fn(&dyn Fn(f64) -> R, Around) -> R;
 
 /// The distribution of S, by half its degrees of freedom.
 #[derive(Clone, Copy)]
 pub(crate) struct Divisor<R>(pub R);
 
 impl<R: Real> Divisor<R> {
-    /// `ln E exp(log(t))`, where ln S = `origin` + t.
-    pub fn log_mean(self, origin: R, log: &dyn Fn(f64) -> R, around: Around) -> R {
-        log_integral(&|t| log(t) - self.0 * exp_excess((origin + t) * 2.0), around) + gamma_peak(self.0) + LN_2
+    /// `ln E exp(log(t))` by one of the rules for the logarithm of an integral, where ln S = `origin` + t.
+    pub fn log_mean(self, rule: Rule<R>, origin: R, log: &dyn Fn(f64) -> R, around: Around) -> R {
+        rule(&|t| log(t) - self.0 * exp_excess((origin + t) * 2.0), around) + gamma_peak(self.0) + LN_2
     }
 
     /// Where ln S lies, given that a normal variable with mean `centre` and variance 1 equals `x` S.
@@ -34,7 +36,8 @@ impl<R: Real> Divisor<R> {
         // Each of the two is given a part of the way into the tail.
         let top = mean + stddev * z / sqrt(1.0 + (z * z + square(mean / stddev)) / (4.0 * a));
         let ln_s = (gamma_quantile(a, if top > 0.0 { level.swapped() } else { level }).1 - ln(a)) / 2.0;
-        top * exp(-ln_s * sqrt(top * top / (top * top + 4.0 * a * stddev * stddev)))
+        // A search that starts from the last float learns at once that the quantile overflows.
+        (top * exp(-ln_s * sqrt(top * top / (top * top + 4.0 * a * stddev * stddev)))).clamp(f64::MIN, f64::MAX)
     }
 
     /// A draw of 1 / S.

@@ -3,6 +3,11 @@
 use crate::math::{LN_SQRT_2PI, Real, erfc, erfcx, erfcx_slope, exp, ln, ln_1p};
 use std::f64::consts::{FRAC_1_SQRT_2, LN_2};
 
+/// The standard normal's upper tail, for scalar code, where branches are quicker than a vector kernel's formula.
+pub(crate) fn plain_normal_sf(z: f64) -> f64 {
+    0.5 * libm::erfc(z * FRAC_1_SQRT_2)
+}
+
 /// The mean of `f` from 0 to 1, by the 8-point Gauss–Legendre rule.
 pub(crate) fn short_mean<R: Real>(f: impl Fn(f64) -> R) -> R {
     const RULE: [(f64, f64); 4] = [

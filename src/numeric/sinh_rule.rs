@@ -1,0 +1,63 @@
+//! Integrals of a smooth bell from a few dozen points, for functions that are themselves integrals.
+
+use super::bell::{Around, VAST, exp_or_zero, log_integral};
+use crate::math::{Real, exp, ln, sqrt};
+
+/// Two rules that agree this well leave the finer with about the square of it as its error.
+const AGREEMENT: f64 = 1e-7;
+
+/// `∫ exp(log) · factor dt` for `(log, factor) = at(t)`, if the trapezoid rule settles on it in u, where t is `anchor` +
+/// 2 `width` sinh(u / 2). The logarithm must be near 0 at its peak.
+pub(crate) fn sinh_rule<R: Real>(at: &dyn Fn(f64) -> (R, R), Around { anchor, width, range }: Around) -> Option<R> {
+    // The mass at a node, and that times the factor.
+    let node = |u: f64| {
+        let rise = exp(u / 2.0);
+        let t = anchor + width * (rise - 1.0 / rise);
+        let (log, factor) = if range[0] < t && t < range[1] { at(t) } else { return (0.0, R::of(0.0)) };
+        let mass = exp_or_zero(log) * (width * rise.midpoint(1.0 / rise));
+        (mass.get(), if mass > 0.0 { mass * factor } else { R::of(0.0) })
+    };
+    let ((mut mass, mut sum), mut ends) = (node(0.0), [0; 2]);
+    for (end, direction) in ends.iter_mut().zip([-1, 1]) {
+        *end = (1..50).map(|n| n * direction).find(|&n| {
+            let (own, term) = node(f64::from(n));
+            (mass, sum) = (mass + own, sum + term);
+            own < 1e-14 * mass
+        })?;
+    }
+    for parts in [2, 4, 8, 16] {
+        let (before, step) = (mass, 1.0 / f64::from(parts));
+        for (own, term) in (ends[0] * parts + 1..ends[1] * parts).step_by(2).map(|n| node(f64::from(n) * step)) {
+            (mass, sum) = (mass + own, sum + term);
+        }
+        if (mass - 2.0 * before).abs() < AGREEMENT * mass {
+            return Some(sum * step);
+        }
+    }
+    None
+}
+
+/// [`log_integral`] to about 1e-11, from a quarter as many points if the function is a smooth bell.
+pub(crate) fn log_bell_integral<R: Real>(log: &dyn Fn(f64) -> R, around: Around) -> R {
+    let by_rule = recentred(&|t| log(t).get(), around).and_then(|(around, top)| {
+        sinh_rule(&|t| (log(t) - top, R::of(1.0)), around).map(|integral| ln(integral) + top)
+    });
+    by_rule.unwrap_or_else(|| log_integral(log, around))
+}
+
+/// Follows parabolas to within a width or two of the peak, and gives the height there.
+fn recentred(log: &dyn Fn(f64) -> f64, mut around: Around) -> Option<(Around, f64)> {
+    for _ in 0..8 {
+        let [before, top, after] = [-1.0, 0.0, 1.0].map(|side| log(around.anchor + side * around.width));
+        let (slope, bend) = ((after - before) / 2.0, 2.0 * top - before - after);
+        if !(top.abs() < VAST && bend > 0.0 && bend < VAST) {
+            return None;
+        }
+        let width = around.width / sqrt(bend).max(1.0);
+        if (after - before).abs() < 4.0 * sqrt(bend).max(1.0) || top >= before.max(after) {
+            return Some((Around { width, ..around }, top));
+        }
+        around = Around { anchor: around.anchor + around.width * slope / bend, width, ..around };
+    }
+    None
+}
