@@ -7,11 +7,10 @@ use super::problem::{Outcome, Problem, Refusal, Solution, log_gap};
 use super::{Fit, FitOptions, FitStatus};
 use crate::constraint::simplex_tolerance;
 use crate::engine::{Operand, filled_vec};
-use crate::error::{ensure, error};
+use crate::error::error;
 use crate::linalg::{add_scaled, cholesky, dot};
 use crate::math::special::{ln_minus_digamma, trigamma};
 use crate::math::{Dual, abs, ln_ratio, sqrt, square};
-use crate::shape::Shape;
 use crate::{Dirichlet, Distribution, Float, MultivariateNormal, Result};
 use ndarray::{ArrayD, ArrayView2};
 

@@ -195,3 +195,19 @@ fn maps_onto_spheres_zero_sums_and_correlations_have_their_jacobians() -> Result
     }
     Ok(())
 }
+
+#[test]
+fn fisher_draws_on_the_ordinary_sphere_have_a_truncated_exponential_versine() -> Result<()> {
+    let (count, pole) = (200_000, [0.6, 0.0, 0.8]);
+    for kappa in [0.0_f64, 1e-8, 0.7, 5.0, 1e9] {
+        let x = VonMisesFisher::new(pole, kappa)?.sample_keyed(&[count], Key::new(1))?;
+        let versines = (x - ndprob::ndarray::aview1(&pole)).pow2().sum_axis(Axis(1)) / 2.0;
+        let level = |v: &f64| if kappa == 0.0 { v / 2.0 } else { (-kappa * v).exp_m1() / (-2.0 * kappa).exp_m1() };
+        let mut levels: Vec<f64> = versines.iter().map(level).collect();
+        levels.sort_by(f64::total_cmp);
+        let gaps = levels.iter().enumerate().map(|(i, level)| (level - (i as f64 + 0.5) / count as f64).abs());
+        // Kolmogorov's bound at the level 0.001.
+        assert!(gaps.into_iter().all(|gap| gap < 1.95 / (count as f64).sqrt()), "{kappa}");
+    }
+    Ok(())
+}
