@@ -3,8 +3,9 @@
 use super::bell::{Around, VAST, exp_or_zero, log_integral};
 use crate::math::{Real, exp, ln, sqrt};
 
-/// Two rules that agree this well leave the finer with about the square of it as its error.
-const AGREEMENT: f64 = 1e-7;
+/// The most that the last two halvings of the step may change the mass. Each about squares the error, and one alone can
+/// change little by chance.
+const CHANGES: [f64; 2] = [1e-3, 1e-7];
 
 /// `∫ exp(log) · factor dt` for `(log, factor) = at(t)`, if the trapezoid rule settles on it in u, where t is `anchor` +
 /// 2 `width` sinh(u / 2). The logarithm must be near 0 at its peak.
@@ -25,19 +26,21 @@ pub(crate) fn sinh_rule<R: Real>(at: &dyn Fn(f64) -> (R, R), Around { anchor, wi
             own < 1e-14 * mass
         })?;
     }
+    let mut changes = [f64::INFINITY; 2];
     for parts in [2, 4, 8, 16] {
         let (before, step) = (mass, 1.0 / f64::from(parts));
         for (own, term) in (ends[0] * parts + 1..ends[1] * parts).step_by(2).map(|n| node(f64::from(n) * step)) {
             (mass, sum) = (mass + own, sum + term);
         }
-        if (mass - 2.0 * before).abs() < AGREEMENT * mass {
+        changes = [changes[1], (1.0 - 2.0 * before / mass).abs()];
+        if changes[0] < CHANGES[0] && changes[1] < CHANGES[1] {
             return Some(sum * step);
         }
     }
     None
 }
 
-/// [`log_integral`] to about 1e-11, from a quarter as many points if the function is a smooth bell.
+/// [`log_integral`] to about 1e-10, from fewer points if the function is a smooth bell.
 pub(crate) fn log_bell_integral<R: Real>(log: &dyn Fn(f64) -> R, around: Around) -> R {
     let by_rule = recentred(&|t| log(t).get(), around).and_then(|(around, top)| {
         sinh_rule(&|t| (log(t) - top, R::of(1.0)), around).map(|integral| ln(integral) + top)

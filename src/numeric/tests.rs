@@ -78,3 +78,15 @@ fn entropies_of_power_laws_match_closed_forms() {
         assert_close(partial_entropy(&|k| -k.ln_1p(), n - 1.0, 0.0, n), expected, 1e-14);
     }
 }
+
+#[test]
+fn the_sinh_rule_gives_the_gamma_function_from_any_rough_start() {
+    for case in 0..50_000 {
+        let spread = |step: f64| (f64::from(case) * step).fract();
+        let shape = (6.0 * spread(0.754_877_666) - 1.5).exp();
+        let width = (3.0 * spread(0.569_840_291) - 2.0).exp() / shape.max(1.0).sqrt();
+        let around = Around::new(shape.ln() + 3.0 * width * (spread(0.618_033_989) - 0.5), width);
+        let found = log_bell_integral(&|t| shape * t - t.exp(), around);
+        assert!((found - libm::lgamma(shape)).abs() < 1e-10, "shape {shape}, width {width}: {found}");
+    }
+}

@@ -1,6 +1,8 @@
 //! The distribution of the studentised range.
 
-use crate::family::parts::integrals::{entropy_over, from_smaller_side, is_within, moments_over, product_moments};
+use crate::family::parts::integrals::{
+    costly_entropy_over, from_smaller_side, is_within, moments_over, product_moments,
+};
 use crate::family::parts::studentized::Divisor;
 use crate::family::{Family, Moments, Source, Summary};
 use crate::math::special::{gamma_quantile, ln_normal_mass};
@@ -197,7 +199,7 @@ impl<R: Real> Family<R> for StudentizedRangeAt<R> {
     }
 
     fn entropy(self) -> R {
-        entropy_over(&|t| (self.log_prob_at(R::of(t)) + t, R::of(t)), self.around())
+        costly_entropy_over(&|t| (self.log_prob_at(R::of(t)) + t, R::of(t)), self.around())
     }
 
     fn mean(self) -> R {

@@ -33,17 +33,19 @@ fn surprise<R: Real>(log_weight: R, log: R) -> R {
 
 /// The entropy of X, from a variable t in which its density is smooth. `at(t)` gives the log-density of t, and ln dx/dt.
 pub(crate) fn entropy_over<R: Real>(at: &dyn Fn(f64) -> (R, R), around: Around) -> R {
-    let parts = |t: f64| {
+    Bell::new(&|t| at(t).0.get(), around, 1e-8).integral(&|t| {
         let (log, ln_stretch) = at(t);
-        (log, log - ln_stretch)
-    };
-    let is_open = around.range.iter().all(|end| end.is_infinite());
-    is_open.then(|| sinh_rule(&parts, around)).flatten().map(|mean| -mean).unwrap_or_else(|| {
-        Bell::new(&|t| at(t).0.get(), around, 1e-8).integral(&|t| {
-            let (log_weight, log) = parts(t);
-            surprise(log_weight, log)
-        })
+        surprise(log, log - ln_stretch)
     })
+}
+
+/// [`entropy_over`] to about 1e-9, from fewer points, for a density that is itself an integral.
+pub(crate) fn costly_entropy_over<R: Real>(at: &dyn Fn(f64) -> (R, R), around: Around) -> R {
+    let with_surprise = |t: f64| {
+        let (log, ln_stretch) = at(t);
+        (log, ln_stretch - log)
+    };
+    sinh_rule(&with_surprise, around).unwrap_or_else(|| entropy_over(at, around))
 }
 
 /// The moments of `value(t)`, given the log-density of t. The value must be smooth and have light tails.

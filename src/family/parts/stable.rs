@@ -6,7 +6,7 @@ use crate::math::{
     LN_PI, Level, Real, Tails, abs, asinh, atan, exp, exp_m1, is_finite, ln, ln_1p, ln_add_exp, ln_gamma, max, min,
     one_minus, recip, select, sigmoid, sin_cos_pi, sinh, square,
 };
-use crate::numeric::{Around, log_bell_integral, log_integral};
+use crate::numeric::{Around, log_integral};
 use std::f64::consts::PI;
 
 #[derive(Clone, Copy)]
@@ -127,7 +127,7 @@ impl<R: Real> Flank<R> {
     }
 
     /// The logarithm of the integral over the angle of `exp(log(g, ln g))`.
-    fn integral(self, is_bell: bool, log: &dyn Fn(R, R) -> R) -> R {
+    fn integral(self, log: &dyn Fn(R, R) -> R) -> R {
         const REACH: f64 = 300.0;
         let least = self.at(-REACH).0;
         if least > 25.0 {
@@ -145,7 +145,7 @@ impl<R: Real> Flank<R> {
             let (ln_g, ln_slope) = self.at(t);
             log(exp(min(ln_g, R::of(700.0))), ln_g) + ln_slope
         };
-        if is_bell { log_bell_integral(&whole, around) } else { log_integral(&whole, around) }
+        log_integral(&whole, around)
     }
 
     /// The logarithm of the upper tail, if that is a pure power here.
@@ -189,7 +189,7 @@ impl<R: Real> Flank<R> {
             ln(density)
         } else {
             let by_integral =
-                || self.integral(true, &|g, ln_g| if g > R::HUGE { -g } else { ln_g - g }) - ln(abs(self.alpha - 1.0));
+                || self.integral(&|g, ln_g| if g > R::HUGE { -g } else { ln_g - g }) - ln(abs(self.alpha - 1.0));
             self.far_tail().unwrap_or_else(by_integral) + ln(self.alpha) - self.ln_y
         }
     }
@@ -202,9 +202,7 @@ impl<R: Real> Flank<R> {
             return Tails::new(self.before + integral, self.length - integral);
         }
         let part = |upper: bool| {
-            self.integral(false, &|g, ln_g| {
-                if upper == (self.alpha > 1.0) { -g } else { Tails::from_hazard(g, ln_g).log_cdf }
-            })
+            self.integral(&|g, ln_g| if upper == (self.alpha > 1.0) { -g } else { Tails::from_hazard(g, ln_g).log_cdf })
         };
         from_smaller_side(true, &|upper| match upper {
             true => self.far_tail().unwrap_or_else(|| part(true)),
