@@ -22,7 +22,9 @@ td.Distribution.set_default_validate_args(False)
 rng, key = np.random.Generator(np.random.SFC64(1)), jax.random.key(1)
 mkl: Any = None
 if importlib.util.find_spec("mkl_random"):
-    mkl = importlib.import_module("mkl_random").MKLRandomState(1, brng="SFMT19937")
+    # Its releases differ in what they call the generator.
+    names = vars(importlib.import_module("mkl_random"))
+    mkl = (names.get("MKLRandomState") or names["RandomState"])(1, brng="SFMT19937")
 
 
 def jit(function: Callable[..., object], *arguments: object) -> Call:

@@ -60,6 +60,14 @@ impl<D, T: Float> Fitted<D, T> {
         (data, axis): (&Operand<'_, T>, Axis),
         options: &FitOptions<'_, T>,
     ) -> Result<Self> {
+        let fault =
+            "censoring, truncation, shifts, mixtures, other constructors and `fixed_each` need a family from `family!`";
+        ensure!(
+            model.formulas.is_some() || !options.needs_single_numbers(),
+            Unsupported,
+            "{} fit: {fault}",
+            model.family
+        );
         batch::fit(model, data, axis, options).map(|estimates| Self::of(model, build, estimates))
     }
 

@@ -33,9 +33,6 @@ pub struct Job<'j, 'a, T: Float> {
 
 impl<'j, 'a, T: Float> Job<'j, 'a, T> {
     pub fn new(model: &'j Model, data: &Operand<'a, T>, axis: usize, options: &FitOptions<'a, T>) -> Result<Self> {
-        let fault =
-            "censoring, truncation, shifts, mixtures, other constructors and `fixed_each` need a family from `family!`";
-        ensure!(model.formulas.is_some() || !options.needs_single_numbers(), Unsupported, "{fault}");
         let weights = options.weights.clone().unwrap_or(Operand::scalar(T::one()));
         let given = [&data.shape()[..data.shape().len() - model.event.len()], weights.shape()];
         check_axis(axis, given[0])?;

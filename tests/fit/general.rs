@@ -167,6 +167,15 @@ fn bad_settings_name_their_cause() -> Result<()> {
 }
 
 #[test]
+fn a_catalogue_fits_censored_data() -> Result<()> {
+    // The estimate of a rate is the number of failures over the whole time on test.
+    let options = FitOptions::new().censored([1.0, 2.0, f64::INFINITY])?;
+    let ranking = Catalog::new().with::<Exponential>().fit([1.0, 2.0, 5.0], &options)?;
+    assert_near(ranking.best()?.distribution.mean()?.item()?, 4.0, 1e-8);
+    Ok(())
+}
+
+#[test]
 fn a_catalogue_ranks_the_true_family_first_and_says_why_others_fail() -> Result<()> {
     // These two would take most of the time.
     let catalog = Catalog::all().filtered(|own| !["NoncentralT", "Stable"].contains(&own.name()));

@@ -3,12 +3,11 @@
 use super::half_normal::HalfNormalAt;
 use crate::family::parts::counts::tails_from_log;
 use crate::family::parts::integrals::{entropy_over, moments_over};
-use crate::family::parts::range::plain_tails;
 use crate::family::{Family, Moments, Placement, Source, Summary};
-use crate::math::special::{first_float, ln_normal_mass, plain_normal_sf};
+use crate::math::special::{first_float, ln_normal_mass};
 use crate::math::{
-    LN_SQRT_2PI, Level, Real, Tails, abs, erf, exp, ln, ln_1p, ln_add_exp, ln_ratio, max, min, normal_quantile,
-    normal_tails, sqrt, tanh,
+    LN_SQRT_2PI, Level, Real, Tails, abs, erf, exp, ln, ln_1p, ln_add_exp, ln_ratio, max, min, nan_unless,
+    normal_quantile, normal_tails, sqrt, tanh,
 };
 use crate::numeric::Around;
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_PI, LN_2};
@@ -62,7 +61,6 @@ impl<R: Real> FoldedNormalAt<R> {
 }
 
 impl<R: Real> Family<R> for FoldedNormalAt<R> {
-    const ITERATIVE: bool = true;
     const NORMALIZER_USES: &[&str] = &["scale"];
 
     #[inline(always)]
@@ -86,11 +84,21 @@ impl<R: Real> Family<R> for FoldedNormalAt<R> {
     #[inline(always)]
     fn tails(self, x: R) -> Tails<R> {
         let (Placement { loc, scale }, z) = (self.placement, self.placement.standardize(x));
-        let sf = || R::of(plain_normal_sf(z.get()) + plain_normal_sf((x / scale + loc / scale).get()));
-        plain_tails(true, sf).unwrap_or_else(|| self.tails_by_logs(x))
+        if const { !R::LANE } {
+            return self.tails_by_logs(x);
+        }
+        // Near 0 the complement of this sum would lose its digits.
+        let sf = normal_tails(z).sf + normal_tails(x / scale + loc / scale).sf;
+        let is_sound = (sf > R::TINY * 1e8) & (sf < if R::SINGLE { 0.9 } else { 0.99 });
+        let sf = nan_unless(is_sound, sf);
+        Tails::from_smaller(true, sf, ln(sf))
     }
 
+    #[inline(always)]
     fn quantile(self, level: Level<R>) -> R {
+        if const { R::LANE } {
+            return R::of(f64::NAN);
+        }
         let centred = HalfNormalAt { scale: self.placement.scale }.quantile(level);
         self.search_quantile(level, max(self.placement.place(normal_quantile(level)), centred).get())
     }
@@ -100,7 +108,11 @@ impl<R: Real> Family<R> for FoldedNormalAt<R> {
         abs(self.placement.place(source.normal()))
     }
 
+    #[inline(always)]
     fn entropy(self) -> R {
+        if const { R::LANE } {
+            return R::of(f64::NAN);
+        }
         let (standard, around) = self.standard();
         entropy_over(&|z| (standard.careful_log_prob(R::of(z)), R::of(0.0)), around) + ln(self.placement.scale)
     }

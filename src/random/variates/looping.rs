@@ -130,5 +130,7 @@ fn between_walls<G: Rng + ?Sized>(a: f64, b: f64) -> impl Fn(&mut G) -> f64 {
         Roof::new(t, log(a, b, t), b * exp_m1(-t) - a * exp_m1(t))
     };
     let roofs = [roof(b, a), roof(a, b)];
-    move |rng| under_roofs(roofs, |t| log(a, b, t), rng)
+    // Away from 0 one exponential serves both walls, and is accurate enough to judge a try.
+    let quick = move |t: f64, rise: f64| -a * (rise - 1.0 - t) - b * (1.0 / rise - 1.0 + t);
+    move |rng| under_roofs(roofs, |t| if t.abs() > 0.01 { quick(t, exp(t)) } else { log(a, b, t) }, rng)
 }
