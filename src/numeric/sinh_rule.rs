@@ -5,7 +5,7 @@ use crate::math::{Real, exp, ln, sqrt};
 
 /// The most that the last two halvings of the step may change the mass. Each about squares the error, and one alone can
 /// change little by chance.
-const CHANGES: [f64; 2] = [1e-3, 1e-7];
+const CHANGES: [f64; 2] = [1e-4, 1e-8];
 
 /// `∫ exp(log) · factor dt` for `(log, factor) = at(t)`, if the trapezoid rule settles on it in u, where t is `anchor` +
 /// 2 `width` sinh(u / 2). The logarithm must be near 0 at its peak.
