@@ -2,34 +2,33 @@
 
 use std::marker::PhantomData;
 
-/// Fills a slice from the front. Nothing is written twice, so what has been written can be read for all of `'t`.
+/// Fills a slice from the front. Nothing that has been lent is written again, so it can be read for all of `'t`.
 pub(crate) struct Ledger<'t> {
     start: *mut f64,
-    len: usize,
+    lent: usize,
     capacity: usize,
     borrow: PhantomData<&'t mut [f64]>,
 }
 
 impl<'t> Ledger<'t> {
-    /// The first `len` numbers count as written.
     #[inline]
-    pub fn new(room: &'t mut [f64], len: usize) -> Self {
-        Self { start: room.as_mut_ptr(), len: len.min(room.len()), capacity: room.len(), borrow: PhantomData }
+    pub fn new(room: &'t mut [f64]) -> Self {
+        Self { start: room.as_mut_ptr(), lent: 0, capacity: room.len(), borrow: PhantomData }
     }
 
+    /// The numbers before `at`, and the `count` from there on to write. `at` may not be less than it was before.
     #[inline(always)]
-    pub fn written(&self) -> &'t [f64] {
-        // SAFETY: this part of the room is never lent for writing again.
-        unsafe { std::slice::from_raw_parts(self.start, self.len) }
+    pub fn split(&mut self, at: usize, count: usize) -> (&'t [f64], &mut [f64]) {
+        assert!(self.lent <= at && count <= self.capacity && at <= self.capacity - count);
+        self.lent = at;
+        // SAFETY: both lie inside the room. The second lies beyond all that can be read, and its loan ends before more can.
+        unsafe {
+            (std::slice::from_raw_parts(self.start, at), std::slice::from_raw_parts_mut(self.start.add(at), count))
+        }
     }
 
-    /// Has `write` fill in the next `count` numbers.
-    #[inline(always)]
-    pub fn append<R>(&mut self, count: usize, write: impl FnOnce(&mut [f64]) -> R) -> R {
-        assert!(count <= self.capacity - self.len);
-        // SAFETY: these lie inside the room and beyond all that can be read, and the loan ends before they can be.
-        let result = write(unsafe { std::slice::from_raw_parts_mut(self.start.add(self.len), count) });
-        self.len += count;
-        result
+    #[inline]
+    pub fn finish(mut self) -> &'t [f64] {
+        self.split(self.capacity, 0).0
     }
 }

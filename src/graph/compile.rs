@@ -5,18 +5,15 @@
 //! - Short steps that do the same thing, and do not wait for each other, become one step on vectors.
 //! - What is then still only a few numbers becomes scalar instructions.
 
+use super::assemble::Assembler;
 use super::function::Formula;
-use super::program::Task;
-use super::scalars::{Code, Instruction};
 use super::step::{Input, Op, Source, Step};
-use super::tiles::Loop;
-use super::{Arithmetic, Graph, Listing, Program, Run, View};
+use super::{Arithmetic, Graph, Listing, Places, Program, Run, View};
 use crate::simd::TILE;
 use std::collections::BTreeMap;
 
-/// The most rows of a step that is merged with others, and the least that are worth a vector loop.
-const MERGED: usize = 32;
-const VECTOR: usize = 6;
+/// The most rows of a step that is merged with others. One that fills a vector gains less than its numbers cost to gather.
+const MERGED: usize = 7;
 
 /// Where a step's results are kept.
 #[derive(Clone, Copy, PartialEq)]
@@ -32,38 +29,28 @@ enum Home {
 struct Compiler<'g> {
     graph: &'g Graph,
     homes: Vec<Home>,
-    /// For each step, its new address if it is stored, or its number in its loop if it is fused.
-    moved: Vec<usize>,
-    program: Program,
+    /// For each step, its new addresses if it is stored, or as the first of them its number in its loop if it is fused.
+    moved: Vec<Run>,
+    assembler: Assembler,
 }
 
 impl Graph {
     /// The program that adds up every number of the `totals`, and applies the guards.
     pub fn compile(&self, totals: &[&View]) -> Program {
-        let program = Program {
-            given: self.given,
-            constants: Vec::new(),
-            tasks: Vec::new(),
-            summands: Vec::new(),
-            limits: Vec::new(),
-            terms: Vec::new(),
-            loops: Vec::new(),
-            len: 0,
-        };
         let mut compiler = Compiler {
             graph: self,
             homes: vec![Home::Unneeded; self.steps.len()],
-            moved: vec![0; self.steps.len()],
-            program,
+            moved: vec![Run::one(0); self.steps.len()],
+            assembler: Assembler::new(self.given),
         };
         let terms = compiler.find_homes(totals);
         compiler.schedule_stored();
         let (long, short): (Vec<_>, Vec<_>) = terms.iter().partition(|term| term.is_long());
         for batch in batches(short.into_iter().map(|term| (0, term))) {
-            compiler.push_term(compiler.merged(&batch));
+            compiler.assembler.push_term(compiler.merged(&batch));
         }
         compiler.fuse(&long);
-        compiler.program
+        compiler.assembler.finish()
     }
 
     /// The step whose results an input reads, all of them and in order.
@@ -142,65 +129,19 @@ impl Compiler<'_> {
         let (graph, mut depths, mut stored) = (self.graph, vec![0; self.homes.len()], Vec::new());
         for (number, step) in graph.steps.iter().enumerate().filter(|(number, _)| self.homes[*number] == Home::Stored) {
             match step.op {
-                Op::Given(offset) => self.moved[number] = offset,
+                Op::Given(offset) => self.moved[number] = Run { first: offset, step: 1, len: step.rows },
                 _ => {
                     graph.for_sources(step, |source, _| depths[number] = depths[number].max(depths[source] + 1));
                     stored.push((depths[number], step));
                 }
             }
         }
-        let batches = batches(stored.into_iter());
-        let code = |batch: &[&Step]| {
-            Code::of(&batch[0].op).filter(|_| batch.iter().map(|step| step.rows).sum::<usize>() < VECTOR)
-        };
-        let scalar_inputs =
-            batches.iter().filter(|batch| code(batch).is_some()).flatten().flat_map(|step| &step.inputs);
-        self.program.len =
-            graph.given + scalar_inputs.filter(|input| !input.varies()).map(|input| input.places.len()).sum::<usize>();
-        for batch in &batches {
-            let step = Step { start: self.program.len, ..self.merged(batch) };
+        for batch in batches(stored.into_iter()) {
+            let mut rest = self.assembler.push(self.merged(&batch));
             for own in batch {
-                self.moved[graph.owner(own.start)] = self.program.len;
-                self.program.len += own.results().len();
+                self.moved[graph.owner(own.start)] = rest;
+                rest = rest.part(own.results().len()..rest.len);
             }
-            match code(batch) {
-                Some(code) => self.push_scalars(code, &step),
-                None if step.is_long() => {
-                    self.program.tasks.push(Task::Long(step.clone(), Loop::new(vec![(step, false)])))
-                }
-                None => self.program.tasks.push(Task::Short(step)),
-            }
-        }
-    }
-
-    fn push_term(&mut self, term: Step) {
-        let (Program { summands, limits, terms, .. }, input) = (&mut self.program, &term.inputs[0]);
-        let addresses = (0..input.places.len()).map(|position| input.places.at(position));
-        match term.op {
-            _ if term.rows > 2 * VECTOR || !input.varies() => terms.push(term),
-            Op::Arithmetic(Arithmetic::Copy) => summands.extend(addresses),
-            Op::Within(ends) => limits.extend(addresses.map(|at| (at, ends))),
-            _ => terms.push(term),
-        }
-    }
-
-    fn push_scalars(&mut self, code: Code, step: &Step) {
-        let Program { constants, tasks, .. } = &mut self.program;
-        if !matches!(tasks.last(), Some(Task::Scalars(_))) {
-            tasks.push(Task::Scalars(Vec::new()));
-        }
-        let Some(Task::Scalars(list)) = tasks.last_mut() else { unreachable!("there is one now") };
-        for row in 0..step.rows {
-            let mut operands = step.inputs.iter().map(|input| match &input.source {
-                Source::Constant(block) => {
-                    constants.push(block.numbers[input.places.at(row)]);
-                    (self.graph.given + constants.len() - 1, false)
-                }
-                _ => (input.places.at(row), true),
-            });
-            let (first, previous) =
-                (operands.next().expect("a function has an input"), list.last().map(|_| step.start + row - 1));
-            list.push(Instruction::new(code, first, operands.next(), previous));
         }
     }
 
@@ -211,11 +152,11 @@ impl Compiler<'_> {
             self.graph.steps.iter().enumerate().filter(|(number, _)| self.homes[*number] == Home::Fused)
         {
             let (own, members) = (self.merged(&[step]), loops.entry(step.rows).or_default());
-            self.moved[number] = members.len();
+            self.moved[number] = Run::one(members.len());
             members.push((own, false));
         }
         terms.iter().for_each(|term| loops.entry(term.rows).or_default().push((self.merged(&[term]), true)));
-        self.program.loops = loops.into_values().map(Loop::new).collect();
+        loops.into_values().for_each(|members| self.assembler.push_loop(members));
     }
 
     /// One step that does the work of a batch, and reads the new addresses.
@@ -235,13 +176,14 @@ impl Compiler<'_> {
     fn joined<'i>(&self, inputs: impl Iterator<Item = &'i Input> + Clone) -> Input {
         let first = inputs.clone().next().expect("a batch is not empty");
         if let Some(own) = self.graph.producer(first).filter(|&own| self.homes[own] == Home::Fused) {
-            return Input { source: Source::Local(self.moved[own]), ..first.clone() };
+            return Input { source: Source::Local(self.moved[own].first), ..first.clone() };
         }
         if first.varies() {
             let mut listing = Listing::default();
             for input in inputs {
                 self.graph.for_owners(&input.places, |owner, run| {
-                    listing.push(Run { first: run.first - self.graph.steps[owner].start + self.moved[owner], ..run });
+                    let positions = Run { first: run.first - self.graph.steps[owner].start, ..run };
+                    listing.push_from(&Places::Even(self.moved[owner]), positions);
                 });
             }
             return Input { places: listing.finish(), ..first.clone() };

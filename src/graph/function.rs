@@ -143,7 +143,7 @@ pub(crate) use function;
 #[derive(Clone, Copy)]
 pub(super) struct Formula {
     pub function: Function,
-    kernel: &'static Kernel<f64>,
+    pub kernel: &'static Kernel<f64>,
 }
 
 impl Formula {

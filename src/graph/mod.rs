@@ -8,6 +8,7 @@
 //!
 //! Either way `tiles` runs the long steps, a tile at a time and on all threads. Everything here is `f64`.
 
+mod assemble;
 mod compile;
 mod draws;
 mod function;
@@ -21,6 +22,7 @@ mod scalars;
 mod stages;
 mod step;
 mod tiles;
+mod vectors;
 mod view;
 mod whole;
 

@@ -1,5 +1,6 @@
 //! Lists of addresses, kept as runs where that is shorter.
 
+use super::vectors::LANES;
 use crate::engine::{Arena, add_each};
 use crate::shape::{PerAxis, size};
 use crate::simd;
@@ -7,9 +8,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 /// Runs that are on average shorter than this are slower to follow than a plain list.
-const SHORT_RUN: usize = 16;
-/// The numbers in the widest vector.
-const VECTOR: usize = 8;
+const SHORT_RUN: usize = 8;
 
 /// Evenly spaced addresses.
 #[derive(Clone, Copy, PartialEq)]
@@ -174,32 +173,36 @@ impl Places {
                 arena.list(list.len(), |i| source[list[i]])
             }
             _ => {
-                // Whole vectors are quicker to write than their exact number, and the next run writes over the excess.
-                // The black box stops the compiler from spreading those vectors across lanes.
-                let out = arena.blank(range.len() + VECTOR).splat(0.0).into_slice();
+                let out = arena.blank(range.len() + LANES).splat(0.0).into_slice();
                 simd::dispatch(
                     out,
                     #[inline(always)]
-                    |out| {
-                        self.for_runs(
-                            range.clone(),
-                            #[inline(always)]
-                            |position, run| match run.step {
-                                0 => {
-                                    let (vectors, each) =
-                                        (out[position..].as_chunks_mut().0, [source[run.first]; VECTOR]);
-                                    vectors[..run.len.div_ceil(VECTOR)]
-                                        .iter_mut()
-                                        .for_each(|own| *std::hint::black_box(own) = each);
-                                }
-                                _ => run.copy_to(source, &mut out[position..]),
-                            },
-                        )
-                    },
+                    |out| self.spell(source, range.clone(), out),
                 );
                 &out[..range.len()]
             }
         }
+    }
+
+    /// [`copy_to`](Self::copy_to) for a kernel, with room for a vector more than is wanted.
+    #[inline(always)]
+    pub fn spell(&self, source: &[f64], range: Range<usize>, out: &mut [f64]) {
+        if let Self::Listed(list) = self {
+            return out.iter_mut().zip(&list[range]).for_each(|(slot, &address)| *slot = source[address]);
+        }
+        // Whole vectors are quicker to write than their exact number, and the next run writes over the excess.
+        // The black box stops the compiler from spreading those vectors across lanes.
+        self.for_runs(
+            range,
+            #[inline(always)]
+            |position, run| match run.step {
+                0 => {
+                    let (vectors, each) = (out[position..].as_chunks_mut().0, [source[run.first]; LANES]);
+                    vectors[..run.len.div_ceil(LANES)].iter_mut().for_each(|own| *std::hint::black_box(own) = each);
+                }
+                _ => run.copy_to(source, &mut out[position..]),
+            },
+        );
     }
 
     #[inline(always)]

@@ -1,33 +1,61 @@
 //! A sum of terms and its gradient, ready to run many times.
 
+use super::Places;
 use super::pull::{Pull, Receiver};
-use super::scalars::{self, Instruction};
+use super::scalars::{self, Backward, Forward};
 use super::step::{Frame, Step};
 use super::tiles::{Loop, Seed, store};
+use super::vectors::{Call, LANES, Pass, Row, multiply_add};
 use crate::engine::{Arena, Ledger, filled_vec};
+use crate::simd::{LINE, line_start};
 use crate::{Result, simd};
+use std::ops::Range;
 
+/// A piece of the way forward.
+#[repr(u8)]
 pub(super) enum Task {
-    Scalars(Vec<Instruction>),
-    /// A step of one tile, which keeps its slopes for the way back.
-    Short(Step),
-    /// A step of many tiles, and the loop that computes its slopes on the way back.
-    Long(Step, Loop),
+    Scalars(Vec<Forward>),
+    Gather { places: Places, out: usize },
+    MultiplyAdd { operands: [Row; 3], out: usize, len: usize },
+    /// It writes `size` numbers.
+    Call { call: Call, size: usize, is_term: bool },
+    /// Any other step of one tile, with the number of the pull that it leaves.
+    Short(Box<Step>, usize),
+    /// A step of many tiles.
+    Long(Box<Step>),
 }
 
-/// Its numbers are the position, then some constants, and then the results of each task.
+/// A piece of the way back.
+#[repr(u8)]
+pub(super) enum Return {
+    Scalars(Vec<Backward>),
+    Pass(Pass),
+    /// Adds the adjoints from some address on to those at the places.
+    Scatter { places: Places, from: usize },
+    Short(Box<Step>, usize),
+    /// The results of a long step, and the loop that computes its slopes.
+    Long(Range<usize>, Box<Loop>),
+}
+
+/// Its numbers are the position, and then the constants and results of each task.
+#[derive(Default)]
 pub(crate) struct Program {
     pub(super) given: usize,
-    pub(super) constants: Vec<f64>,
+    /// Each with its address.
+    pub(super) constants: Vec<(usize, f64)>,
     pub(super) tasks: Vec<Task>,
     /// The simplest terms, one number at a time: addresses to add up, and addresses whose numbers must lie between two ends.
     pub(super) summands: Vec<usize>,
     pub(super) limits: Vec<(usize, [f64; 2])>,
-    /// Steps of one tile whose results are added up.
+    /// Other steps of one tile whose results are added up.
     pub(super) terms: Vec<Step>,
     /// Longer ones, each fused with the steps that only it reads.
     pub(super) loops: Vec<Loop>,
+    pub(super) returns: Vec<Return>,
+    /// How many numbers it has, how many of the first of those have adjoints, and how many tasks leave a pull.
     pub(super) len: usize,
+    pub(super) adjoints: usize,
+    pub(super) pulls: usize,
 }
 
 /// The memory that one run of a program needs.
@@ -42,7 +70,7 @@ pub(crate) struct Workspace {
 impl Workspace {
     /// The gradient from the last run, followed by other numbers.
     pub fn gradient(&self) -> &[f64] {
-        &self.adjoints
+        &self.adjoints[line_start(&self.adjoints)..]
     }
 }
 
@@ -53,18 +81,13 @@ pub(crate) struct Subsample<'s> {
     pub key: crate::Key,
 }
 
-/// What a task keeps for the way back.
-#[derive(Default)]
-struct Kept<'t> {
-    slopes: &'t [[f64; 2]],
-    pull: Pull<'t>,
-}
-
 impl Program {
     pub fn workspace(&self) -> Result<Workspace> {
-        let (mut values, memory) = (filled_vec(self.len, 0.0)?, Vec::with_capacity(128 << 10));
-        values[self.given..][..self.constants.len()].copy_from_slice(&self.constants);
-        Ok(Workspace { values, adjoints: filled_vec(self.len, 0.0)?, scratch: Vec::new(), memory })
+        let (mut values, memory) = (filled_vec(self.len + LINE / 8, 0.0)?, Vec::with_capacity(128 << 10));
+        let start = line_start(&values);
+        self.constants.iter().for_each(|&(at, number)| values[start + at] = number);
+        let adjoints = filled_vec(self.adjoints.max(self.given) + LANES + LINE / 8, 0.0)?;
+        Ok(Workspace { values, adjoints, scratch: Vec::new(), memory })
     }
 
     /// The total at a position. It is NaN if a guard fails.
@@ -81,6 +104,10 @@ impl Program {
         subsample: Option<&Subsample<'_>>,
     ) -> Result<f64> {
         let Workspace { values, adjoints, scratch, memory } = workspace;
+        let [values, adjoints] = [values, adjoints].map(|own| {
+            let start = line_start(own);
+            &mut own[start..]
+        });
         values[..self.given].copy_from_slice(position);
         if wants_pull {
             adjoints.fill(0.0);
@@ -89,25 +116,14 @@ impl Program {
             memory.spare_capacity_mut(),
             #[inline(always)]
             |arena| {
-                let mut values = Ledger::new(values, self.given + self.constants.len());
-                let kept = arena.defaults::<Kept<'_>>(self.tasks.len());
-                for (task, kept) in self.tasks.iter().zip(&mut *kept) {
-                    let stored = values.written();
-                    match task {
-                        Task::Scalars(list) => kept.slopes = scalars::forward(list, &mut values, arena),
-                        Task::Short(step) => {
-                            let results = step.run(&whole(arena, stored, step, wants_pull), &mut kept.pull)?;
-                            values.append(results.len(), |out| out.copy_from_slice(results));
-                        }
-                        Task::Long(step, _) => values.append(step.results().len(), |out| store(step, stored, out))?,
-                    }
-                }
-                let (stored, mut total) = (values.written(), 0.0);
-                if !self
-                    .limits
-                    .iter()
-                    .fold(true, |all, &(at, [low, high])| all & (stored[at] >= low) & (stored[at] <= high))
-                {
+                let (mut values, pulls) = (Ledger::new(values), arena.defaults(self.pulls));
+                let mut total = simd::dispatch(
+                    &mut values,
+                    #[inline(always)]
+                    |values| self.forward(values, pulls, wants_pull, arena),
+                )?;
+                let stored = values.finish();
+                if !self.limits.iter().all(|&(at, [low, high])| (stored[at] >= low) & (stored[at] <= high)) {
                     return Ok(f64::NAN);
                 }
                 for &at in &self.summands {
@@ -115,14 +131,7 @@ impl Program {
                     adjoints[at] += 1.0;
                 }
                 for step in &self.terms {
-                    arena.nested(
-                        #[inline(always)]
-                        |arena| {
-                            let mut pull = Pull::Nothing;
-                            total += simd::sum(step.run(&whole(arena, stored, step, wants_pull), &mut pull)?);
-                            if wants_pull { pull.run(None, &mut receiver(arena, step, adjoints)) } else { Ok(()) }
-                        },
-                    )?;
+                    total += short_term(step, stored, wants_pull.then_some(adjoints), arena)?;
                 }
                 for (number, own) in (0..).zip(&self.loops) {
                     let seed = if wants_pull { Seed::Terms } else { Seed::Nothing };
@@ -131,30 +140,112 @@ impl Program {
                         None => own.run(stored, seed, adjoints, scratch)?,
                     };
                 }
-                if !wants_pull || !total.is_finite() {
-                    return Ok(total);
-                }
-                let mut adjoints = &mut adjoints[..];
-                for (task, kept) in self.tasks.iter().zip(kept).rev() {
-                    match task {
-                        Task::Scalars(list) => {
-                            scalars::backward(list, kept.slopes, adjoints);
-                            _ = adjoints.split_off_mut(adjoints.len() - list.len()..);
-                        }
-                        Task::Short(step) => {
-                            let own = adjoints.split_off_mut(step.start..).map(|own| &*own);
-                            kept.pull.run(own, &mut receiver(arena, step, adjoints))?;
-                        }
-                        Task::Long(step, way_back) => {
-                            let own = adjoints.split_off_mut(step.start..).unwrap_or_default();
-                            way_back.run(stored, Seed::Adjoint(own), adjoints, scratch)?;
-                        }
-                    }
+                if wants_pull && total.is_finite() {
+                    simd::dispatch(
+                        adjoints,
+                        #[inline(always)]
+                        |adjoints| self.backward(stored, adjoints, pulls, scratch, arena),
+                    )?;
                 }
                 Ok(total)
             },
         )
     }
+
+    /// Runs the tasks, and gives the sum of the terms among them.
+    #[inline(always)]
+    fn forward<'t>(
+        &'t self,
+        values: &mut Ledger<'t>,
+        pulls: &mut [Pull<'t>],
+        wants_pull: bool,
+        arena: &'t Arena,
+    ) -> Result<f64> {
+        let mut total = 0.0;
+        for task in &self.tasks {
+            match *task {
+                Task::Scalars(ref list) => scalars::forward(list, values),
+                Task::Gather { ref places, out } => {
+                    let (stored, out) = values.split(out, places.len() + LANES);
+                    places.spell(stored, 0..places.len(), out);
+                }
+                Task::MultiplyAdd { ref operands, out, len } => {
+                    let (stored, out) = values.split(out, len);
+                    multiply_add(operands, stored, out);
+                }
+                Task::Call { ref call, size, is_term } => {
+                    let (stored, out) = values.split(call.out, size);
+                    call.run(stored, out, wants_pull, arena);
+                    if is_term {
+                        total += simd::sum(&out[..call.len]);
+                    }
+                }
+                Task::Short(ref step, pull) => short_step(step, values, wants_pull, &mut pulls[pull], arena)?,
+                Task::Long(ref step) => {
+                    let (stored, out) = values.split(step.start, step.results().len());
+                    store(step, stored, out)?;
+                }
+            }
+        }
+        Ok(total)
+    }
+
+    #[inline(always)]
+    fn backward<'t>(
+        &self,
+        stored: &[f64],
+        adjoints: &mut [f64],
+        pulls: &mut [Pull<'t>],
+        scratch: &mut Vec<f64>,
+        arena: &'t Arena,
+    ) -> Result<()> {
+        for own in &self.returns {
+            match *own {
+                Return::Scalars(ref list) => scalars::backward(list, stored, adjoints),
+                Return::Pass(ref pass) => pass.run(stored, adjoints),
+                Return::Scatter { ref places, from } => {
+                    let (earlier, own) = adjoints.split_at_mut(from);
+                    places.add(0, &own[..places.len()], earlier, 0);
+                }
+                Return::Short(ref step, pull) => short_pull(step, &mut pulls[pull], adjoints, arena)?,
+                Return::Long(ref results, ref way_back) => {
+                    let (earlier, own) = adjoints[..results.end].split_at_mut(results.start);
+                    way_back.run(stored, Seed::Adjoint(own), earlier, scratch)?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+#[inline(never)]
+fn short_step<'t>(
+    step: &'t Step,
+    values: &mut Ledger<'t>,
+    wants_pull: bool,
+    pull: &mut Pull<'t>,
+    arena: &'t Arena,
+) -> Result<()> {
+    let (stored, out) = values.split(step.start, step.results().len());
+    out.copy_from_slice(step.run(&whole(arena, stored, step, wants_pull), pull)?);
+    Ok(())
+}
+
+#[inline(never)]
+fn short_pull<'t>(step: &Step, pull: &mut Pull<'t>, adjoints: &mut [f64], arena: &'t Arena) -> Result<()> {
+    let own = arena.blank(step.results().len()).copy(&adjoints[step.start..]).into_slice();
+    pull.run(Some(own), &mut receiver(arena, step, adjoints))
+}
+
+/// The sum of a step's results. Its gradient is added to any `adjoints`.
+#[inline(never)]
+fn short_term(step: &Step, stored: &[f64], adjoints: Option<&mut [f64]>, arena: &Arena) -> Result<f64> {
+    arena.nested(|arena| {
+        let mut pull = Pull::Nothing;
+        let total = simd::sum(step.run(&whole(arena, stored, step, adjoints.is_some()), &mut pull)?);
+        adjoints.map_or(Ok(()), |adjoints| pull.run(None, &mut receiver(arena, step, adjoints)))?;
+        Ok(total)
+    })
 }
 
 /// The frame for all of a step's rows.

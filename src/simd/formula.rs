@@ -106,7 +106,7 @@ pub struct Terms<'t, T>(Rooms<'t, T>);
 impl<'t, T: Float> Rooms<'t, T> {
     /// The spare elements after each room keep its neighbours on cache lines of their own, and off the same cache sets.
     #[inline(always)]
-    const fn pitch(len: usize) -> usize {
+    pub(crate) const fn pitch(len: usize) -> usize {
         if len < 16 { len } else { len.next_multiple_of(16) + 16 }
     }
 
@@ -114,6 +114,12 @@ impl<'t, T: Float> Rooms<'t, T> {
     #[inline(always)]
     pub(crate) fn new(len: usize, varied: u16, allocate: impl FnOnce(usize) -> Room<'t, T>) -> Self {
         Self { memory: allocate(Self::pitch(len) * (1 + varied.count_ones() as usize)), len, varied }
+    }
+
+    /// Rooms in memory that already holds numbers.
+    #[inline(always)]
+    pub(crate) fn over(len: usize, varied: u16, numbers: &'t mut [T]) -> Self {
+        Self { memory: Blank::over(numbers).0, len, varied }
     }
 
     #[inline(always)]
