@@ -27,8 +27,9 @@ impl<'t> Ledger<'t> {
         }
     }
 
-    #[inline]
-    pub fn finish(mut self) -> &'t [f64] {
-        self.split(self.capacity, 0).0
+    /// At least the numbers before `end`.
+    #[inline(always)]
+    pub fn written(&mut self, end: usize) -> &'t [f64] {
+        self.split(self.lent.max(end), 0).0
     }
 }

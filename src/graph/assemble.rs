@@ -7,6 +7,8 @@ use super::step::{Input, Op, Source, Step};
 use super::tiles::Loop;
 use super::vectors::{Call, LANES, Pass, Row};
 use super::{Arithmetic, Places, Run};
+use std::collections::BTreeMap;
+use std::ops::Range;
 
 /// The fewest rows that are worth a vector, if there is a scalar instruction for them.
 const VECTOR: usize = 6;
@@ -15,7 +17,10 @@ pub(super) struct Assembler {
     program: Program,
     /// Whether an instruction adds to the adjoint at each address.
     is_received: Vec<bool>,
+    /// The rows that have been gathered, each with the address of its copy.
     gathered: Vec<(Places, usize)>,
+    /// The tasks of the products that have one reader, by address and length.
+    products: BTreeMap<(usize, usize), usize>,
     /// The addresses of 1, −1 and −0.
     one: usize,
     minus_one: usize,
@@ -32,19 +37,19 @@ enum Code {
 impl Assembler {
     pub fn new(given: usize) -> Self {
         let program = Program { given, len: given, ..Program::default() };
-        let mut own = Self { program, is_received: Vec::new(), gathered: Vec::new(), one: given, minus_one: given + 1, zero: given + 2 };
+        let mut own = Self { program, is_received: Vec::new(), gathered: Vec::new(), products: BTreeMap::new(), one: given, minus_one: given + 1, zero: given + 2 };
         own.constants(vec![1.0, -1.0, -0.0]);
         own
     }
 
-    /// Adds a step whose results are kept, and says where they are.
-    pub fn push(&mut self, step: Step) -> Run {
+    /// Adds a step whose results are kept, and says where they are. `is_read_once` if no result has a second reader.
+    pub fn push(&mut self, step: Step, is_read_once: bool) -> Run {
         // Scalar instructions hold addresses of 32 bits.
         let is_few = step.rows < VECTOR && self.program.len < 1 << 31;
         let results = match &step.op {
             _ if step.is_long() => self.push_general(step),
             &Op::Arithmetic(own) if is_few => self.push_scalars(Code::Arithmetic(own), &step),
-            &Op::Arithmetic(arithmetic) => self.push_arithmetic(arithmetic, &step),
+            &Op::Arithmetic(arithmetic) => self.push_arithmetic(arithmetic, &step, is_read_once),
             &Op::Formula(formula) => match formula.function.scalar.filter(|_| is_few) {
                 Some(scalar) => self.push_scalars(Code::Call(scalar), &step),
                 None => self.push_call(formula, &step, false),
@@ -58,14 +63,19 @@ impl Assembler {
     /// Adds a short step whose results are terms of the total.
     pub fn push_term(&mut self, term: Step) {
         let input = &term.inputs[0];
-        let addresses = (0..input.places.len()).map(|position| input.places.at(position));
-        let is_few = term.rows <= 2 * VECTOR && input.varies();
         match term.op {
             Op::Formula(formula) => _ = self.push_call(formula, &term, true),
-            Op::Within(ends) if is_few => self.program.limits.extend(addresses.map(|at| (at, ends))),
-            Op::Arithmetic(Arithmetic::Copy) if is_few => {
-                self.program.summands.extend(addresses);
-                self.receive_all(&term);
+            Op::Within(ends) if input.varies() => {
+                let places = if input.places.is_uniform() { &Places::Even(Run::one(input.places.at(0))) } else { &input.places };
+                self.program.tasks.extend(ranges(places).into_iter().map(|range| Task::Within(range, ends)));
+            }
+            Op::Arithmetic(Arithmetic::Copy) if input.varies() => {
+                self.receive(&input.places);
+                for range in ranges(&input.places) {
+                    let (to, slopes, len) = (Row::each(range.start), Row::lone(self.one), range.len());
+                    self.program.returns.push(Return::Pass(Pass { to, slopes, weights: None, len }));
+                    self.program.tasks.push(Task::Total(range));
+                }
             }
             _ => {
                 self.receive_all(&term);
@@ -175,7 +185,7 @@ impl Assembler {
         }
         let [(first, _), (operand, _)] = operands;
         if held != Some(first) {
-            forward.push(Forward::Load { operand: first, out });
+            forward.push(Forward::Load { operand: first });
         }
         // A slope of 1 has no address.
         let (instruction, slopes) = match code {
@@ -235,16 +245,22 @@ impl Assembler {
 
     /// Has slopes, times any weights, added to the adjoint of an input whose numbers were laid out as `row`.
     fn pass(&mut self, (input, row): (&Input, Row), slopes: Row, weights: Option<usize>) {
-        let places = &input.places;
+        let (Source::Stored, places) = (&input.source, &input.places) else { return };
         self.receive(places);
         let to = if places.is_uniform() { Row::lone(places.at(0)) } else { row };
         self.program.returns.push(Return::Pass(Pass { to, slopes, weights, len: places.len() }));
     }
 
-    fn push_arithmetic(&mut self, arithmetic: Arithmetic, step: &Step) -> Run {
+    fn push_arithmetic(&mut self, arithmetic: Arithmetic, step: &Step, is_read_once: bool) -> Run {
         let [one, minus_one, zero] = [self.one, self.minus_one, self.zero].map(Row::lone);
         let rows: Vec<_> = step.inputs.iter().map(|input| self.row(input, step.rows, true)).collect();
         let (a, b) = (rows[0], *rows.last().expect("there is an input"));
+        if arithmetic == Arithmetic::Add
+            && let Some(k) = (0..2).find(|&k| self.add_to_product(rows[k], rows[1 - k], step.rows))
+        {
+            self.pass((&step.inputs[1 - k], rows[1 - k]), one, Some(rows[k].at));
+            return Run { first: rows[k].at, step: 1, len: step.rows };
+        }
         let (operands, slopes) = match arithmetic {
             Arithmetic::Add => ([a, one, b], [one, one]),
             Arithmetic::Subtract => ([b, minus_one, a], [one, minus_one]),
@@ -252,13 +268,23 @@ impl Assembler {
             Arithmetic::Copy | Arithmetic::Detach => ([a, one, zero], [one, one]),
         };
         let out = self.vector_room(step.rows);
+        if arithmetic == Arithmetic::Multiply && is_read_once {
+            self.products.insert((out, step.rows), self.program.tasks.len());
+        }
         self.program.tasks.push(Task::MultiplyAdd { operands, out, len: self.program.len - out });
-        for (k, input) in step.inputs.iter().enumerate() {
-            if input.varies() && arithmetic != Arithmetic::Detach {
-                self.pass((input, rows[k]), slopes[k], Some(out));
-            }
+        for k in (0..rows.len()).filter(|_| arithmetic != Arithmetic::Detach) {
+            self.pass((&step.inputs[k], rows[k]), slopes[k], Some(out));
         }
         Run { first: out, step: 1, len: step.rows }
+    }
+
+    /// Has the task that computes `product` add `other` as well, if nothing else reads it and `other` is ready by then.
+    fn add_to_product(&mut self, product: Row, other: Row, len: usize) -> bool {
+        let is_ready = !product.is_lone && other.at + if other.is_lone { 1 } else { len.next_multiple_of(LANES) } <= product.at;
+        let task = self.products.remove(&(product.at, len)).filter(|_| is_ready);
+        let Some(Task::MultiplyAdd { operands, .. }) = task.map(|task| &mut self.program.tasks[task]) else { return false };
+        operands[2] = other;
+        true
     }
 
     fn push_call(&mut self, formula: Formula, step: &Step, is_term: bool) -> Run {
@@ -276,10 +302,20 @@ impl Assembler {
         let mut call = Call { formula, inputs, out: 0, len, padded };
         call.out = self.vector_room(call.pitch() * (1 + careful.varied.count_ones() as usize) + LANES - 1);
         let (out, varied) = (call.out, (0..rows.len()).filter(|k| careful.varied >> k & 1 == 1));
-        for (room, k) in (1..).zip(varied).filter(|&(_, k)| step.inputs[k].varies() && used >> k & 1 == 1) {
+        for (room, k) in (1..).zip(varied).filter(|&(_, k)| used >> k & 1 == 1) {
             self.pass((&step.inputs[k], rows[k]), Row::each(out + room * call.pitch()), (!is_term).then_some(out));
         }
         self.program.tasks.push(Task::Call { call, size: self.program.len - out, is_term });
         Run { first: out, step: 1, len }
     }
+}
+
+/// Some addresses, as ranges.
+fn ranges(places: &Places) -> Vec<Range<usize>> {
+    let mut all = Vec::new();
+    places.for_runs(0..places.len(), |_, run| match run.step {
+        1 => all.push(run.first..run.first + run.len),
+        _ => all.extend((0..run.len).map(|i| run.at(i)..run.at(i) + 1)),
+    });
+    all
 }

@@ -29,6 +29,8 @@ enum Home {
 struct Compiler<'g> {
     graph: &'g Graph,
     homes: Vec<Home>,
+    /// For each step, how many runs of its results are read.
+    readers: Vec<usize>,
     /// For each step, its new addresses if it is stored, or as the first of them its number in its loop if it is fused.
     moved: Vec<Run>,
     assembler: Assembler,
@@ -40,6 +42,7 @@ impl Graph {
         let mut compiler = Compiler {
             graph: self,
             homes: vec![Home::Unneeded; self.steps.len()],
+            readers: vec![0; self.steps.len()],
             moved: vec![Run::one(0); self.steps.len()],
             assembler: Assembler::new(self.given),
         };
@@ -91,7 +94,7 @@ impl Compiler<'_> {
         let sums = totals.iter().map(|view| graph.term(Input::new(view, 1)));
         let mut terms: Vec<_> =
             sums.chain(graph.guards.iter().filter_map(|guard| guard.as_term())).filter(|term| term.rows > 0).collect();
-        let mut readers = vec![0_usize; graph.steps.len()];
+        let readers = &mut self.readers;
         terms.iter().for_each(|term| graph.for_sources(term, |source, _| readers[source] += 1));
         for (number, step) in graph.steps.iter().enumerate().rev() {
             if readers[number] > 0 {
@@ -137,7 +140,8 @@ impl Compiler<'_> {
             }
         }
         for batch in batches(stored.into_iter()) {
-            let mut rest = self.assembler.push(self.merged(&batch));
+            let is_read_once = batch.iter().all(|own| self.readers[graph.owner(own.start)] == 1);
+            let mut rest = self.assembler.push(self.merged(&batch), is_read_once);
             for own in batch {
                 self.moved[graph.owner(own.start)] = rest;
                 rest = rest.part(own.results().len()..rest.len);

@@ -122,12 +122,13 @@ impl Places {
         match self {
             _ if range.is_empty() => {}
             Self::Even(run) => visit(0, run.part(range)),
+            Self::Runs(runs) if range.len() == self.len() => {
+                for &(position, run) in runs.iter() {
+                    visit(position, run);
+                }
+            }
             Self::Runs(runs) => {
-                let first = if range.start == 0 {
-                    0
-                } else {
-                    runs.partition_point(|(position, _)| *position <= range.start) - 1
-                };
+                let first = runs.partition_point(|(position, _)| *position <= range.start) - 1;
                 for &(position, run) in runs[first..].iter().take_while(|(position, _)| *position < range.end) {
                     let skipped = range.start.saturating_sub(position);
                     visit(position + skipped - range.start, run.part(skipped..run.len.min(range.end - position)));

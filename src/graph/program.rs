@@ -5,7 +5,7 @@ use super::pull::{Pull, Receiver};
 use super::scalars::{self, Backward, Forward};
 use super::step::{Frame, Step};
 use super::tiles::{Loop, Seed, store};
-use super::vectors::{Call, LANES, Pass, Row, multiply_add};
+use super::vectors::{Call, LANES, Pass, Row, are_within, multiply_add};
 use crate::engine::{Arena, Ledger, filled_vec};
 use crate::simd::{LINE, line_start};
 use crate::{Result, simd};
@@ -19,6 +19,10 @@ pub(super) enum Task {
     MultiplyAdd { operands: [Row; 3], out: usize, len: usize },
     /// It writes `size` numbers.
     Call { call: Call, size: usize, is_term: bool },
+    /// Numbers that are terms of the total.
+    Total(Range<usize>),
+    /// Numbers that must lie between two ends.
+    Within(Range<usize>, [f64; 2]),
     /// Any other step of one tile, with the number of the pull that it leaves.
     Short(Box<Step>, usize),
     /// A step of many tiles.
@@ -44,10 +48,7 @@ pub(crate) struct Program {
     /// Each with its address.
     pub(super) constants: Vec<(usize, f64)>,
     pub(super) tasks: Vec<Task>,
-    /// The simplest terms, one number at a time: addresses to add up, and addresses whose numbers must lie between two ends.
-    pub(super) summands: Vec<usize>,
-    pub(super) limits: Vec<(usize, [f64; 2])>,
-    /// Other steps of one tile whose results are added up.
+    /// Steps of one tile that have no task, and whose results are added up.
     pub(super) terms: Vec<Step>,
     /// Longer ones, each fused with the steps that only it reads.
     pub(super) loops: Vec<Loop>,
@@ -122,13 +123,9 @@ impl Program {
                     #[inline(always)]
                     |values| self.forward(values, pulls, wants_pull, arena),
                 )?;
-                let stored = values.finish();
-                if !self.limits.iter().all(|&(at, [low, high])| (stored[at] >= low) & (stored[at] <= high)) {
-                    return Ok(f64::NAN);
-                }
-                for &at in &self.summands {
-                    total += stored[at];
-                    adjoints[at] += 1.0;
+                let stored = values.written(self.len);
+                if total.is_nan() {
+                    return Ok(total);
                 }
                 for step in &self.terms {
                     total += short_term(step, stored, wants_pull.then_some(adjoints), arena)?;
@@ -178,6 +175,12 @@ impl Program {
                     call.run(stored, out, wants_pull, arena);
                     if is_term {
                         total += simd::sum(&out[..call.len]);
+                    }
+                }
+                Task::Total(ref range) => total += simd::sum(&values.written(range.end)[range.clone()]),
+                Task::Within(ref range, ends) => {
+                    if !are_within(&values.written(range.end)[range.clone()], ends) {
+                        return Ok(f64::NAN);
                     }
                 }
                 Task::Short(ref step, pull) => short_step(step, values, wants_pull, &mut pulls[pull], arena)?,

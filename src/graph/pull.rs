@@ -7,6 +7,7 @@ use super::{Arithmetic, Places};
 use crate::Result;
 use crate::engine::Arena;
 use crate::linalg::dot;
+use crate::math::taped::product;
 use crate::simd::{self, Slopes, TILE, dispatch};
 use std::ops::Range;
 
@@ -134,11 +135,6 @@ impl<'t> Receiver<'_, 't> {
         };
         self.add(k, terms.into_slice());
     }
-}
-
-#[inline(always)]
-pub(super) fn product(slope: f64, weight: f64) -> f64 {
-    if (slope == 0.0) | (weight == 0.0) { 0.0 } else { slope * weight }
 }
 
 #[inline(always)]

@@ -4,14 +4,14 @@
 //! the way back.
 
 use super::function::Scalar;
-use super::pull::product;
+use crate::math::taped::product;
 use crate::engine::Ledger;
 
 /// Combines the register with the number at `operand`, and writes it to `out`.
 #[derive(Clone, Copy)]
 pub(super) enum Forward {
-    /// Only sets the register, for the instruction that writes to `out`.
-    Load { operand: usize, out: usize },
+    /// Only sets the register.
+    Load { operand: usize },
     Add { operand: usize, out: usize },
     Subtract { operand: usize, out: usize },
     Multiply { operand: usize, out: usize },
@@ -48,7 +48,7 @@ pub(super) fn forward(list: &[Forward], values: &mut Ledger<'_>) {
             out[0]
         };
         last = match *instruction {
-            Forward::Load { operand, out } => values.split(out, 0).0[operand],
+            Forward::Load { operand } => values.written(operand + 1)[operand],
             Forward::Add { operand, out } => combine(operand, out, |a, b| a + b),
             Forward::Subtract { operand, out } => combine(operand, out, |a, b| a - b),
             Forward::Multiply { operand, out } => combine(operand, out, |a, b| a * b),

@@ -3,7 +3,7 @@
 //! Each works on whole vectors, and so has no loop for a remainder. The program leaves room for the excess.
 
 use super::function::Formula;
-use super::pull::product;
+use crate::math::taped::product;
 use crate::column::Tape;
 use crate::engine::Arena;
 use crate::simd::{self, Blank, Rooms};
@@ -74,6 +74,13 @@ pub(super) fn multiply_add([a, b, c]: &[Row; 3], stored: &[f64], out: &mut [f64]
             *out = each(each(a, b, f64::mul), c, f64::add);
         }
     })));
+}
+
+#[inline(always)]
+pub(super) fn are_within(numbers: &[f64], [low, high]: [f64; 2]) -> bool {
+    let (whole, rest) = numbers.as_chunks::<LANES>();
+    let is_inside = |x: f64| (x >= low) & (x <= high);
+    whole.iter().all(|own| own.iter().fold(true, |all, &x| all & is_inside(x))) && rest.iter().all(|&x| is_inside(x))
 }
 
 /// Adds `len` slopes, each times its weight, to some adjoints.

@@ -5,11 +5,13 @@ use std::cell::{Cell, RefCell};
 use std::cmp::Ordering;
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
-/// A number whose making is recorded. Constants have node 0.
+/// A number whose making is recorded. It has a slope in one node, so only a meeting of two nodes needs a record. Constants
+/// have node 0.
 #[derive(Clone, Copy, Debug)]
 pub struct Taped {
     value: f64,
     node: usize,
+    slope: f64,
 }
 
 /// The two numbers that one was made from, with its slope in each.
@@ -29,17 +31,14 @@ pub(crate) fn differentiate(inputs: &[f64], gradient: &mut [f64], formula: &mut 
     });
     // These two keep their memory from one call to the next, so that a warm gradient allocates nothing.
     let (mut variables, mut adjoints) = SPARE.take();
-    variables.extend((1..).zip(inputs).map(|(node, &value)| Taped { value, node }));
+    variables.extend((1..).zip(inputs).map(|(node, &value)| Taped { value, node, slope: 1.0 }));
     let result = formula(&variables);
     TAPE.with_borrow_mut(|tape| {
         adjoints.resize(tape.len(), 0.0);
-        adjoints[result.node] = 1.0;
+        adjoints[result.node] = result.slope;
         for (node, parents) in tape.iter().enumerate().skip(1 + inputs.len()).rev() {
-            // Zero times anything is zero, so that an unused result cannot spread NaN.
             let adjoint = adjoints[node];
-            for &(parent, slope) in parents.iter().filter(|&&(_, slope)| adjoint != 0.0 && slope != 0.0) {
-                adjoints[parent] += adjoint * slope;
-            }
+            parents.iter().for_each(|&(parent, slope)| adjoints[parent] += product(slope, adjoint));
         }
         gradient.copy_from_slice(&adjoints[1..=inputs.len()]);
         empty(tape);
@@ -47,6 +46,12 @@ pub(crate) fn differentiate(inputs: &[f64], gradient: &mut [f64], formula: &mut 
     empty(&mut variables);
     empty(&mut adjoints);
     SPARE.set((variables, adjoints));
+}
+
+/// Zero times anything is zero here, so that a result that goes unused cannot spread NaN.
+#[inline(always)]
+pub(crate) fn product(slope: f64, weight: f64) -> f64 {
+    if (slope == 0.0) | (weight == 0.0) { 0.0 } else { slope * weight }
 }
 
 /// Clears a list, and frees its memory if that is large.
@@ -77,18 +82,21 @@ impl Repr for Taped {
 
     #[inline]
     fn constant(value: f64) -> Self {
-        Self { value, node: 0 }
+        Self { value, node: 0, slope: 0.0 }
     }
 
     #[inline]
     fn chain(self, value: f64, slope: f64) -> Self {
-        self.chain2(Self::constant(0.0), value, [slope, 0.0])
+        Self { value, node: self.node, slope: product(self.slope, slope) }
     }
 
     #[inline]
     fn chain2(self, other: Self, value: f64, slopes: [f64; 2]) -> Self {
-        let is_constant = self.node == 0 && other.node == 0;
-        Self { value, node: if is_constant { 0 } else { record(self.node, other.node, slopes[0], slopes[1]) } }
+        let [first, second] = [product(self.slope, slopes[0]), product(other.slope, slopes[1])];
+        if self.node == other.node || self.node == 0 || other.node == 0 {
+            return Self { value, node: self.node.max(other.node), slope: first + second };
+        }
+        Self { value, node: record(self.node, other.node, first, second), slope: 1.0 }
     }
 
     #[inline]

@@ -164,7 +164,8 @@ impl<'t> EventFamily<'t> for LKJCholeskyAt<'t> {
 
     #[inline]
     fn log_prob(self, x: Column<'t>) -> Column<'t> {
-        self.log_density(x, shapes(self.concentration, self.dim)[0] - 1.0)
+        let Self { concentration, dim, .. } = self;
+        self.log_density(x, concentration + concentration.vector(dim, |i| (dim - 1 - i) as f64 / 2.0 - 1.0))
     }
 
     #[inline]
