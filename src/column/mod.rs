@@ -172,7 +172,7 @@ impl<'t> Column<'t> {
     }
 
     /// The numbers, stretched to `shape`, in row-major order.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn values<T: Float>(self, shape @ [rows, width]: [usize; 2]) -> &'t [T] {
         match (self.node.numbers.get(), self.contiguous(shape)) {
             (Some(values), Some(first)) => &values[first..][..rows * width],

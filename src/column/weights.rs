@@ -1,6 +1,7 @@
 //! Turning rows of weights into probabilities. Each exponential and logarithm is one vector pass over all the rows.
 
 use super::{Column, Lines};
+use crate::math::taped::product;
 use crate::math::{Lane, exp_of_negative, ln, ln_1p, weighted};
 use crate::simd::{self, Blank, dispatch, greatest, map_in_place, short_sum};
 
@@ -49,17 +50,9 @@ impl<'t> Column<'t> {
     /// none: a formula that rises with it must say so through [`normalized`](Self::normalized).
     #[inline]
     pub(crate) fn log_normalized(self, form: WeightForm) -> Self {
-        self.logs_and_shares(form)[0]
-    }
-
-    /// [`log_normalized`](Self::log_normalized), and the probabilities that it passes on the way, with no gradient.
-    #[inline]
-    pub(crate) fn logs_and_shares(self, form: WeightForm) -> [Self; 2] {
-        let (weights, shape @ [rows, width]) = (self.lines(), self.shape());
-        let (logs, probs) = (self.scratch(rows * width), self.scratch(rows * width));
-        form.log_normalize_rows(weights, [logs, probs, self.scratch(rows), self.scratch(rows)]);
-        let (shares, probs) = (&*probs, Lines::even(probs, width));
-        let logs = self.tape().step((&*logs, shape), &[self], move |upstream| {
+        let (weights, shape, [logs, probs]) = (self.lines(), self.shape(), self.logs_and_shares(form));
+        let probs = Lines::even(probs, self.width());
+        self.tape().step((&*logs, shape), &[self], move |upstream| {
             let terms = upstream.copied::<f64>(shape);
             for_rows(
                 probs,
@@ -89,8 +82,50 @@ impl<'t> Column<'t> {
                 },
             );
             self.receive(shape, terms);
-        });
-        [logs, self.tape().column(shares, shape)]
+        })
+    }
+
+    /// The entropy of those probabilities.
+    #[inline]
+    pub(crate) fn entropy(self, form: WeightForm) -> Self {
+        let (weights, shape @ [rows, width], [logs, probs]) = (self.lines(), self.shape(), self.logs_and_shares(form));
+        let (probs, totals) = (Lines::even(probs, width), self.scratch(rows));
+        for_rows(
+            probs,
+            logs,
+            #[inline(always)]
+            |i, probs, logs| totals[i] = 0.0 - sum_of_products(probs, logs),
+        );
+        let (totals, mut logs) = (&*totals, logs);
+        self.tape().step((totals, [rows, 1]), &[self], move |upstream| {
+            // The slopes take the place of the logarithms.
+            let (upstream, terms) = (upstream.values::<f64>([rows, 1]), std::mem::take(&mut logs));
+            for_rows(
+                probs,
+                terms,
+                #[inline(always)]
+                |i, probs, terms| {
+                    let (is_log, total) = (form == WeightForm::Logits, totals[i]);
+                    let scale = -upstream[i] * if is_log { 1.0 } else { greatest(probs) / greatest(weights.row(i)) };
+                    for_places(
+                        terms,
+                        probs,
+                        #[inline(always)]
+                        |log, p| product(if is_log { product(p, scale) } else { scale }, log + total),
+                    );
+                },
+            );
+            self.receive(shape, terms);
+        })
+    }
+
+    /// The log-probabilities and the probabilities.
+    #[inline]
+    fn logs_and_shares(self, form: WeightForm) -> [&'t mut [f64]; 2] {
+        let [rows, width] = self.shape();
+        let (logs, probs) = (self.scratch(rows * width), self.scratch(rows * width));
+        form.log_normalize_rows(self.lines(), [logs, probs, self.scratch(rows), self.scratch(rows)]);
+        [logs, probs]
     }
 }
 
@@ -107,6 +142,18 @@ fn for_places(out: &mut [f64], partners: &[f64], element: impl Fn(f64, f64) -> f
         );
     }
     rest.iter_mut().zip(last).for_each(|(own, &other)| *own = element(*own, other));
+}
+
+/// A row's dot product, in which zero times anything is zero.
+#[inline(always)]
+fn sum_of_products(a: &[f64], b: &[f64]) -> f64 {
+    let ((chunks, rest), (others, last), mut sums) = (a.as_chunks::<8>(), b.as_chunks::<8>(), [0.0; 8]);
+    for (a, b) in chunks.iter().zip(others) {
+        std::hint::black_box(());
+        (0..8).for_each(|k| sums[k] += product(a[k], b[k]));
+    }
+    let whole = if chunks.is_empty() { 0.0 } else { simd::sum(std::hint::black_box(&sums)) };
+    rest.iter().zip(last).fold(whole, |sum, (&a, &b)| sum + product(a, b))
 }
 
 #[inline]

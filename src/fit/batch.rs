@@ -31,6 +31,27 @@ pub struct Model {
     pub covariance: Option<Covariance>,
 }
 
+impl Model {
+    /// For observations that are single finite numbers, and estimates that are independent.
+    pub fn new(
+        family: &'static str,
+        parameters: Vec<Unknown>,
+        solve: impl Fn(&Problem) -> Outcome + Sync + 'static,
+    ) -> Self {
+        Self {
+            family,
+            parameters,
+            event: Shape::default(),
+            admits: Box::new(|_| true),
+            rule: "finite".into(),
+            solve: Box::new(solve),
+            formulas: None,
+            components: None,
+            covariance: None,
+        }
+    }
+}
+
 /// One parameter, with its own axes, and how many of its numbers can move.
 pub struct Unknown {
     pub name: &'static str,

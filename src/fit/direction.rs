@@ -20,15 +20,15 @@ impl<T: Float> Fittable<T> for VonMisesFisher<'static, T> {
         let dim = dimension("VonMisesFisher", data)?;
         ensure!(dim > 1, Shape, "VonMisesFisher fit: the data have one coordinate, but need two or more");
         Ok(Model {
-            family: "VonMisesFisher",
-            parameters: vec![Unknown::new("direction", &[dim], dim - 1), Unknown::new("concentration", &[], 1)],
             event: [dim].into(),
             admits: Box::new(move |x| (dot(x, x) - 1.0).abs() <= simplex_tolerance(T::SINGLE, dim)),
             rule: "a vector of length 1".into(),
-            solve: Box::new(solve),
-            formulas: None,
-            components: None,
             covariance: Some(covariance),
+            ..Model::new(
+                "VonMisesFisher",
+                vec![Unknown::new("direction", &[dim], dim - 1), Unknown::new("concentration", &[], 1)],
+                solve,
+            )
         })
     }
 

@@ -17,15 +17,12 @@ impl<T: Float> Fittable<T> for GaussianRandomWalk<'static, T> {
     fn model(data: &Operand<'_, T>, _: &FitOptions<'_, T>) -> Result<Model> {
         let steps = dimension("GaussianRandomWalk", data)?;
         Ok(Model {
-            family: "GaussianRandomWalk",
-            parameters: vec![Unknown::new("drift", &[], 1), Unknown::new("scale", &[], 1)],
             event: [steps].into(),
-            admits: Box::new(|_| true),
-            rule: "finite".into(),
-            solve: Box::new(move |problem| walk(problem, steps)),
-            formulas: None,
-            components: None,
-            covariance: None,
+            ..Model::new(
+                "GaussianRandomWalk",
+                vec![Unknown::new("drift", &[], 1), Unknown::new("scale", &[], 1)],
+                move |problem| walk(problem, steps),
+            )
         })
     }
 
@@ -41,17 +38,12 @@ impl<T: Float> Fittable<T> for ZeroSumNormal<'static, T> {
         let dim = dimension("ZeroSumNormal", data)?;
         ensure!(dim > 1, Shape, "ZeroSumNormal fit: the data have one coordinate, but need two or more");
         Ok(Model {
-            family: "ZeroSumNormal",
-            parameters: vec![Unknown::new("scale", &[], 1)],
             event: [dim].into(),
             admits: Box::new(|x| Region::ZeroSum.contains(T::SINGLE, x, 0.0, &mut [])),
             rule: "numbers that sum to 0".into(),
-            solve: Box::new(move |problem| {
+            ..Model::new("ZeroSumNormal", vec![Unknown::new("scale", &[], 1)], move |problem| {
                 with_scale(problem, None, problem.means_of(|x, _| x * x)?.iter().sum(), dim - 1)
-            }),
-            formulas: None,
-            components: None,
-            covariance: None,
+            })
         })
     }
 

@@ -19,6 +19,7 @@ mod starts;
 #[cfg(feature = "serde")]
 mod stored;
 mod tallies;
+mod trials;
 mod univariate;
 
 pub use fitted::{FitStatus, Fitted};

@@ -3,7 +3,7 @@
 //! The solvers are `#[inline]` so that only a program that uses one compiles its family.
 
 use super::batch::{Fittable, Model, Unknown};
-use super::problem::{Outcome, Problem, Refusal, Solution, log_gap};
+use super::problem::{Outcome, Problem, Solution, log_gap};
 use super::{Fit, FitOptions, FitStatus};
 use crate::constraint::simplex_tolerance;
 use crate::engine::{Operand, filled_vec};
@@ -12,36 +12,7 @@ use crate::linalg::{add_scaled, cholesky, dot};
 use crate::math::special::{ln_minus_digamma, trigamma};
 use crate::math::{Dual, abs, ln_ratio, sqrt, square};
 use crate::{Dirichlet, Distribution, Float, MultivariateNormal, Result};
-use ndarray::{ArrayD, ArrayView2};
-
-impl Problem {
-    fn rows(&self) -> ArrayView2<'_, f64> {
-        let shape = (self.weights.len(), self.values.len() / self.weights.len());
-        ArrayView2::from_shape(shape, &self.values).expect("each weight has one event")
-    }
-
-    /// The weighted mean of `f` of each coordinate and its number.
-    pub(super) fn means_of(&self, f: impl Fn(f64, usize) -> f64) -> Result<Vec<f64>> {
-        let mut means = filled_vec(self.rows().ncols(), 0.0)?;
-        for (row, weight) in self.values.chunks(means.len()).zip(&self.weights) {
-            means
-                .iter_mut()
-                .zip(row)
-                .enumerate()
-                .for_each(|(j, (mean, &x))| *mean += weight / self.total_weight * f(x, j));
-        }
-        Ok(means)
-    }
-
-    /// The solution at estimates that are a maximum, unless the fixed ones rule out an observation.
-    pub(super) fn solved(&self, values: Vec<f64>, errors: Vec<f64>, log_probs: &ArrayD<f64>) -> Outcome {
-        if let Some(observation) = log_probs.iter().position(|&term| term == f64::NEG_INFINITY) {
-            return Err(Refusal::Impossible(self.origins[observation]));
-        }
-        let log_likelihood = log_probs.iter().zip(&self.weights).map(|(term, weight)| term * weight).sum();
-        Ok(Solution::converged(values, errors, log_likelihood))
-    }
-}
+use ndarray::ArrayView2;
 
 /// The length of the data's last axis, which holds each observation.
 pub(super) fn dimension<T: Float>(family: &str, data: &Operand<'_, T>) -> Result<usize> {
@@ -57,17 +28,13 @@ impl<T: Float> Fittable<T> for Dirichlet<'static, T> {
         let dim = dimension("Dirichlet", data)?;
         let tolerance = simplex_tolerance(T::SINGLE, dim);
         Ok(Model {
-            family: "Dirichlet",
-            parameters: vec![Unknown::new("concentration", &[dim], dim)],
             event: [dim].into(),
             admits: Box::new(move |x| {
                 x.iter().all(|&share| share >= 0.0) && abs(x.iter().sum::<f64>() - 1.0) <= tolerance
             }),
             rule: "shares that are not negative and sum to 1".into(),
-            solve: Box::new(dirichlet),
-            formulas: None,
-            components: None,
             covariance: Some(dirichlet_covariance),
+            ..Model::new("Dirichlet", vec![Unknown::new("concentration", &[dim], dim)], dirichlet)
         })
     }
 
@@ -152,18 +119,16 @@ impl<T: Float> Fittable<T> for MultivariateNormal<'static, T> {
     fn model(data: &Operand<'_, T>, _: &FitOptions<'_, T>) -> Result<Model> {
         let dim = dimension("MultivariateNormal", data)?;
         Ok(Model {
-            family: "MultivariateNormal",
-            parameters: vec![
-                Unknown::new("loc", &[dim], dim),
-                Unknown::new("covariance", &[dim, dim], dim.saturating_mul(dim + 1) / 2),
-            ],
             event: [dim].into(),
-            admits: Box::new(|_| true),
-            rule: "finite".into(),
-            solve: Box::new(move |problem| multivariate_normal(problem, dim)),
-            formulas: None,
-            components: None,
             covariance: Some(normal_covariance),
+            ..Model::new(
+                "MultivariateNormal",
+                vec![
+                    Unknown::new("loc", &[dim], dim),
+                    Unknown::new("covariance", &[dim, dim], dim.saturating_mul(dim + 1) / 2),
+                ],
+                move |problem| multivariate_normal(problem, dim),
+            )
         })
     }
 

@@ -1,7 +1,9 @@
 //! One batch element's data and its solution, in `f64`.
 
 use super::FitStatus;
+use crate::engine::filled_vec;
 use crate::math::{abs, ln, ln_1p_shortfall, sqrt, square};
+use ndarray::{ArrayD, ArrayView2};
 
 /// The observations of positive weight, and what the caller has set.
 #[derive(Clone)]
@@ -197,6 +199,34 @@ impl Problem {
         let block =
             |(values, weights): (&[f64], &[f64])| values.iter().zip(weights).map(|(&x, w)| w * f(x)).sum::<f64>();
         self.values.chunks(1024).zip(self.weights.chunks(1024)).map(block).sum::<f64>() / self.total_weight
+    }
+
+    /// A row for each observation.
+    pub fn rows(&self) -> ArrayView2<'_, f64> {
+        let shape = (self.weights.len(), self.values.len() / self.weights.len());
+        ArrayView2::from_shape(shape, &self.values).expect("each weight has one event")
+    }
+
+    /// The weighted mean of `f` of each coordinate and its number.
+    pub fn means_of(&self, f: impl Fn(f64, usize) -> f64) -> crate::Result<Vec<f64>> {
+        let mut means = filled_vec(self.rows().ncols(), 0.0)?;
+        for (row, weight) in self.values.chunks(means.len()).zip(&self.weights) {
+            means
+                .iter_mut()
+                .zip(row)
+                .enumerate()
+                .for_each(|(j, (mean, &x))| *mean += weight / self.total_weight * f(x, j));
+        }
+        Ok(means)
+    }
+
+    /// The solution at estimates that are a maximum, unless the fixed ones rule out an observation.
+    pub fn solved(&self, values: Vec<f64>, errors: Vec<f64>, log_probs: &ArrayD<f64>) -> Outcome {
+        if let Some(observation) = log_probs.iter().position(|&term| term == f64::NEG_INFINITY) {
+            return Err(Refusal::Impossible(self.origins[observation]));
+        }
+        let log_likelihood = log_probs.iter().zip(&self.weights).map(|(term, weight)| term * weight).sum();
+        Ok(Solution::converged(values, errors, log_likelihood))
     }
 
     /// The mean of `f`, refined once so that it is exact for constant data.

@@ -2,12 +2,15 @@
 
 use super::batch::{Fittable, Model, Unknown};
 use super::problem::{Outcome, Problem, Refusal, Solution};
-use super::{Fit, FitOptions};
+use super::trials::likeliest_chances;
+use super::{Fit, FitOptions, FitStatus};
 use crate::engine::{Operand, filled_vec, for_tiles};
 use crate::error::{ensure, error};
 use crate::math::{LN_SQRT_2PI, Level, Side, Tails, exp, ln, normal_quantile, normal_tails, sqrt, weighted};
-use crate::shape::{Shape, size};
-use crate::{Categorical, Delta, Distribution, Float, Histogram, OrderedLogistic, OrderedProbit, Result};
+use crate::shape::size;
+use crate::{
+    Categorical, Delta, Distribution, Float, Histogram, OrderedLogistic, OrderedProbit, PoissonBinomial, Result,
+};
 
 impl Problem {
     /// The share of the weight in each of `count` classes.
@@ -43,24 +46,6 @@ fn classes_in<T: Float>(data: &Operand<'_, T>) -> usize {
     (largest as usize).saturating_add(1)
 }
 
-fn model(
-    family: &'static str,
-    parameters: Vec<Unknown>,
-    solve: impl Fn(&Problem) -> Outcome + Sync + 'static,
-) -> Model {
-    Model {
-        family,
-        parameters,
-        event: Shape::default(),
-        admits: Box::new(|_| true),
-        rule: "finite".into(),
-        solve: Box::new(solve),
-        formulas: None,
-        components: None,
-        covariance: None,
-    }
-}
-
 impl Model {
     fn on_classes(self, count: usize) -> Self {
         let admits = move |x: &[f64]| x[0] >= 0.0 && x[0].fract() == 0.0 && x[0] < count as f64;
@@ -82,12 +67,43 @@ impl<T: Float> Fittable<T> for Categorical<'static, T> {
         };
         Ok(Model {
             covariance: Some(|probs| Box::new(|i, j| probs[i] * (f64::from(i == j) - probs[j]))),
-            ..model("Categorical", vec![Unknown::new("probs", &[count], count - 1)], solve).on_classes(count)
+            ..Model::new("Categorical", vec![Unknown::new("probs", &[count], count - 1)], solve).on_classes(count)
         })
     }
 
     fn build(_: usize, parameters: &[Operand<'static, T>]) -> Result<Self> {
         Categorical::new(parameters[0].clone())
+    }
+}
+
+impl<T: Float> Fit<T> for PoissonBinomial<'static, T> {}
+
+/// The number of trials is the last axis of a starting value for `probs`, or else the largest datum. Counts cannot tell the
+/// trials apart, so the estimates come in rising order. They often tie, and have no standard errors.
+impl<T: Float> Fittable<T> for PoissonBinomial<'static, T> {
+    fn model(data: &Operand<'_, T>, options: &FitOptions<'_, T>) -> Result<Model> {
+        let trials = given_len(options, "probs").unwrap_or_else(|| (classes_in(data) - 1).max(1));
+        ensure!(
+            (1..=1000).contains(&trials),
+            Shape,
+            "PoissonBinomial fit: there are {trials} trials, but 1 to 1,000 can be fitted"
+        );
+        let solve = move |problem: &Problem| {
+            let (probs, is_converged) = match &problem.fixed[0] {
+                Some(fixed) => (fixed.clone(), true),
+                None => likeliest_chances(&problem.shares(trials + 1, |x| x as usize)?, problem.starts[0].as_deref())?,
+            };
+            let log_probs = PoissonBinomial::new(&probs)?.log_prob(&problem.values)?;
+            let errors = vec![if problem.fixed[0].is_some() { 0.0 } else { f64::NAN }; trials];
+            let status = if is_converged { FitStatus::Converged } else { FitStatus::NotConverged };
+            Ok(Solution { status, ..problem.solved(probs, errors, &log_probs)? })
+        };
+        let model = Model::new("PoissonBinomial", vec![Unknown::new("probs", &[trials], trials)], solve);
+        Ok(Model { rule: "a count of successes".into(), ..model.on_classes(trials + 1) })
+    }
+
+    fn build(_: usize, parameters: &[Operand<'static, T>]) -> Result<Self> {
+        PoissonBinomial::new(parameters[0].clone())
     }
 }
 
@@ -109,7 +125,7 @@ impl<T: Float> Fittable<T> for Histogram<'static, T> {
         let parameters = vec![Unknown::new("edges", &[count + 1], 0), Unknown::new("weights", &[count], count - 1)];
         Ok(Model {
             covariance: Some(|all| Box::new(|i, j| all[i] * (f64::from(i == j) - all[j]))),
-            ..model("Histogram", parameters, solve)
+            ..Model::new("Histogram", parameters, solve)
         })
     }
 
@@ -122,7 +138,7 @@ impl<T: Float> Fit<T> for Delta<'static, T> {}
 
 impl<T: Float> Fittable<T> for Delta<'static, T> {
     fn model(_: &Operand<'_, T>, _: &FitOptions<'_, T>) -> Result<Model> {
-        Ok(model("Delta", vec![Unknown::new("value", &[], 1)], |problem| {
+        Ok(Model::new("Delta", vec![Unknown::new("value", &[], 1)], |problem| {
             let value = problem.fixed_or(0, problem.values[0]);
             match problem.values.iter().position(|&x| x != value) {
                 Some(other) => Err(Refusal::Impossible(problem.origins[other])),
@@ -187,7 +203,7 @@ macro_rules! ordered_fit {
                 let solve = move |problem: &Problem| cutpoints::<$is_probit>(problem, cuts + 1);
                 Ok(Model {
                     covariance: Some(|values| Box::new(|i, j| cutpoint_covariance::<$is_probit>(values, i, j))),
-                    ..model(stringify!($family), parameters, solve).on_classes(cuts + 1)
+                    ..Model::new(stringify!($family), parameters, solve).on_classes(cuts + 1)
                 })
             }
 

@@ -51,17 +51,7 @@ pub(crate) fn check_sample<T: Float>(data: &Operand<'_, T>, options: &FitOptions
         seen.store(problem.values.iter().chain(&problem.highs).all(|x| x.floor() == *x), Relaxed);
         Ok(Solution::without_maximum(Vec::new(), 0.0))
     };
-    let model = Model {
-        family: "Catalog",
-        parameters: Vec::new(),
-        event: Shape::default(),
-        admits: Box::new(|_| true),
-        rule: "finite".into(),
-        solve: Box::new(solve),
-        formulas: None,
-        components: None,
-        covariance: None,
-    };
+    let model = Model::new("Catalog", Vec::new(), solve);
     let options = FitOptions { weights: options.weights.clone(), highs: options.highs.clone(), ..FitOptions::new() };
     let found = batch::fit(&model, data, Axis(0), &options)?;
     ensure!(found.status.ndim() == 0, Shape, "Catalog fit: the data and the weights must be vectors");

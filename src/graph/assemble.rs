@@ -37,7 +37,15 @@ enum Code {
 impl Assembler {
     pub fn new(given: usize) -> Self {
         let program = Program { given, len: given, ..Program::default() };
-        let mut own = Self { program, is_received: Vec::new(), gathered: Vec::new(), products: BTreeMap::new(), one: given, minus_one: given + 1, zero: given + 2 };
+        let mut own = Self {
+            program,
+            is_received: Vec::new(),
+            gathered: Vec::new(),
+            products: BTreeMap::new(),
+            one: given,
+            minus_one: given + 1,
+            zero: given + 2,
+        };
         own.constants(vec![1.0, -1.0, -0.0]);
         own
     }
@@ -66,7 +74,8 @@ impl Assembler {
         match term.op {
             Op::Formula(formula) => _ = self.push_call(formula, &term, true),
             Op::Within(ends) if input.varies() => {
-                let places = if input.places.is_uniform() { &Places::Even(Run::one(input.places.at(0))) } else { &input.places };
+                let places =
+                    if input.places.is_uniform() { &Places::Even(Run::one(input.places.at(0))) } else { &input.places };
                 self.program.tasks.extend(ranges(places).into_iter().map(|range| Task::Within(range, ends)));
             }
             Op::Arithmetic(Arithmetic::Copy) if input.varies() => {
@@ -190,12 +199,16 @@ impl Assembler {
         // A slope of 1 has no address.
         let (instruction, slopes) = match code {
             Code::Arithmetic(Arithmetic::Add) => (Forward::Add { operand, out }, [None, None]),
-            Code::Arithmetic(Arithmetic::Subtract) => (Forward::Subtract { operand, out }, [None, Some(self.minus_one)]),
+            Code::Arithmetic(Arithmetic::Subtract) => {
+                (Forward::Subtract { operand, out }, [None, Some(self.minus_one)])
+            }
             Code::Arithmetic(Arithmetic::Multiply) if first == operand => {
                 operands[1].1 = false;
                 (Forward::Square { out }, [Some(out + 1), None])
             }
-            Code::Arithmetic(Arithmetic::Multiply) => (Forward::Multiply { operand, out }, [Some(operand), Some(first)]),
+            Code::Arithmetic(Arithmetic::Multiply) => {
+                (Forward::Multiply { operand, out }, [Some(operand), Some(first)])
+            }
             Code::Arithmetic(copy) => {
                 operands[0].1 &= copy == Arithmetic::Copy;
                 (Forward::Multiply { operand, out }, [None, None])
@@ -280,9 +293,12 @@ impl Assembler {
 
     /// Has the task that computes `product` add `other` as well, if nothing else reads it and `other` is ready by then.
     fn add_to_product(&mut self, product: Row, other: Row, len: usize) -> bool {
-        let is_ready = !product.is_lone && other.at + if other.is_lone { 1 } else { len.next_multiple_of(LANES) } <= product.at;
+        let is_ready =
+            !product.is_lone && other.at + if other.is_lone { 1 } else { len.next_multiple_of(LANES) } <= product.at;
         let task = self.products.remove(&(product.at, len)).filter(|_| is_ready);
-        let Some(Task::MultiplyAdd { operands, .. }) = task.map(|task| &mut self.program.tasks[task]) else { return false };
+        let Some(Task::MultiplyAdd { operands, .. }) = task.map(|task| &mut self.program.tasks[task]) else {
+            return false;
+        };
         operands[2] = other;
         true
     }

@@ -15,10 +15,21 @@ use std::ops::Range;
 #[repr(u8)]
 pub(super) enum Task {
     Scalars(Vec<Forward>),
-    Gather { places: Places, out: usize },
-    MultiplyAdd { operands: [Row; 3], out: usize, len: usize },
+    Gather {
+        places: Places,
+        out: usize,
+    },
+    MultiplyAdd {
+        operands: [Row; 3],
+        out: usize,
+        len: usize,
+    },
     /// It writes `size` numbers.
-    Call { call: Call, size: usize, is_term: bool },
+    Call {
+        call: Call,
+        size: usize,
+        is_term: bool,
+    },
     /// Numbers that are terms of the total.
     Total(Range<usize>),
     /// Numbers that must lie between two ends.
@@ -35,7 +46,10 @@ pub(super) enum Return {
     Scalars(Vec<Backward>),
     Pass(Pass),
     /// Adds the adjoints from some address on to those at the places.
-    Scatter { places: Places, from: usize },
+    Scatter {
+        places: Places,
+        from: usize,
+    },
     Short(Box<Step>, usize),
     /// The results of a long step, and the loop that computes its slopes.
     Long(Range<usize>, Box<Loop>),

@@ -4,21 +4,38 @@
 //! the way back.
 
 use super::function::Scalar;
-use crate::math::taped::product;
 use crate::engine::Ledger;
+use crate::math::taped::product;
 
 /// Combines the register with the number at `operand`, and writes it to `out`.
 #[derive(Clone, Copy)]
 pub(super) enum Forward {
     /// Only sets the register.
-    Load { operand: usize },
-    Add { operand: usize, out: usize },
-    Subtract { operand: usize, out: usize },
-    Multiply { operand: usize, out: usize },
+    Load {
+        operand: usize,
+    },
+    Add {
+        operand: usize,
+        out: usize,
+    },
+    Subtract {
+        operand: usize,
+        out: usize,
+    },
+    Multiply {
+        operand: usize,
+        out: usize,
+    },
     /// Its slope follows its result.
-    Square { out: usize },
+    Square {
+        out: usize,
+    },
     /// Its two slopes follow its result.
-    Call { function: Scalar, operand: usize, out: usize },
+    Call {
+        function: Scalar,
+        operand: usize,
+        out: usize,
+    },
 }
 
 /// One step of the way back, whose parts run in this order. Any of the first three may be [`ABSENT`].
@@ -74,7 +91,8 @@ pub(super) fn backward(list: &[Backward], stored: &[f64], adjoints: &mut [f64]) 
     fn carefully(slope: f64, adjoint: f64) -> f64 {
         product(slope, adjoint)
     }
-    let times = |slope: f64, adjoint: f64| if (slope * adjoint).is_nan() { carefully(slope, adjoint) } else { slope * adjoint };
+    let times =
+        |slope: f64, adjoint: f64| if (slope * adjoint).is_nan() { carefully(slope, adjoint) } else { slope * adjoint };
     let mut last = 0.0;
     for &Backward { scale, join, to, slope } in list {
         if scale < RESTART {

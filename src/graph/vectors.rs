@@ -3,9 +3,9 @@
 //! Each works on whole vectors, and so has no loop for a remainder. The program leaves room for the excess.
 
 use super::function::Formula;
-use crate::math::taped::product;
 use crate::column::Tape;
 use crate::engine::Arena;
+use crate::math::taped::product;
 use crate::simd::{self, Blank, Rooms};
 use std::array::from_fn;
 use std::hint::black_box;
@@ -31,7 +31,6 @@ impl Row {
     pub fn each(at: usize) -> Self {
         Self { at, is_lone: false }
     }
-
 }
 
 /// Runs `$body` with `$name` as an iterator over a row's vectors. Each kind of row gets a loop of its own.
@@ -112,7 +111,9 @@ impl Pass {
     #[inline(always)]
     fn add(&self, mut terms: impl DoubleEndedIterator<Item = Lanes>, adjoints: &mut [f64]) {
         static KEPT: [[u64; LANES]; 2] = [[u64::MAX; LANES], [0; LANES]];
-        let (Some(last), kept) = (terms.next_back(), &KEPT.as_flattened()[self.len.wrapping_neg() % LANES..]) else { return };
+        let (Some(last), kept) = (terms.next_back(), &KEPT.as_flattened()[self.len.wrapping_neg() % LANES..]) else {
+            return;
+        };
         let mut sums = from_fn(
             #[inline(always)]
             |k| f64::from_bits(last[k].to_bits() & kept[k]),

@@ -100,10 +100,11 @@ impl<T: Float> Separated<T> {
         {
             return None;
         }
-        let [Some(constant), Some(first), Some(second)] = tables.last_chunk()?.map(Column::present) else {
+        let [constant, first, second] = tables.last_chunk()?;
+        if !(constant.present().is_some() & first.present().is_some() & second.present().is_some()) {
             return None;
-        };
-        let (tape, shape) = (x.tape(), Column::common_shape([x, constant, first, second]));
+        }
+        let (tape, shape) = (x.tape(), [Column::most_rows([&x, constant, first, second]), 1]);
         let tiles = [x.values(x.shape()), constant.values(shape), first.values(shape), second.values(shape)];
         let (logs, is_unfinished) = self.0[usize::from(x.is_shared())].run(&tiles, tape.last_room(shape[0]));
         let logs = tape.column(logs.into_slice(), shape);

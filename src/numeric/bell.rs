@@ -1,5 +1,6 @@
 //! Integrals and sums of positive functions with one peak, which are given by their logarithms.
 
+use super::Together;
 use crate::math::special::is_negligible;
 use crate::math::{Real, exp, is_finite, ln};
 use smallvec::SmallVec;
@@ -43,6 +44,11 @@ impl Around {
     }
 }
 
+/// A logarithm at one point, and at several.
+type Integrand<'f, R> = (&'f dyn Fn(f64) -> R, Together<'f>);
+
+const NOT_TOGETHER: Together<'static> = &|points| points.fill(f64::NAN);
+
 #[derive(Clone, Copy)]
 struct Panel {
     ends: [f64; 2],
@@ -60,7 +66,11 @@ pub(crate) struct Bell {
 
 impl Bell {
     /// Lays panels that triple in length, and then halves the worst until none differs from its coarser rule by `tolerance`.
-    pub fn new(log: &dyn Fn(f64) -> f64, Around { anchor, width, range }: Around, tolerance: f64) -> Self {
+    pub fn new(log: &dyn Fn(f64) -> f64, around: Around, tolerance: f64) -> Self {
+        Self::together((log, NOT_TOGETHER), around, tolerance)
+    }
+
+    fn together((log, quick): Integrand<'_, f64>, Around { anchor, width, range }: Around, tolerance: f64) -> Self {
         let log = &|t| Some(log(t)).filter(|own| !own.is_nan()).unwrap_or(f64::NEG_INFINITY);
         let (mut bell, first) = (Self { panels: SmallVec::new(), top: f64::NEG_INFINITY }, log(anchor));
         for direction in [-1.0, 1.0] {
@@ -68,7 +78,7 @@ impl Bell {
             while near != range[usize::from(direction > 0.0)] && reach < 1e20 * width {
                 let far = (anchor + direction * reach).max(range[0]).min(range[1]);
                 let next = log(far);
-                bell.add(log, [near, far], [height, next]);
+                bell.add((log, quick), [near, far], [height, next]);
                 if next <= height && next + ln(reach / width) <= bell.top - 40.0 {
                     break;
                 }
@@ -82,16 +92,30 @@ impl Bell {
                 break;
             };
             let Panel { ends: [from, to], heights: [a, b, c], .. } = bell.panels.swap_remove(worst);
-            bell.add(log, [from, from.midpoint(to)], [a, b]);
-            bell.add(log, [from.midpoint(to), to], [b, c]);
+            bell.add((log, quick), [from, from.midpoint(to)], [a, b]);
+            bell.add((log, quick), [from.midpoint(to), to], [b, c]);
         }
         bell
     }
 
-    fn add(&mut self, log: &dyn Fn(f64) -> f64, ends @ [from, to]: [f64; 2], [first, last]: [f64; 2]) {
+    fn add(&mut self, (log, quick): Integrand<'_, f64>, ends @ [from, to]: [f64; 2], [first, last]: [f64; 2]) {
         let (middle, half) = (from.midpoint(to), (to - from) / 2.0);
-        let at = |offset: f64| log(middle + offset * half);
-        let logs = KRONROD.map(|(node, ..)| [at(node), if node == 0.0 { f64::NEG_INFINITY } else { at(-node) }]);
+        // Two more points make whole vectors.
+        let mut points = [[middle; 2]; 12];
+        points
+            .iter_mut()
+            .zip(KRONROD)
+            .for_each(|(pair, (node, ..))| *pair = [middle + node * half, middle - node * half]);
+        let mut logs = points;
+        quick(logs.as_flattened_mut());
+        let mut logs = *logs.first_chunk::<11>().expect("there are twelve");
+        for (k, (own, &t)) in logs.as_flattened_mut().iter_mut().zip(points.as_flattened()).enumerate() {
+            if k == 1 {
+                *own = f64::NEG_INFINITY;
+            } else if !own.is_finite() {
+                *own = log(t);
+            }
+        }
         let top = logs.iter().flatten().fold(self.top.max(first).max(last), |top, &own| top.max(own));
         if top == f64::NEG_INFINITY {
             return;
@@ -140,7 +164,12 @@ pub(crate) fn exp_or_zero<R: Real>(log: R) -> R {
 
 /// `ln ∫ exp(log(t)) dt`, to about 1e-13.
 pub(crate) fn log_integral<R: Real>(log: &dyn Fn(f64) -> R, around: Around) -> R {
-    let bell = Bell::new(&|t| log(t).get(), around, 3e-10);
+    log_integral_together((log, NOT_TOGETHER), around)
+}
+
+/// [`log_integral`] of a function that is quicker at several points at once.
+pub(crate) fn log_integral_together<R: Real>((log, quick): Integrand<'_, R>, around: Around) -> R {
+    let bell = Bell::together((&|t| log(t).get(), quick), around, 3e-10);
     if !(bell.top.abs() < VAST && bell.area() > 0.0) {
         let near = log(around.anchor);
         return near.chain(Real::of(bell.top), Real::of(f64::from(is_finite(near))));

@@ -46,6 +46,33 @@ fn a_histogram_gets_the_shares_of_its_bins() -> Result<()> {
 }
 
 #[test]
+fn counts_of_successes_give_the_chances_of_their_trials() -> Result<()> {
+    let weighted = |weights: &[f64]| {
+        let counts: Vec<f64> = (0..weights.len()).map(|count| count as f64).collect();
+        let fit = PoissonBinomial::fit_with(&counts, ROWS, &FitOptions::new().weights(weights.to_vec())?)?;
+        assert!(fit.converged(), "{weights:?}");
+        Ok::<_, ndprob::Error>(fit.param("probs")?.to_owned())
+    };
+    // The coefficients of (0.8 + 0.2 z)(0.5 + 0.5 z)(0.1 + 0.9 z).
+    for (found, expected) in weighted(&[4.0, 41.0, 46.0, 9.0])?.iter().zip([0.2, 0.5, 0.9]) {
+        assert_near(*found, expected, 1e-5);
+    }
+    // No chances give more spread than equal ones do.
+    weighted(&[3.0, 1.0, 1.0])?.iter().for_each(|&found| assert_near(found, 0.3, 1e-5));
+    assert_eq!(weighted(&[1.0, 0.0, 0.0])?, array![0.0, 0.0].into_dyn());
+    assert_eq!(weighted(&[0.0, 0.0, 1.0])?, array![1.0, 1.0].into_dyn());
+
+    let truth = PoissonBinomial::new(ndprob::ndarray::Array1::linspace(0.05, 0.95, 20))?;
+    let data = truth.sample_keyed(&[2000], Key::new(1))?;
+    let fit = PoissonBinomial::fit_with(&data, ROWS, &FitOptions::new().start("probs", truth.param("probs")?)?)?;
+    assert!(fit.converged() && fit.log_likelihood().sum() > truth.log_prob_sum(&data)?);
+    assert_near(fit.param("probs")?.sum(), data.sum() / 2000.0, 1e-9);
+    assert_fails(PoissonBinomial::fit([1.0, 0.5], ROWS), InvalidValue, "data[1] is 0.5");
+    assert_fails(PoissonBinomial::fit([1e9], ROWS), ndprob::ErrorKind::Shape, "1,000");
+    Ok(())
+}
+
+#[test]
 fn a_point_mass_fits_only_constant_data() -> Result<()> {
     assert_eq!(Delta::fit([2.5, 2.5], ROWS)?.param("value")?.item()?, 2.5);
     assert_fails(Delta::fit([2.5, 3.0], ROWS), InvalidValue, "data[1] is 3.0");

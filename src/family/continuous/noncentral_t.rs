@@ -45,18 +45,15 @@ impl<R: Real> NoncentralTAt<R> {
     fn log_mean(self, x: R, log: &dyn Fn(R, R) -> R) -> R {
         let (Self { divisor, centre }, around) = (self, self.divisor.around(x.get(), self.centre.get()));
         let origin = ln_ratio(abs(centre), abs(x));
-        if abs(centre) > 4.0 && x * centre > 0.0 && abs(origin - around.anchor) < 1.0 {
+        let at = |score: R, ln_s: R| log(score, ln_s) + divisor.log_kernel(ln_s);
+        let integral = if abs(centre) > 4.0 && x * centre > 0.0 && abs(origin - around.anchor) < 1.0 {
             // Measured from where the score is 0, it does not cancel.
             let around = Around { anchor: around.anchor - origin.get(), ..around };
-            divisor.log_mean(log_integral, origin, &|t| log(centre * exp_m1(t), origin + t), around)
+            log_integral(&|t| at(centre * exp_m1(t), origin + t), around)
         } else {
-            divisor.log_mean(
-                log_integral,
-                R::of(0.0),
-                &|t| log(x * exp(t / 2.0) * exp(t / 2.0) - centre, R::of(t)),
-                around,
-            )
-        }
+            log_integral(&|t| at(x * exp(t / 2.0) * exp(t / 2.0) - centre, R::of(t)), around)
+        };
+        integral + divisor.log_normalizer()
     }
 
     /// The log-density of asinh(x), and the logarithm of the slope of x in that. Past `FAR` the tail is a pure power.

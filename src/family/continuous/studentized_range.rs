@@ -7,10 +7,10 @@ use crate::family::parts::studentized::Divisor;
 use crate::family::{Family, Moments, Source, Summary};
 use crate::math::special::{gamma_quantile, ln_normal_mass};
 use crate::math::{
-    LN_SQRT_2PI, Level, Real, Side, Tails, erf, exp, ln, ln_1m_exp, ln_cosh, max, normal_quantile, normal_tails,
-    sigmoid, sqrt, square,
+    LN_SQRT_2PI, Lane, Level, Real, Side, Tails, abs, erf, erfc, exp, ln, ln_1m_exp, ln_1p, ln_cosh, ln_or_redo, max,
+    normal_quantile, normal_tails, sigmoid, sqrt, square,
 };
-use crate::numeric::{Around, VAST, log_bell_integral, log_trapezoid, summit};
+use crate::numeric::{Around, VAST, log_bell_integral, log_trapezoid, log_trapezoid_together, summit, together};
 use std::f64::consts::{FRAC_1_SQRT_2, LN_2, TAU};
 
 crate::family! {
@@ -43,6 +43,43 @@ crate::family! {
 #[derive(Clone, Copy)]
 struct Range(f64);
 
+/// The logarithm of what the least and the greatest variable add to a window with the middle `c`, in a tail or a density.
+#[inline(always)]
+fn weight<R: Real, const IS_TAIL: bool>(w: R, c: R) -> R {
+    if IS_TAIL { ln_cosh(w * (c / 2.0)) - c * c / 2.0 } else { -c * c }
+}
+
+/// The integrand over windows that are wide enough for the tails at their ends not to cancel.
+#[inline]
+fn wide_windows<const IS_TAIL: bool>(half: f64, power: f64) -> impl Fn(&mut [f64]) {
+    together(
+        #[inline(always)]
+        move |c| {
+            let (near, far) = (erfc(abs(c - half) * FRAC_1_SQRT_2), erfc((c + half) * FRAC_1_SQRT_2));
+            let log_mass = if c < half { ln_1p((near + far) * -0.5) } else { ln_or_redo((near - far) * 0.5) };
+            weight::<_, IS_TAIL>(Lane(2.0 * half), c) + log_mass * power
+        },
+    )
+}
+
+/// The logarithm of the density that the least variable lies at `z`, and some other more than `w` above it, less a constant.
+#[inline(always)]
+fn beyond<R: Real>(w: R, others: f64, z: R::Plain) -> R {
+    let above = normal_tails(z).log_sf;
+    let share = normal_tails(w + R::constant(z)).log_sf - R::constant(above);
+    let any =
+        if share < -60.0 { share + R::constant(ln(Real::of(others))) } else { ln_1m_exp(ln_1m_exp(share) * others) };
+    any + R::constant(above * others - z * z / 2.0)
+}
+
+#[inline]
+fn each_beyond(w: f64, others: f64) -> impl Fn(&mut [f64]) {
+    together(
+        #[inline(always)]
+        move |z| beyond(Lane(w), others, z),
+    )
+}
+
 impl Range {
     /// About its median, and its standard deviation.
     fn outline(self) -> [f64; 2] {
@@ -50,8 +87,8 @@ impl Range {
         [2.0 * top, 1.0 / sqrt(1.0 + top * top / 2.0)]
     }
 
-    /// The logarithm of the integral, over the middle c of a window, of `exp(log(c))` times its mass to a power.
-    fn over_windows<R: Real>(self, ln_w: R, power: f64, log: &dyn Fn(f64) -> R) -> R {
+    /// The logarithm of the integral, over the middle c of a window, of its mass to a power times the [`weight`].
+    fn over_windows<R: Real, const IS_TAIL: bool>(self, ln_w: R, power: f64) -> R {
         let (w, half) = (exp(ln_w), exp(ln_w.get()) / 2.0);
         let curvature = 2.0
             + power
@@ -62,9 +99,14 @@ impl Range {
                 };
         // The integrand is even, so the nodes above 0 are enough.
         let step = self.step().min(0.75 / sqrt(curvature));
-        let log =
-            |c: f64| log(c) + if power > 0.0 { ln_normal_mass(w * -0.5 + c, w, ln_w) * power } else { R::of(0.0) };
-        log_trapezoid(&log, step / 2.0, step, 0.0) + LN_2
+        let log = |c: f64| {
+            let log_mass = if power > 0.0 { ln_normal_mass(w * -0.5 + c, w, ln_w) * power } else { R::of(0.0) };
+            weight::<R, IS_TAIL>(w, R::of(c)) + log_mass
+        };
+        if half < 0.3 {
+            return log_trapezoid(&log, step / 2.0, step, 0.0) + LN_2;
+        }
+        log_trapezoid_together((&log, &wide_windows::<IS_TAIL>(half, power)), step / 2.0, step, 0.0) + LN_2
     }
 
     /// A step that resolves the distribution of the least variable.
@@ -77,24 +119,20 @@ impl Range {
         if fall > VAST {
             -fall
         } else {
-            self.over_windows(ln_w, self.0 - 2.0, &|c| R::of(-c * c)) - fall + ln(self.0 * (self.0 - 1.0) / TAU)
+            self.over_windows::<R, false>(ln_w, self.0 - 2.0) - fall + ln(self.0 * (self.0 - 1.0) / TAU)
         }
     }
 
     fn log_tail<R: Real>(self, upper: bool, ln_w: R) -> R {
         let (w, others) = (exp(ln_w), self.0 - 1.0);
         let is_high = w > self.outline()[0];
-        // The least variable lies at z, and some other more than w above it.
-        let beyond = |z: f64| {
-            let above = normal_tails(z).log_sf;
-            let share = normal_tails(w + z).log_sf - above;
-            let any = if share < -60.0 { share + ln(others) } else { ln_1m_exp(ln_1m_exp(share) * others) };
-            any + (others * above - z * z / 2.0)
-        };
         let log = match is_high {
             true if square(w) > VAST => square(w) * -0.25,
-            true => log_trapezoid(&beyond, -w.get() / 2.0, self.step(), f64::NEG_INFINITY),
-            false => self.over_windows(ln_w, others, &|c| ln_cosh(w * (c / 2.0)) - c * c / 2.0) - w * w / 8.0,
+            true => {
+                let (log, quick) = (|z| beyond(w, others, Real::of(z)), each_beyond(w.get(), others));
+                log_trapezoid_together((&log, &quick), -w.get() / 2.0, self.step(), f64::NEG_INFINITY)
+            }
+            false => self.over_windows::<R, true>(ln_w, others) - w * w / 8.0,
         } + (ln(self.0) - LN_SQRT_2PI);
         if upper == is_high { log } else { ln_1m_exp(log) }
     }
@@ -120,12 +158,8 @@ impl<R: Real> StudentizedRangeAt<R> {
     fn log_mean(self, ln_x: f64, log: &dyn Fn(f64) -> R) -> R {
         let ([median, stddev], near) = (self.range().outline(), ln_x.min(600.0));
         let around = self.divisor.around(exp(near) / stddev, median / stddev);
-        self.divisor.log_mean(
-            log_bell_integral,
-            R::of(0.0),
-            log,
-            Around { anchor: around.anchor - (ln_x - near), ..around },
-        )
+        let around = Around { anchor: around.anchor - (ln_x - near), ..around };
+        log_bell_integral(&|t| log(t) + self.divisor.log_kernel(R::of(t)), around) + self.divisor.log_normalizer()
     }
 
     fn log_prob_at(self, ln_x: R) -> R {

@@ -2,11 +2,12 @@
 
 use crate::family::parts::gamma_steps::ln_gamma_ratio;
 use crate::family::parts::integrals::from_smaller_side;
+use crate::math::real::inline_in_lanes;
 use crate::math::{
-    LN_PI, Level, Real, Tails, abs, asinh, atan, exp, exp_m1, is_finite, ln, ln_1p, ln_add_exp, ln_gamma, max, min,
-    one_minus, recip, select, sigmoid, sin_cos_pi, sinh, square,
+    LN_PI, Lane, Level, Real, Tails, abs, asinh, atan, exp, exp_m1, is_finite, ln, ln_1p,
+    ln_add_exp, ln_gamma, max, min, one_minus, recip, select, sigmoid, sin_cos_pi, sinh, square,
 };
-use crate::numeric::{Around, log_integral};
+use crate::numeric::{Around, log_integral_together, together};
 use std::f64::consts::PI;
 
 #[derive(Clone, Copy)]
@@ -110,42 +111,113 @@ struct Flank<R> {
     ln_cos: R,
 }
 
-impl<R: Real> Flank<R> {
-    /// ln g, and the logarithm of the angle's slope, where t is the logit of the angle's place in its range. g rises with t.
-    fn at(self, t: f64) -> (R, R) {
-        let Self { alpha, length, before, after, .. } = self;
-        let t = if alpha < 1.0 { t } else { -t };
-        let (from, to) = (length * sigmoid(t), length * sigmoid(-t));
-        let sine = |angle: R, supplement: R| sin_cos_pi(min(angle, supplement)).0;
-        let third = sine(
-            alpha * from + to,
-            if alpha < 1.0 { before + one_minus(alpha) * from } else { after + (alpha - 1.0) * to },
-        );
-        let (first, second) = (sine(to, before + from), sine(alpha * from, after + alpha * to));
-        let ln_g = (alpha * (self.ln_y + ln(first / second)) + self.ln_cos) / (alpha - 1.0) + ln(third / first);
-        (ln_g, ln(from * to / length))
+/// How far t goes either way.
+const REACH: f64 = 300.0;
+
+/// What is integrated: the density of ln g, or either tail, of an exponential variable at the hazard g.
+#[derive(Clone, Copy)]
+enum Part {
+    Density,
+    Survival,
+    Failure,
+}
+
+impl Part {
+    #[inline(always)]
+    fn log<R: Real>(self, g: R, ln_g: R) -> R {
+        match self {
+            Self::Density if g <= R::HUGE => ln_g - g,
+            Self::Density | Self::Survival => -g,
+            Self::Failure => Tails::from_hazard(g, ln_g).log_cdf,
+        }
+    }
+}
+
+impl Flank<Lane<f64>> {
+    #[inline]
+    fn weigh_each(self, part: Part, points: &mut [f64]) {
+        macro_rules! each {
+            ($part:expr) => {
+                together(
+                    #[inline(always)]
+                    move |t| self.weighed($part, t),
+                )(points)
+            };
+        }
+        match part {
+            Part::Density => each!(Part::Density),
+            Part::Survival => each!(Part::Survival),
+            Part::Failure => each!(Part::Failure),
+        }
     }
 
-    /// The logarithm of the integral over the angle of `exp(log(g, ln g))`.
-    fn integral(self, log: &dyn Fn(R, R) -> R) -> R {
-        const REACH: f64 = 300.0;
-        let least = self.at(-REACH).0;
-        if least > 25.0 {
-            return min(log(exp(least), least), ln(self.length));
-        }
-        // All the change is near where g has risen by 1.
-        let (floor, mut ends, mut rises) = (exp(least.get()), [-REACH, REACH], [0.0, f64::INFINITY]);
+    /// Where g has risen by 1 from its `floor`. All the change is near there.
+    #[inline]
+    fn cliff(self, floor: f64) -> Around {
+        let (mut ends, mut rises) = ([-REACH, REACH], [0.0, f64::INFINITY]);
         while rises[1] - rises[0] > 1.5 && ends[1] - ends[0] > 1e-9 {
-            let middle = ends[0].midpoint(ends[1]);
-            let rise = exp(self.at(middle).0.get()) - floor;
-            (ends[usize::from(rise > 1.0)], rises[usize::from(rise > 1.0)]) = (middle, rise);
+            let points: [f64; 16] = std::array::from_fn(|i| ends[0] + (ends[1] - ends[0]) * (i + 1) as f64 / 17.0);
+            let mut own = points;
+            together(
+                #[inline(always)]
+                move |t| exp(self.at(t).0) - floor,
+            )(&mut own);
+            for (point, rise) in points.into_iter().zip(own) {
+                (ends[usize::from(rise > 1.0)], rises[usize::from(rise > 1.0)]) = (point, rise);
+                if rise > 1.0 {
+                    break;
+                }
+            }
         }
-        let around = Around::new(ends[0].midpoint(ends[1]), (ends[1] - ends[0]).min(1.0)).within(-REACH, REACH);
-        let whole = |t: f64| {
-            let (ln_g, ln_slope) = self.at(t);
-            log(exp(min(ln_g, R::of(700.0))), ln_g) + ln_slope
-        };
-        log_integral(&whole, around)
+        // The integrand takes a unit of the rise to change.
+        let width = (ends[1] - ends[0]) / (rises[1] - rises[0]).min(1.0);
+        Around::new(ends[0].midpoint(ends[1]), width.min(1.0)).within(-REACH, REACH)
+    }
+}
+
+impl<R: Real> Flank<R> {
+    /// ln g, and the logarithm of the angle's slope, where t is the logit of the angle's place in its range. g rises with t.
+    #[inline(always)]
+    fn at(self, t: R::Plain) -> (R, R) {
+        #[inline(always)]
+        fn sine<R: Real>(angle: R, supplement: R) -> R {
+            sin_cos_pi(min(angle, supplement)).0
+        }
+        inline_in_lanes!(R, {
+            let Self { alpha, length, before, after, .. } = self;
+            let t = if alpha < 1.0 { t } else { -t };
+            let (from, to) = (length * R::constant(sigmoid(t)), length * R::constant(sigmoid(-t)));
+            let rest = if alpha < 1.0 { before + one_minus(alpha) * from } else { after + (alpha - 1.0) * to };
+            let third = sine(alpha * from + to, rest);
+            let (first, second) = (sine(to, before + from), sine(alpha * from, after + alpha * to));
+            let ln_g = (alpha * (self.ln_y + ln(first / second)) + self.ln_cos) / (alpha - 1.0) + ln(third / first);
+            (ln_g, ln(from * to / length))
+        })
+    }
+
+    /// The logarithm of an integrand over t.
+    #[inline(always)]
+    fn weighed(self, part: Part, t: R::Plain) -> R {
+        let (ln_g, ln_slope) = self.at(t);
+        part.log(exp(min(ln_g, R::of(700.0))), ln_g) + ln_slope
+    }
+
+    fn in_lane(self) -> Flank<Lane<f64>> {
+        let Self { alpha, y, ln_y, length, before, after, ln_cos } = self;
+        let [alpha, y, ln_y, length, before, after, ln_cos] =
+            [alpha, y, ln_y, length, before, after, ln_cos].map(|own| Lane(own.get()));
+        Flank { alpha, y, ln_y, length, before, after, ln_cos }
+    }
+
+    /// The logarithm of an integral over the angle.
+    fn integral(self, part: Part) -> R {
+        let least = self.at(Real::of(-REACH)).0;
+        if least > 25.0 {
+            return min(part.log(exp(least), least), ln(self.length));
+        }
+        let lane = self.in_lane();
+        let around = lane.cliff(exp(least.get()));
+        log_integral_together((&|t| self.weighed(part, Real::of(t)), &|points| lane.weigh_each(part, points)), around)
     }
 
     /// The logarithm of the upper tail, if that is a pure power here.
@@ -188,8 +260,7 @@ impl<R: Real> Flank<R> {
         } else if let Some((density, _)) = self.near_origin() {
             ln(density)
         } else {
-            let by_integral =
-                || self.integral(&|g, ln_g| if g > R::HUGE { -g } else { ln_g - g }) - ln(abs(self.alpha - 1.0));
+            let by_integral = || self.integral(Part::Density) - ln(abs(self.alpha - 1.0));
             self.far_tail().unwrap_or_else(by_integral) + ln(self.alpha) - self.ln_y
         }
     }
@@ -201,9 +272,8 @@ impl<R: Real> Flank<R> {
         if let Some((_, integral)) = self.near_origin() {
             return Tails::new(self.before + integral, self.length - integral);
         }
-        let part = |upper: bool| {
-            self.integral(&|g, ln_g| if upper == (self.alpha > 1.0) { -g } else { Tails::from_hazard(g, ln_g).log_cdf })
-        };
+        let part =
+            |upper: bool| self.integral(if upper == (self.alpha > 1.0) { Part::Survival } else { Part::Failure });
         from_smaller_side(true, &|upper| match upper {
             true => self.far_tail().unwrap_or_else(|| part(true)),
             false => ln_add_exp(ln(self.before), part(false)),

@@ -8,16 +8,18 @@ use crate::math::{Level, Real, exp, exp_excess, gamma_peak, ln, ln_ratio, normal
 use crate::numeric::Around;
 use std::f64::consts::LN_2;
 
-type Rule<R> = fn(&dyn Fn(f64) -> R, Around) -> R;
-
 /// The distribution of S, by half its degrees of freedom.
 #[derive(Clone, Copy)]
 pub(crate) struct Divisor<R>(pub R);
 
 impl<R: Real> Divisor<R> {
-    /// `ln E exp(log(t))` by one of the rules for the logarithm of an integral, where ln S = `origin` + t.
-    pub fn log_mean(self, rule: Rule<R>, origin: R, log: &dyn Fn(f64) -> R, around: Around) -> R {
-        rule(&|t| log(t) - self.0 * exp_excess((origin + t) * 2.0), around) + gamma_peak(self.0) + LN_2
+    /// The log-density of ln S, in two parts.
+    pub fn log_kernel(self, ln_s: R) -> R {
+        -self.0 * exp_excess(ln_s * 2.0)
+    }
+
+    pub fn log_normalizer(self) -> R {
+        gamma_peak(self.0) + LN_2
     }
 
     /// Where ln S lies, given that a normal variable with mean `centre` and variance 1 equals `x` S.

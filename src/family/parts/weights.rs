@@ -82,9 +82,7 @@ impl<'t> Weights<'t> {
 
     #[inline]
     pub fn entropy(self) -> Column<'t> {
-        let [log, share] = self.given.logs_and_shares(self.form);
-        let terms = formula!([log; share] => weighted(log.chain(share.plain(), share.plain()), -log));
-        self.with_slopes_at_zero(terms.sum(), || self.given.constant(f64::INFINITY))
+        self.given.entropy(self.form)
     }
 }
 
