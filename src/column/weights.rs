@@ -1,6 +1,7 @@
 //! Turning rows of weights into probabilities. Each exponential and logarithm is one vector pass over all the rows.
 
 use super::{Column, Lines};
+use crate::engine::add_totals;
 use crate::math::taped::product;
 use crate::math::{Lane, exp_of_negative, ln, ln_1p, weighted};
 use crate::simd::{self, Blank, dispatch, greatest, map_in_place, short_sum};
@@ -89,33 +90,37 @@ impl<'t> Column<'t> {
     #[inline]
     pub(crate) fn entropy(self, form: WeightForm) -> Self {
         let (weights, shape @ [rows, width], [logs, probs]) = (self.lines(), self.shape(), self.logs_and_shares(form));
-        let (probs, totals) = (Lines::even(probs, width), self.scratch(rows));
-        for_rows(
-            probs,
-            logs,
+        let (room, totals) = (self.tape().arena.blank(rows * width), self.scratch(rows));
+        let terms = room.compute(
+            [&*probs, &*logs],
             #[inline(always)]
-            |i, probs, logs| totals[i] = 0.0 - sum_of_products(probs, logs),
+            |[p, log]| product(p, -log),
         );
-        let (totals, mut logs) = (&*totals, logs);
+        add_totals(totals, &terms, width);
+        // The slopes are written over the terms or the logarithms.
+        let (probs, totals, is_log) = (Lines::even(probs, width), &*totals, form == WeightForm::Logits);
+        let mut slopes = if is_log { terms.into_slice() } else { logs };
         self.tape().step((totals, [rows, 1]), &[self], move |upstream| {
-            // The slopes take the place of the logarithms.
-            let (upstream, terms) = (upstream.values::<f64>([rows, 1]), std::mem::take(&mut logs));
+            let (upstream, slopes) = (upstream.values::<f64>([rows, 1]), std::mem::take(&mut slopes));
             for_rows(
                 probs,
-                terms,
+                slopes,
                 #[inline(always)]
-                |i, probs, terms| {
-                    let (is_log, total) = (form == WeightForm::Logits, totals[i]);
-                    let scale = -upstream[i] * if is_log { 1.0 } else { greatest(probs) / greatest(weights.row(i)) };
-                    for_places(
-                        terms,
+                |i, probs, slopes| match (upstream[i], totals[i]) {
+                    (0.0, _) => slopes.fill(0.0),
+                    (scale, total) if is_log => for_places(
+                        slopes,
                         probs,
                         #[inline(always)]
-                        |log, p| product(if is_log { product(p, scale) } else { scale }, log + total),
-                    );
+                        |term, p| scale * (term - p * total),
+                    ),
+                    (scale, total) => {
+                        let scale = -scale * (greatest(probs) / greatest(weights.row(i)));
+                        slopes.iter_mut().for_each(|log| *log = scale * (*log + total));
+                    }
                 },
             );
-            self.receive(shape, terms);
+            self.receive(shape, slopes);
         })
     }
 
@@ -142,18 +147,6 @@ fn for_places(out: &mut [f64], partners: &[f64], element: impl Fn(f64, f64) -> f
         );
     }
     rest.iter_mut().zip(last).for_each(|(own, &other)| *own = element(*own, other));
-}
-
-/// A row's dot product, in which zero times anything is zero.
-#[inline(always)]
-fn sum_of_products(a: &[f64], b: &[f64]) -> f64 {
-    let ((chunks, rest), (others, last), mut sums) = (a.as_chunks::<8>(), b.as_chunks::<8>(), [0.0; 8]);
-    for (a, b) in chunks.iter().zip(others) {
-        std::hint::black_box(());
-        (0..8).for_each(|k| sums[k] += product(a[k], b[k]));
-    }
-    let whole = if chunks.is_empty() { 0.0 } else { simd::sum(std::hint::black_box(&sums)) };
-    rest.iter().zip(last).fold(whole, |sum, (&a, &b)| sum + product(a, b))
 }
 
 #[inline]

@@ -3,13 +3,16 @@
 use super::bell::{Around, VAST, exp_or_zero, log_integral};
 use crate::math::{Real, exp, ln, sqrt};
 
-/// The most that the last two halvings of the step may change the mass. Each about squares the error, and one alone can
-/// change little by chance.
-const CHANGES: [f64; 2] = [1e-4, 1e-8];
-
 /// `∫ exp(log) · factor dt` for `(log, factor) = at(t)`, if the trapezoid rule settles on it in u, where t is `anchor` +
 /// 2 `width` sinh(u / 2). The logarithm must be near 0 at its peak.
-pub(crate) fn sinh_rule<R: Real>(at: &dyn Fn(f64) -> (R, R), Around { anchor, width, range }: Around) -> Option<R> {
+///
+/// `most` is how much the last two halvings of the step may change the mass. Each about squares the error, and one alone can
+/// change little by chance.
+pub(crate) fn sinh_rule<R: Real>(
+    at: &dyn Fn(f64) -> (R, R),
+    Around { anchor, width, range }: Around,
+    most: [f64; 2],
+) -> Option<R> {
     // The mass at a node, and that times the factor.
     let node = |u: f64| {
         let rise = exp(u / 2.0);
@@ -33,7 +36,7 @@ pub(crate) fn sinh_rule<R: Real>(at: &dyn Fn(f64) -> (R, R), Around { anchor, wi
             (mass, sum) = (mass + own, sum + term);
         }
         changes = [changes[1], (1.0 - 2.0 * before / mass).abs()];
-        if changes[0] < CHANGES[0] && changes[1] < CHANGES[1] {
+        if changes[0] < most[0] && changes[1] < most[1] {
             return Some(sum * step);
         }
     }
@@ -43,7 +46,7 @@ pub(crate) fn sinh_rule<R: Real>(at: &dyn Fn(f64) -> (R, R), Around { anchor, wi
 /// [`log_integral`] to about 1e-10, from fewer points if the function is a smooth bell.
 pub(crate) fn log_bell_integral<R: Real>(log: &dyn Fn(f64) -> R, around: Around) -> R {
     let by_rule = recentred(&|t| log(t).get(), around).and_then(|(around, top)| {
-        sinh_rule(&|t| (log(t) - top, R::of(1.0)), around).map(|integral| ln(integral) + top)
+        sinh_rule(&|t| (log(t) - top, R::of(1.0)), around, [1e-4, 1e-8]).map(|integral| ln(integral) + top)
     });
     by_rule.unwrap_or_else(|| log_integral(log, around))
 }

@@ -1,7 +1,7 @@
 //! The stable distribution.
 
 use crate::family::parts::gamma_steps::ln_gamma_ratio;
-use crate::family::parts::integrals::{costly_entropy_over, is_within};
+use crate::family::parts::integrals::{costly_entropy_over, entropy_over, is_within};
 use crate::family::parts::stable::StandardStable;
 use crate::family::{Family, Moments, Placement, Source, Summary};
 use crate::math::{
@@ -120,7 +120,8 @@ impl<R: Real> Family<R> for StableAt<R> {
     fn entropy(self) -> R {
         let (_, unit, around) = self.chart();
         let at = |t: f64| (self.on_chart(t) + (ln_cosh(t) + ln(unit)), R::of(ln_cosh(t) + ln(unit)));
-        costly_entropy_over(&at, around) + ln(self.placement.scale)
+        let rule = if self.standard.is_interpolated() { costly_entropy_over } else { entropy_over };
+        rule(&at, around) + ln(self.placement.scale)
     }
 
     fn mean(self) -> R {

@@ -39,13 +39,13 @@ pub(crate) fn entropy_over<R: Real>(at: &dyn Fn(f64) -> (R, R), around: Around) 
     })
 }
 
-/// [`entropy_over`] to about 1e-9, from fewer points, for a density that is itself an integral.
+/// [`entropy_over`] to about 1e-8, from fewer points, for a smooth density that is itself several integrals.
 pub(crate) fn costly_entropy_over<R: Real>(at: &dyn Fn(f64) -> (R, R), around: Around) -> R {
     let with_surprise = |t: f64| {
         let (log, ln_stretch) = at(t);
         (log, ln_stretch - log)
     };
-    sinh_rule(&with_surprise, around).unwrap_or_else(|| entropy_over(at, around))
+    sinh_rule(&with_surprise, around, [1e-2, 1e-6]).unwrap_or_else(|| entropy_over(at, around))
 }
 
 /// The moments of `value(t)`, given the log-density of t. The value must be smooth and have light tails.

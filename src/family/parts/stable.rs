@@ -4,8 +4,8 @@ use crate::family::parts::gamma_steps::ln_gamma_ratio;
 use crate::family::parts::integrals::from_smaller_side;
 use crate::math::real::inline_in_lanes;
 use crate::math::{
-    LN_PI, Lane, Level, Real, Tails, abs, asinh, atan, exp, exp_m1, is_finite, ln, ln_1p,
-    ln_add_exp, ln_gamma, max, min, one_minus, recip, select, sigmoid, sin_cos_pi, sinh, square,
+    LN_PI, Lane, Level, Real, Tails, abs, asinh, atan, exp, exp_m1, is_finite, ln, ln_1p, ln_add_exp, ln_gamma, max,
+    min, one_minus, recip, select, sigmoid, sin_cos_pi, sinh, square,
 };
 use crate::numeric::{Around, log_integral_together, together};
 use std::f64::consts::PI;
@@ -41,12 +41,17 @@ impl<R: Real> StandardStable<R> {
         })
     }
 
+    /// Whether each result takes six integrals.
+    pub fn is_interpolated(self) -> bool {
+        abs((self.alpha - 1.0) / BAND) < 1.0
+    }
+
     fn across_one(self, f: &dyn Fn(Self) -> R) -> R {
         const NODES: [f64; 6] = [-3.0, -2.0, -1.0, 1.0, 2.0, 3.0];
-        let place = (self.alpha - 1.0) / BAND;
-        if abs(place) >= 1.0 {
+        if !self.is_interpolated() {
             return f(self);
         }
+        let place = (self.alpha - 1.0) / BAND;
         // A light tail's logarithm is itself exponential, which this flattens.
         let values = NODES.map(|node| asinh(f(Self { alpha: R::of(1.0 + node * BAND), ..self })));
         if !is_finite(values[2] + values[3]) {
