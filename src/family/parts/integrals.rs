@@ -45,7 +45,7 @@ pub(crate) fn costly_entropy_over<R: Real>(at: &dyn Fn(f64) -> (R, R), around: A
         let (log, ln_stretch) = at(t);
         (log, ln_stretch - log)
     };
-    sinh_rule(&with_surprise, around, [1e-2, 1e-6]).unwrap_or_else(|| entropy_over(at, around))
+    sinh_rule(&with_surprise, around, [1e-3, 1e-6]).unwrap_or_else(|| entropy_over(at, around))
 }
 
 /// The moments of `value(t)`, given the log-density of t. The value must be smooth and have light tails.
