@@ -22,8 +22,12 @@ fn generated<Built>(c: &mut Choices, entries: &[Entry<f64, Built>], depth: usize
             Takes::Sizes => Field::Numbers(Array1::from_iter(c.shape().iter().map(|&own| own as f64)).into_dyn()),
             Takes::Distribution if depth < 4 => Field::Part(generated(c, family, depth + 1)),
             Takes::Transform if depth < 4 => Field::Part(generated(c, transform, depth + 1)),
-            Takes::Distributions if depth < 4 => Field::Parts((0..c.below(4)).map(|_| generated(c, family, depth + 1)).collect()),
-            Takes::Transforms if depth < 4 => Field::Parts((0..c.below(4)).map(|_| generated(c, transform, depth + 1)).collect()),
+            Takes::Distributions if depth < 4 => {
+                Field::Parts((0..c.below(4)).map(|_| generated(c, family, depth + 1)).collect())
+            }
+            Takes::Transforms if depth < 4 => {
+                Field::Parts((0..c.below(4)).map(|_| generated(c, transform, depth + 1)).collect())
+            }
             Takes::Number(_) if c.flag() => Field::Numbers(arr0(c.number()).into_dyn()),
             _ => Field::Numbers(c.array(&[2, 2], Choices::number).view().to_owned()),
         };

@@ -160,8 +160,15 @@ impl<'t> Column<'t> {
         let products = Self::from_events([matrix, x], self.width / len.max(1), |[matrix, x], out| {
             out.iter_mut().zip(matrix.chunks_exact(len)).for_each(|(slot, row)| *slot = dot(row, x));
         });
-        self.tape().step((products.numbers(), products.shape()), &[matrix, x], move |upstream| {
-            for (row, gradient) in active_rows(upstream, products.shape()) {
+        products.with_slopes_of_product(matrix, x)
+    }
+
+    /// These numbers, with the gradient of the product that they are.
+    #[inline]
+    pub(super) fn with_slopes_of_product(self, matrix: Self, x: Self) -> Self {
+        let len = x.width;
+        self.tape().step((self.numbers(), self.shape()), &[matrix, x], move |upstream| {
+            for (row, gradient) in active_rows(upstream, self.shape()) {
                 for (i, &own) in gradient.iter().enumerate() {
                     matrix.with_adjoint(|mut sums| add_scaled(&mut sums.row(row)[i * len..], own, x.lines().row(row)));
                     x.with_adjoint(|mut sums| add_scaled(sums.row(row), own, &matrix.lines().row(row)[i * len..]));

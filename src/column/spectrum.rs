@@ -124,7 +124,6 @@ impl<'t> Column<'t> {
         for (row, (vectors, out)) in vectors.chunks(block * dim).zip(products.chunks_mut(block * dim)).enumerate() {
             add_product(Matrix::new(vectors, [block, dim]), Matrix::new(matrix.lines().row(row), [dim; 2]), out);
         }
-        let products = self.tape().column(products, [rows, dim]);
-        if matrix.is_tracked() || x.is_tracked() { products.with_slopes_of(matrix.product(x)) } else { products }
+        self.tape().column(products, [rows, dim]).with_slopes_of_product(matrix, x.widened())
     }
 }

@@ -54,11 +54,11 @@ impl Assembler {
     pub fn push(&mut self, step: Step, is_read_once: bool) -> Run {
         // Scalar instructions hold addresses of 32 bits.
         let is_few = step.rows < VECTOR && self.program.len < 1 << 31;
-        let results = match &step.op {
+        let results = match step.op {
             _ if step.is_long() => self.push_general(step),
-            &Op::Arithmetic(own) if is_few => self.push_scalars(Code::Arithmetic(own), &step),
-            &Op::Arithmetic(arithmetic) => self.push_arithmetic(arithmetic, &step, is_read_once),
-            &Op::Formula(formula) => match formula.function.scalar.filter(|_| is_few) {
+            Op::Arithmetic(own) if is_few => self.push_scalars(Code::Arithmetic(own), &step),
+            Op::Arithmetic(arithmetic) => self.push_arithmetic(arithmetic, &step, is_read_once),
+            Op::Formula(formula) => match formula.function.scalar.filter(|_| is_few) {
                 Some(scalar) => self.push_scalars(Code::Call(scalar), &step),
                 None => self.push_call(formula, &step, false),
             },

@@ -3,7 +3,8 @@
 //! - A step that no term needs is dropped.
 //! - A long step that only long terms read, row for row, is fused with them, so its results never leave the cache.
 //! - Short steps that do the same thing, and do not wait for each other, become one step on vectors.
-//! - What is then still only a few numbers becomes scalar instructions.
+//!
+//! `assemble` then writes the instructions for each step.
 
 use super::assemble::Assembler;
 use super::function::Formula;

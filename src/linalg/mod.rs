@@ -189,11 +189,17 @@ pub(crate) fn solve(factor: &[f64], x: &mut [f64]) {
         #[inline(always)]
         |dim| {
             for i in 0..dim {
-                let row = &factor[i * dim..][..=i];
-                x[i] = (x[i] - dot(&row[..i], &x[..dim])) / row[i];
+                substitute(&factor[i * dim..][..=i], &mut x[..dim]);
             }
         },
     );
+}
+
+/// Solves for the unknown at the end of one `row` of a lower triangle, given those before it.
+#[inline(always)]
+fn substitute(row: &[f64], x: &mut [f64]) {
+    let i = row.len() - 1;
+    x[i] = (x[i] - dot(&row[..i], x)) / row[i];
 }
 
 /// [`solve`] of each vector, with the same bits. Several take turns, so that none waits for its own last division.
@@ -201,8 +207,7 @@ pub(crate) fn solve(factor: &[f64], x: &mut [f64]) {
 pub(crate) fn solve_each(factor: &[f64], dim: usize, vectors: &mut [f64]) {
     for group in vectors.chunks_mut(16 * dim) {
         for i in 0..dim {
-            let row = &factor[i * dim..][..=i];
-            group.chunks_exact_mut(dim).for_each(|x| x[i] = (x[i] - dot(&row[..i], x)) / row[i]);
+            group.chunks_exact_mut(dim).for_each(|x| substitute(&factor[i * dim..][..=i], x));
         }
     }
 }

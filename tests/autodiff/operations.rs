@@ -269,6 +269,35 @@ fn long_chains_agree_with_the_tape_on_any_number_of_threads() {
     assert_eq!(crate::on_threads(1, run), crate::on_threads(3, run));
 }
 
+/// A model lays short rows out on whole vectors, shares their copies, and fuses products with sums.
+#[test]
+fn random_programs_on_short_rows_agree_with_the_tape() {
+    for seed in 0..600 {
+        let len = 1 + seed as usize % 26;
+        let (inputs, data) = ([wiggles(&[len]), wiggles(&[]), wiggles(&[2 * len])], wiggles(&[len]));
+        replayed(&format!("program {seed}"), &inputs, &|tape, v| {
+            let rng = &mut ndprob::rng(seed);
+            let mut all = vec![v[0], v[1], v[2].slice(s![..;2]), v[2].slice(s![1..=len]), tape.constant(&data)?];
+            for _ in 0..10 {
+                let [a, b, c] = [0; 3].map(|_| all[rng.random_range(0..all.len())]);
+                let picks = Vec::from_iter((0..len).map(|_| rng.random_range(0..len)));
+                all.push(match rng.random_range(0..9) {
+                    0 => a * b + c,
+                    1 => c + a * b,
+                    2 => a - b,
+                    3 => a.square().tanh(),
+                    4 => a * b,
+                    5 => a.expand(&[len]).index_select(Axis(0), &picks),
+                    6 => a.expand(&[len]).get(picks[0]) + b.detach(),
+                    7 => a.ln_add_exp(b),
+                    _ => tape.log_prob(&Normal::new(a, b.tanh() + 2.0)?, c)?,
+                });
+            }
+            Ok(tape.stack(&Vec::from_iter(all[11..].iter().map(|own| own.expand(&[len])))))
+        });
+    }
+}
+
 #[test]
 fn a_recursion_on_single_numbers_has_its_gradient() {
     let (inputs, shocks) = ([array(&[3], &[0.1, 0.2, 0.6])], wiggles(&[200]));
