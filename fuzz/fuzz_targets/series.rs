@@ -78,7 +78,8 @@ fn run(mut c: Choices, lay_out: fn(Strided<f64>) -> Strided<f64>) -> Result<Vec<
                 path.view().iter().take(60).scan(0.0, |time, gap| Some(std::mem::replace(time, *time + gap))).collect();
             let construction =
                 [Construction::Increments, Construction::Bridge, Construction::PrincipalComponents][states - 1];
-            let motions = [Brownian::new(&times, construction), Brownian::correlated(&times, matrix.view())];
+            let motions =
+                [Brownian::new(&times, construction), Brownian::correlated(&times, matrix.view(), construction)];
             let paths =
                 |own: &Brownian| [own.sample_rows(0..ahead.min(5), Key::new(1)), own.transform_uniform(path.view())];
             motions.iter().flatten().filter(|own| own.dim() < 2000).flat_map(paths).collect()

@@ -318,14 +318,6 @@ impl<T: Float> Kernel<T> {
 }
 
 impl Kernel<f64> {
-    /// Masks of the inputs that any of its code reads, and of those that may be given as one number.
-    pub(crate) fn reads(&self) -> (u16, u16) {
-        let loops =
-            [self.values[0].map(|own| (own.used, own.shared)), self.slopes[0].map(|own| (own.used, own.shared))];
-        let join = |(used, shared), (more, lone): (u16, u16)| (used | more, shared & (lone | !more));
-        loops.into_iter().flatten().fold((self.careful.used, u16::MAX), join)
-    }
-
     /// The value and the slopes for each number of the inputs, which stretch to `shape`.
     #[inline]
     pub(crate) fn terms<'t>(&self, inputs: &[Column<'t>], shape: [usize; 2]) -> Terms<'t, f64> {

@@ -307,18 +307,25 @@ impl Assembler {
         let (careful, len) = (formula.kernel.careful, step.rows);
         // One number more than whole vectors is quicker as scalar code.
         let padded = if len % LANES == 1 { len } else { len.next_multiple_of(LANES) };
-        let (used, shared) = formula.kernel.reads();
-        let rows: Vec<_> = (step.inputs.iter().enumerate())
-            .map(|(k, input)| match used >> k & 1 {
-                0 => Row::lone(self.zero),
-                _ => self.row(input, padded, shared >> k & 1 == 1 || len == 1),
-            })
-            .collect();
+        // The inputs are laid out for the loop that a gradient runs.
+        let (slopes, values) = (formula.kernel.slopes[0], formula.kernel.values[0]);
+        let shared = slopes.map(|own| own.shared).or(values.map(|own| own.shared)).unwrap_or(u16::MAX);
+        let (mut rows, mut uniform, mut lone) = (Vec::new(), 0, 0);
+        for (k, input) in step.inputs.iter().enumerate() {
+            let is_used = careful.used >> k & 1 == 1;
+            rows.push(if is_used {
+                self.row(input, padded, shared >> k & 1 == 1 || len == 1)
+            } else {
+                Row::lone(self.zero)
+            });
+            uniform |= u16::from(!is_used || input.is_uniform()) << k;
+            lone |= u16::from(rows[k].is_lone) << k;
+        }
         let inputs = rows.iter().map(|row| row.at..row.at + if row.is_lone { 1 } else { padded }).collect();
-        let mut call = Call { formula, inputs, out: 0, len, padded };
+        let mut call = Call { formula, inputs, uniform, lone, out: 0, len, padded };
         call.out = self.vector_room(call.pitch() * (1 + careful.varied.count_ones() as usize) + LANES - 1);
         let (out, varied) = (call.out, (0..rows.len()).filter(|k| careful.varied >> k & 1 == 1));
-        for (room, k) in (1..).zip(varied).filter(|&(_, k)| used >> k & 1 == 1) {
+        for (room, k) in (1..).zip(varied).filter(|&(_, k)| careful.used >> k & 1 == 1) {
             self.pass((&step.inputs[k], rows[k]), Row::each(out + room * call.pitch()), (!is_term).then_some(out));
         }
         self.program.tasks.push(Task::Call { call, size: self.program.len - out, is_term });

@@ -137,6 +137,9 @@ impl Pass {
 pub(super) struct Call {
     pub formula: Formula,
     pub inputs: Box<[Range<usize>]>,
+    /// Masks of the inputs whose numbers are all the same, and of those among them that are laid out as one number.
+    pub uniform: u16,
+    pub lone: u16,
     pub out: usize,
     pub len: usize,
     /// How many numbers its loop runs on, which is at least `len`.
@@ -159,7 +162,9 @@ impl Call {
         let tiles = &*Blank::new(&mut room[..self.inputs.len()]).fill_with(|k| &stored[self.inputs[k].clone()]);
         let varied = if wants_slopes { kernel.careful.varied } else { 0 };
         let is_flagged = match (&kernel.values[0], &kernel.slopes[0]) {
-            (Some(own), _) if varied == 0 => own.run(tiles, Blank::over(&mut out[..self.padded])).1,
+            (Some(own), _) if varied == 0 && (self.len == 1 || self.lone & own.used & !own.shared == 0) => {
+                own.run(tiles, Blank::over(&mut out[..self.padded])).1
+            }
             (_, Some(own)) if varied != 0 => own.run(tiles, Rooms::over(self.padded, varied, out)).1,
             _ => return self.redo(tiles, out, varied, arena),
         };
@@ -169,13 +174,13 @@ impl Call {
         }
     }
 
-    /// Runs the formula on columns, which finish the elements that its loop cannot.
+    /// Runs the formula on columns, which stretch its inputs and finish the elements that its loop cannot.
     #[inline(never)]
     fn redo(&self, tiles: &[&[f64]], out: &mut [f64], varied: u16, arena: &Arena) {
         arena.nested(|arena| {
             let (tape, kernel, shape) = (Tape::new(arena, false), self.formula.kernel, [self.len, 1]);
             let columns = arena.list(tiles.len(), |k| {
-                let own = &tiles[k][..tiles[k].len().min(self.len)];
+                let own = &tiles[k][..if self.uniform >> k & 1 == 1 { 1 } else { self.len }];
                 tape.column(own, [own.len(), 1])
             });
             if varied == 0 {
