@@ -38,7 +38,10 @@ fn generated<Built>(c: &mut Choices, entries: &[Entry<f64, Built>], depth: usize
 
 fn check(description: &Description) {
     let Ok(built) = CATALOG.build(description) else { return };
-    let text = serde_json::to_string(&built.describe().unwrap()).unwrap();
+    let text = match serde_json::to_string(&built.describe().unwrap()) {
+        Err(error) if error.to_string().contains("too long to store") => return,
+        text => text.unwrap(),
+    };
     let again = CATALOG.build(&serde_json::from_str(&text).unwrap()).unwrap();
     let mut axes = built.batch_shape().iter().chain(built.event_shape().iter());
     if axes.try_fold(1_usize, |size, &length| size.checked_mul(length)).is_some_and(|size| size < 300) {

@@ -28,6 +28,10 @@ impl Serialize for Lists<'_> {
                 x if x.is_finite() => serializer.serialize_f64(x),
                 x => serializer.serialize_str(WORDS.iter().find(|(_, own)| *own == x).map_or("nan", |(word, _)| word)),
             },
+            // Every number is read as an `f64`.
+            shape if shape.iter().any(|&len| len as u64 > 1 << 53) => {
+                Err(serde::ser::Error::custom(format_args!("shape {shape:?} has an axis that is too long to store")))
+            }
             shape @ [_, _, ..] if self.0.is_empty() => serializer.collect_map([(EMPTY, shape)]),
             _ => serializer.collect_seq(self.0.outer_iter().map(Lists)),
         }

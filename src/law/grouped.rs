@@ -57,6 +57,11 @@ impl<T: Float> Grouped<T> {
         Ok(term(groups.members(slots, rows), groups.split(x, rows))?.grouped(rows, groups.count()).sum())
     }
 
+    /// If there are no members, a column with no numbers. The slots then have no rows to give the base.
+    fn empty<'t>(&self, slots: &[Column<'t>]) -> Option<Column<'t>> {
+        slots.first().filter(|_| self.groups.count() == 0).map(|any| any.vector(0, |_| 0.0))
+    }
+
     fn gather<'t>(&self, members: Column<'t>, rows: usize) -> Column<'t> {
         members.spread(size(&self.event)).grouped(rows, self.groups.count())
     }
@@ -96,23 +101,35 @@ impl<T: Float> Law<T> for Grouped<T> {
     }
 
     fn draw<'t>(&self, slots: &[Column<'t>], noise: Noise<'t>) -> Result<Column<'t>> {
+        if let Some(none) = self.empty(slots) {
+            return Ok(none);
+        }
         let draws = self.base.draw(self.groups.members(slots, noise.rows), noise.widened(self.groups.count()))?;
         Ok(self.gather(draws, noise.rows))
     }
 
     fn draw_with_log_prob<'t>(&self, slots: &[Column<'t>], noise: Noise<'t>) -> Result<[Column<'t>; 2]> {
+        if let Some(none) = self.empty(slots) {
+            return Ok([none, none.constant(0.0)]);
+        }
         let (rows, count) = (noise.rows, self.groups.count());
         let [draws, logs] = self.base.draw_with_log_prob(self.groups.members(slots, rows), noise.widened(count))?;
         Ok([self.gather(draws, rows), logs.grouped(rows, count).sum()])
     }
 
     fn bounds<'t>(&self, slots: &[Column<'t>]) -> Result<[Column<'t>; 2]> {
+        if let Some(none) = self.empty(slots) {
+            return Ok([f64::NEG_INFINITY, f64::INFINITY].map(|end| none.constant(end)));
+        }
         let rows = Column::most_rows(slots);
         let bounds = self.base.bounds(self.groups.members(slots, rows))?;
         Ok(bounds.map(|bound| if bound.shape() == [1, 1] { bound } else { self.gather(bound, rows) }))
     }
 
     fn statistic<'t>(&self, slots: &[Column<'t>], statistic: Statistic) -> Result<Column<'t>> {
+        if let Some(none) = self.empty(slots) {
+            return Ok(if statistic == Statistic::Entropy { none.constant(0.0) } else { none });
+        }
         let rows = Column::most_rows(slots);
         let members = self.groups.members(slots, rows);
         match statistic {

@@ -85,3 +85,11 @@ fn stored_keys_estimates_and_fits_open() -> Result<()> {
     assert!(error(&text.replace("\"scale\"", "\"rate\"")).contains("names and shapes"));
     Ok(())
 }
+
+#[test]
+fn an_axis_whose_length_would_be_rounded_is_not_stored() -> Result<()> {
+    let vast = ndprob::ndarray::Array2::<f64>::zeros((0, (1 << 53) + 1));
+    let error = serde_json::to_string(&Exponential::new(&vast)?.describe()?).unwrap_err();
+    assert!(error.to_string().contains("too long to store"), "{error}");
+    Ok(())
+}

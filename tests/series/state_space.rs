@@ -121,3 +121,9 @@ fn bad_matrices_get_errors_that_say_where() {
     );
     assert_fails(with(&[(2, ArrayD::ones(vec![3]))]), ErrorKind::Shape, "transition has shape [3]");
 }
+
+#[test]
+fn an_empty_transition_with_a_vast_side_is_refused() {
+    let (vast, one) = (ArrayD::<f64>::zeros(vec![0, 1 << 47, 1]), [[1.0]]);
+    assert_fails(LinearGaussianStateSpace::new(0.0, one, &vast, one, one, one, 1), ErrorKind::Shape, "must end with");
+}
