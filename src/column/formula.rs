@@ -14,7 +14,7 @@ use bytemuck::cast_slice;
 use num_traits::Float as _;
 
 /// The most inputs of a formula. One that has slopes may have eight.
-const INPUTS: usize = 10;
+pub(crate) const INPUTS: usize = 10;
 type Row<T> = [T; INPUTS];
 
 /// Which of a vector loop's results are computed again in scalar code.

@@ -229,7 +229,7 @@ impl Assembler {
         backward.extend(gifts.chain([Backward { scale: RESTART, join: out as u32, ..gift }]));
     }
 
-    /// Lays out an input's numbers as one row, which is `padded` long unless it `may_be_lone`.
+    /// Lays out an input's numbers as a row of `padded`, or as one number if it `may_be_lone` and they are all the same.
     fn row(&mut self, input: &Input, padded: usize, may_be_lone: bool) -> Row {
         let (places, is_lone) = (&input.places, may_be_lone && input.is_uniform());
         match (&input.source, places.as_range()) {

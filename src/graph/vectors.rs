@@ -4,6 +4,7 @@
 
 use super::function::Formula;
 use crate::column::Tape;
+use crate::column::formula::INPUTS;
 use crate::engine::Arena;
 use crate::math::taped::product;
 use crate::simd::{self, Blank, Rooms};
@@ -147,9 +148,6 @@ pub(super) struct Call {
 }
 
 impl Call {
-    /// The most inputs of a formula.
-    const INPUTS: usize = 10;
-
     /// The distance from its values to its first slopes, and from those to the next.
     #[inline(always)]
     pub fn pitch(&self) -> usize {
@@ -158,7 +156,7 @@ impl Call {
 
     #[inline(always)]
     pub fn run(&self, stored: &[f64], out: &mut [f64], wants_slopes: bool, arena: &Arena) {
-        let (kernel, mut room) = (self.formula.kernel, [const { MaybeUninit::uninit() }; Self::INPUTS]);
+        let (kernel, mut room) = (self.formula.kernel, [const { MaybeUninit::uninit() }; INPUTS]);
         let tiles = &*Blank::new(&mut room[..self.inputs.len()]).fill_with(|k| &stored[self.inputs[k].clone()]);
         let varied = if wants_slopes { kernel.careful.varied } else { 0 };
         let is_flagged = match (&kernel.values[0], &kernel.slopes[0]) {

@@ -199,16 +199,13 @@ fn a_cross_entropy_has_gradients() -> Result<()> {
 }
 
 #[test]
-fn an_event_with_no_numbers_is_certain() -> ndprob::Result<()> {
-    let none = ndprob::ndarray::Array2::<f64>::ones((3, 0));
+fn an_event_with_no_numbers_is_certain() -> Result<()> {
+    let none = Array2::<f64>::ones((3, 0));
     let ordered = Transformed::new(Gamma::new(&none, 1.0)?, Transform::ordered())?;
     assert_eq!(ordered.log_prob(&none)?.into_raw_vec_and_offset().0, [0.0; 3]);
     let shares = Transformed::new(Normal::new(&none, 1.0)?, Transform::stick_breaking())?;
     let (draws, logs) = shares.sample_with_log_prob_keyed(&[2], Key::new(1))?;
     assert_eq!((draws.shape(), draws.sum(), logs.sum()), (&[2, 3, 1][..], 6.0, 0.0));
-    assert_eq!(
-        Independent::new(Dirichlet::new(ndprob::ndarray::Array2::ones((0, 2)))?, 1)?.entropy()?.item()?,
-        0.0_f64
-    );
+    assert_eq!(Independent::new(Dirichlet::new(Array2::ones((0, 2)))?, 1)?.entropy()?.item()?, 0.0_f64);
     Ok(())
 }
