@@ -206,6 +206,6 @@ fn an_event_with_no_numbers_is_certain() -> Result<()> {
     let shares = Transformed::new(Normal::new(&none, 1.0)?, Transform::stick_breaking())?;
     let (draws, logs) = shares.sample_with_log_prob_keyed(&[2], Key::new(1))?;
     assert_eq!((draws.shape(), draws.sum(), logs.sum()), (&[2, 3, 1][..], 6.0, 0.0));
-    assert_eq!(Independent::new(Dirichlet::new(Array2::ones((0, 2)))?, 1)?.entropy()?.item()?, 0.0_f64);
+    assert_eq!(Independent::new(Dirichlet::new(Array2::<f64>::ones((0, 2)))?, 1)?.entropy()?.item()?, 0.0);
     Ok(())
 }
