@@ -2,7 +2,6 @@
 
 use super::{Column, Lines};
 use crate::engine::add_totals;
-use crate::math::taped::product;
 use crate::math::{Lane, exp_of_negative, ln, ln_1p, weighted};
 use crate::simd::{self, Blank, dispatch, greatest, map_in_place, short_sum};
 
@@ -94,7 +93,7 @@ impl<'t> Column<'t> {
         let terms = room.compute(
             [&*probs, &*logs],
             #[inline(always)]
-            |[p, log]| product(p, -log),
+            |[p, log]| weighted(p, -log),
         );
         add_totals(totals, &terms, width);
         // The slopes are written over the terms or the logarithms.

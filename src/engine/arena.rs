@@ -46,11 +46,6 @@ impl Arena {
         Self::on_stack::<4096, R>(job)
     }
 
-    /// [`with`](Self::with) for tiles of a short row, which leave most of the usual frame unused.
-    pub(crate) fn with_less<R>(job: impl FnOnce(&Self) -> R) -> R {
-        Self::on_stack::<{ STACK / 3 }, R>(job)
-    }
-
     /// [`with`](Self::with) for a job that runs many times, and so brings memory to start in and keeps all its chunks.
     #[inline(always)]
     pub(crate) fn within<R>(memory: &mut [MaybeUninit<u8>], job: impl FnOnce(&Self) -> R) -> R {

@@ -8,8 +8,9 @@ use crate::{Distribution, PoissonBinomial, Result};
 /// It takes expectation-maximisation steps, and leaps along them as SQUAREM does (Varadhan and Roland, 2008).
 #[inline]
 pub(super) fn likeliest_chances(shares: &[f64], start: Option<&[f64]>) -> Result<(Vec<f64>, bool)> {
-    let (trials, seen) = (shares.len() - 1, || (0..).map(f64::from).zip(shares).filter(|(_, share)| **share > 0.0));
-    let (counts, weights): (Vec<f64>, Vec<f64>) = seen().unzip();
+    let trials = shares.len() - 1;
+    let (counts, weights): (Vec<f64>, Vec<f64>) =
+        (0..).map(f64::from).zip(shares).filter(|(_, share)| **share > 0.0).unzip();
     // The mean log-probability, and the share of each trial's outcomes that are then expected to be successes.
     let step = |probs: &[f64]| -> Result<(f64, Vec<f64>)> {
         let gradient = PoissonBinomial::new(probs)?.log_prob_grad_weighted(&counts, &weights)?;
@@ -17,7 +18,7 @@ pub(super) fn likeliest_chances(shares: &[f64], start: Option<&[f64]>) -> Result
         Ok((gradient.total(), moved.map(|p| if p > 0.0 { p.min(1.0) } else { 0.0 }).collect()))
     };
     // Equal chances stay equal, so the search starts from spread ones.
-    let mean = (seen().map(|(count, share)| count * share).sum::<f64>() / trials as f64).min(1.0);
+    let mean = (counts.iter().zip(&weights).map(|(count, share)| count * share).sum::<f64>() / trials as f64).min(1.0);
     let spread = |i: usize| sigmoid(ln(mean) - ln(1.0 - mean) + (2 * i + 1) as f64 / trials as f64 - 1.0);
     let mut probs = start.map_or_else(|| (0..trials).map(spread).collect(), Vec::from);
     let (mut last, mut is_settled) = (f64::NEG_INFINITY, false);

@@ -250,6 +250,7 @@ fn short_step<'t>(
 
 #[inline(never)]
 fn short_pull<'t>(step: &Step, pull: &mut Pull<'t>, adjoints: &mut [f64], arena: &'t Arena) -> Result<()> {
+    // The pull may keep these, and a later pass of whole vectors may write beside its row.
     let own = arena.blank(step.results().len()).copy(&adjoints[step.start..]).into_slice();
     pull.run(Some(own), &mut receiver(arena, step, adjoints))
 }

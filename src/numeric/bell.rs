@@ -1,6 +1,6 @@
 //! Integrals and sums of positive functions with one peak, which are given by their logarithms.
 
-use super::Together;
+use super::lanes::{Integrand, Together};
 use crate::math::special::is_negligible;
 use crate::math::{Real, exp, is_finite, ln};
 use smallvec::SmallVec;
@@ -43,9 +43,6 @@ impl Around {
         Self { anchor: self.anchor.max(low).min(high), range: [low, high], ..self }
     }
 }
-
-/// A logarithm at one point, and at several.
-type Integrand<'f, R> = (&'f dyn Fn(f64) -> R, Together<'f>);
 
 const NOT_TOGETHER: Together<'static> = &|points| points.fill(f64::NAN);
 

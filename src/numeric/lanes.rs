@@ -8,6 +8,9 @@ use std::cell::RefCell;
 /// Replaces each of some points by a function's value there. One that is not finite asks for scalar code.
 pub(crate) type Together<'f> = &'f dyn Fn(&mut [f64]);
 
+/// A logarithm at one point, and at several.
+pub(crate) type Integrand<'f, R> = (&'f dyn Fn(f64) -> R, Together<'f>);
+
 /// A formula in a lane, as a [`Together`]. Mark the closure `#[inline(always)]`.
 #[inline(always)]
 pub(crate) fn together(formula: impl Fn(Lane<f64>) -> Lane<f64> + Copy) -> impl Fn(&mut [f64]) {
@@ -21,12 +24,7 @@ pub(crate) fn together(formula: impl Fn(Lane<f64>) -> Lane<f64> + Copy) -> impl 
 }
 
 /// [`log_trapezoid`], whose values come from `quick` a block at a time.
-pub(crate) fn log_trapezoid_together<R: Real>(
-    (log, quick): (&dyn Fn(f64) -> R, Together<'_>),
-    centre: f64,
-    step: f64,
-    least: f64,
-) -> R {
+pub(crate) fn log_trapezoid_together<R: Real>((log, quick): Integrand<'_, R>, centre: f64, step: f64, least: f64) -> R {
     const BLOCK: i32 = 16;
     let held = RefCell::new((i32::MIN, [0.0; BLOCK as usize]));
     let at = |t: f64| {

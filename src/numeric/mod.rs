@@ -15,7 +15,7 @@ pub(crate) use bell::{
 };
 pub(crate) use damped::DampedWeights;
 pub(crate) use entropy::{discrete_entropy, partial_entropy};
-pub(crate) use lanes::{Together, log_trapezoid_together, together};
+pub(crate) use lanes::{log_trapezoid_together, together};
 pub(crate) use quadrature::{expectation, gauss_legendre};
 pub(crate) use quantile::{continuous_quantile, discrete_quantile};
 pub(crate) use sinh_rule::{log_bell_integral, sinh_rule};

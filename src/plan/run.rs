@@ -270,13 +270,7 @@ type TileBody<'b> = dyn for<'t> FnMut(&'t Arena, &'t [Piece<'t>], Range<usize>) 
 impl<T: Float> Prepared<'_, T> {
     /// Calls `body` for tiles that cover `range`, on an arena of this thread's own.
     fn task(&self, range: Range<usize>, body: &mut TileBody<'_>) {
-        self.with_arena(range.len(), &mut |arena| self.for_tiles(arena, range.clone(), true, body));
-    }
-
-    /// Runs `job` with an arena for `len` events. A reader takes as much room as a tile does.
-    fn with_arena(&self, len: usize, job: &mut dyn FnMut(&Arena)) {
-        let has_readers = || self.feeds.iter().any(|feed| matches!(feed.way, Way::Gathered(_) | Way::GatheredTable(_)));
-        if len <= TILE / 4 && !has_readers() { Arena::with_less(job) } else { Arena::with(job) }
+        Arena::with(|arena| self.for_tiles(arena, range, true, body));
     }
 
     fn for_tiles(&self, arena: &Arena, range: Range<usize>, may_share: bool, body: &mut TileBody<'_>) {
@@ -349,10 +343,10 @@ impl<T: Float> Prepared<'_, T> {
     fn sum_part(&self, range: Range<usize>, summing: Summing, adder: &mut Adder<'_, '_, T>, stage: &Stage<'_>) {
         let tracked =
             || self.feeds.iter().enumerate().filter_map(|(index, feed)| Some((index, feed.sum?, feed.resident_len())));
-        self.with_arena(range.len(), &mut |arena| {
+        Arena::with(|arena| {
             // An input that many events share keeps its adjoint from one tile to the next.
             let kept = arena.blank(tracked().filter_map(|(.., len)| len).sum()).splat(0.0).into_slice();
-            self.for_tiles(arena, range.clone(), true, &mut |arena, pieces, events| {
+            self.for_tiles(arena, range, true, &mut |arena, pieces, events| {
                 let tape = Tape::new(arena, T::SINGLE);
                 let (tile, mut rest) = (self.tile(tape, pieces, events), &mut *kept);
                 let input = |index: usize| {

@@ -87,10 +87,10 @@ impl<'a, T: Float> LinearGaussianStateSpace<'a, T> {
             own.event(&[steps, outputs])?;
             checked_size(&[steps, states + outputs, 8]).map_err(|error| error.within(NAME))?;
             own.size("steps", steps);
+            own.cost = states.saturating_mul(states).saturating_add(20);
             own.vector_of(states, "initial_loc", initial_loc, Domain::Finite)?;
             declare_covariance(own, "initial_covariance", initial_covariance, states)?;
             declare_matrix(own, "transition", transition, [states, states])?;
-            own.cost = 20 + states * states;
             declare_covariance(own, "transition_covariance", transition_covariance, states)?;
             declare_matrix(own, "observation", observation, [outputs, states])?;
             declare_covariance(own, "observation_covariance", observation_covariance, outputs)?;
