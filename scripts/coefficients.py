@@ -42,6 +42,7 @@ print("//! Minimax fits for f64 and for f32, written by `scripts/coefficients.py
 print("#![allow(clippy::approx_constant)]\n\nuse super::polynomial::{Polynomial, Rational};\n")
 emit("EXP", "(exp r − 1 − r) / r² for |r| ≤ ln 2 / 2.", lambda r: (mp.expm1(r) - r) / r**2, -0.3467, 0.3466, 10, 4)
 emit("ATANH", "(atanh s − s) / s³ in s², for |s| ≤ 3 − 2√2.", odd_part(mp.atanh), 0, 0.02944, 6, 2)
+emit("WIDE_ATANH", "The same for |s| ≤ 0.2005.", odd_part(mp.atanh), 0, 0.0402, 6, 2)
 emit("ATAN", "(atan t − t) / t³ in t², for |t| ≤ tan(π/8).", odd_part(mp.atan), 0, 0.1716, 10, 3)
 emit("SIN_PI", "sin(πx) / x in x², for |x| ≤ 1/4.", lambda z: mp.sinpi(mp.sqrt(z)) / mp.sqrt(z), 0, 0.0625, 6, 3)
 emit("COS_PI", "(cos(πx) − 1) / x² in x², for |x| ≤ 1/4.", lambda z: (mp.cospi(mp.sqrt(z)) - 1) / z, 0, 0.0625, 6, 3)

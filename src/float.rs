@@ -17,12 +17,21 @@ pub trait Bits: bytemuck::Pod {
     const NAME: &'static str;
     /// Whether this is `f32`.
     const SINGLE: bool;
+    /// The NaN with every bit set. A kernel puts it in place of a number with one `or`.
+    const FULL_NAN: Self;
 
     /// For a positive normal number, `(k, m)` with `self = m·2^k` and √½ ≤ m < √2.
     fn split_exponent(self) -> (Self, Self);
 
-    /// `2^self`, for a whole number in the range of normal exponents.
-    fn power_of_two(self) -> Self;
+    /// For positive normal numbers, `(k, m)` with `self = m·2^k` and `m / other` between 0.666 and 1.501. `other` must be at
+    /// least a factor of 2 from each end of that range.
+    fn split_against(self, other: Self) -> (Self, Self);
+
+    /// The power of two whose biased exponent is this number's lowest bits.
+    fn lowest_as_exponent(self) -> Self;
+
+    /// Two powers of two, as equal as they can be, whose biased exponents add up to this number's lowest bits.
+    fn lowest_as_two_exponents(self) -> [Self; 2];
 
     /// Within 4% of `1 / √self`, for a positive normal number.
     fn rough_recip_sqrt(self) -> Self;
@@ -48,6 +57,7 @@ macro_rules! impl_float {
         impl Bits for $float {
             const NAME: &'static str = stringify!($float);
             const SINGLE: bool = size_of::<$float>() == 4;
+            const FULL_NAN: Self = $float::from_bits($bits::MAX);
 
             #[inline(always)]
             fn split_exponent(self) -> (Self, Self) {
@@ -62,10 +72,26 @@ macro_rules! impl_float {
             }
 
             #[inline(always)]
-            fn power_of_two(self) -> Self {
+            fn split_against(self, other: Self) -> (Self, Self) {
                 const FRACTION: u32 = $float::MANTISSA_DIGITS - 1;
-                const BIAS: $float = ((1 as $bits) << FRACTION) as $float + ($float::MAX_EXP - 1) as $float;
-                $float::from_bits((self + BIAS).to_bits() << FRACTION)
+                const SIGN: $bits = (-0.0 as $float).to_bits();
+                const UNIT: $float = ((1 as $bits) << FRACTION) as $float;
+                // A float's bits are its logarithm to within 0.09, scaled and shifted.
+                let gap = self.to_bits().wrapping_sub(other.to_bits()).wrapping_add(1 << (FRACTION - 1));
+                let biased = $float::from_bits((UNIT.to_bits() | SIGN >> FRACTION) ^ gap >> FRACTION);
+                let scaled = $float::from_bits(self.to_bits().wrapping_sub(gap >> FRACTION << FRACTION));
+                (biased - (UNIT + (SIGN >> FRACTION) as $float), scaled)
+            }
+
+            #[inline(always)]
+            fn lowest_as_exponent(self) -> Self {
+                $float::from_bits(self.to_bits() << ($float::MANTISSA_DIGITS - 1))
+            }
+
+            #[inline(always)]
+            fn lowest_as_two_exponents(self) -> [Self; 2] {
+                let half = $float::from_bits(self.to_bits() >> 1).lowest_as_exponent();
+                [half, $float::from_bits(self.lowest_as_exponent().to_bits().wrapping_sub(half.to_bits()))]
             }
 
             #[inline(always)]

@@ -254,12 +254,15 @@ impl<T: Float> Kernel<T> {
 
     #[inline(never)]
     fn run<'t>(&self, inputs: &[Column<'t>], is_last: bool) -> Column<'t> {
-        let tape = inputs[0].tape();
-        let shape @ [rows, width] = Column::common_shape(among(inputs, self.careful.used).map(|(_, input)| input));
+        let (tape, mut shape, mut tracked) = (inputs[0].tape(), [1, 1], 0);
+        for (k, input) in inputs.iter().enumerate().filter(|(k, _)| self.careful.used >> k & 1 == 1) {
+            (shape, tracked) = (input.stretched_with(shape), tracked | u16::from(input.is_tracked()) << k);
+        }
+        let [rows, width] = shape;
         let has_loops = !T::SINGLE || tape.rounds_to_single();
         if rows * width == 0 {
             tape.column::<T>(&[], shape)
-        } else if among(inputs, self.careful.varied).any(|(_, input)| input.is_tracked()) {
+        } else if tracked & self.careful.varied != 0 {
             match self.slopes[0].as_ref().filter(|_| has_loops) {
                 Some(first) => recorded(inputs, shape, self.finished_slopes(first, inputs, shape)),
                 None => recorded(inputs, shape, self.careful.all_slopes(inputs, shape)),
@@ -382,24 +385,30 @@ impl<T: Float> SlopesLoop<T> {
     }
 }
 
-#[inline(always)]
-fn among<'c, 't>(inputs: &'c [Column<'t>], mask: u16) -> impl Iterator<Item = (usize, Column<'t>)> + 'c {
-    inputs.iter().copied().enumerate().filter(move |(k, _)| mask >> k & 1 == 1)
-}
-
 /// A bit for each input that is one number.
 #[inline]
 pub(crate) fn shared_mask(inputs: &[Column<'_>]) -> u16 {
-    inputs.iter().rev().fold(0, |mask, input| mask << 1 | u16::from(input.shape() == [1, 1]))
+    inputs.iter().rev().fold(0, |mask, input| mask << 1 | u16::from(input.rows() == 1 && input.width() == 1))
 }
 
 /// The numbers of each input that is used. Those that are shared stay one number.
-#[inline]
-fn read<'t, T: Float>(inputs: &[Column<'t>], [used, shared]: [u16; 2], shape: [usize; 2]) -> &'t [&'t [T]] {
-    inputs[0].tape().arena.list(inputs.len(), |k| match (used >> k & 1, shared >> k & 1) {
-        (0, _) => &[][..],
-        (_, is_shared) => inputs[k].values(if is_shared == 1 { [1, 1] } else { shape }),
-    })
+#[inline(always)]
+fn read<'t, T: Float>(inputs: &[Column<'t>], masks: [u16; 2], [rows, width]: [usize; 2]) -> &'t [&'t [T]] {
+    // Lone numbers cross a call in registers. A pair would be read back from memory, after every earlier store.
+    #[inline(never)]
+    fn each<'t, T: Float>(inputs: &[Column<'t>], [used, shared]: [u16; 2], rows: usize, width: usize) -> &'t [&'t [T]] {
+        inputs[0]
+            .tape()
+            .arena
+            .blank(inputs.len())
+            .fill_with(|k| match (used >> k & 1, shared >> k & 1) {
+                (0, _) => &[][..],
+                (_, 1) => inputs[k].values([1, 1]),
+                _ => inputs[k].values([rows, width]),
+            })
+            .into_slice()
+    }
+    each(inputs, masks, rows, width)
 }
 
 /// Element `i` of each tile, or its only one.

@@ -105,7 +105,7 @@ impl<'t> Column<'t> {
     }
 
     pub(crate) fn is_tracked(self) -> bool {
-        self.node.is_tracked
+        self.node.adjoint.is_some()
     }
 
     /// The same values, with no gradient through them.
@@ -146,13 +146,17 @@ impl<'t> Column<'t> {
     /// The shape that some columns stretch to.
     #[inline]
     pub(crate) fn common_shape(columns: impl IntoIterator<Item = Self>) -> [usize; 2] {
+        columns.into_iter().fold([1, 1], |shape, column| column.stretched_with(shape))
+    }
+
+    /// The shape that it and another shape stretch to.
+    #[inline(always)]
+    fn stretched_with(&self, [rows, width]: [usize; 2]) -> [usize; 2] {
         let joined = |all: usize, own: usize| {
             assert!(all == own || all == 1 || own == 1, "columns of {all} and {own} numbers do not combine");
             if own == 1 { all } else { own }
         };
-        columns
-            .into_iter()
-            .fold([1, 1], |[rows, width], column| [joined(rows, column.rows), joined(width, column.width)])
+        [joined(rows, self.rows), joined(width, self.width)]
     }
 
     /// The number of events that some columns have between them.
@@ -166,14 +170,14 @@ impl<'t> Column<'t> {
 
     /// Where the rows start, if they have this shape and follow each other.
     #[inline(always)]
-    fn contiguous(self, shape: [usize; 2]) -> Option<usize> {
+    fn contiguous(&self, shape: [usize; 2]) -> Option<usize> {
         let Starts::Even { first, pitch } = self.starts else { return None };
-        (self.shape() == shape && (self.rows == 1 || pitch == self.width)).then_some(first)
+        (self.rows == shape[0] && self.width == shape[1] && (self.rows == 1 || pitch == self.width)).then_some(first)
     }
 
     /// The numbers, stretched to `shape`, in row-major order.
     #[inline(always)]
-    pub(crate) fn values<T: Float>(self, shape @ [rows, width]: [usize; 2]) -> &'t [T] {
+    pub(crate) fn values<T: Float>(&self, shape @ [rows, width]: [usize; 2]) -> &'t [T] {
         match (self.node.numbers.get(), self.contiguous(shape)) {
             (Some(values), Some(first)) => &values[first..][..rows * width],
             _ => self.copied(shape),
@@ -189,9 +193,9 @@ impl<'t> Column<'t> {
 
     /// [`values`](Self::values) in new memory.
     #[inline(never)]
-    pub(crate) fn copied<T: Float>(self, shape @ [rows, width]: [usize; 2]) -> &'t mut [T] {
+    pub(crate) fn copied<T: Float>(&self, shape @ [rows, width]: [usize; 2]) -> &'t mut [T] {
         assert!(
-            Self::common_shape([self, Self { rows, width, ..self }]) == shape,
+            (self.rows == rows || self.rows == 1) && (self.width == width || self.width == 1),
             "a column does not stretch that far"
         );
         let room = self.tape().arena.blank::<T>(rows * width);
@@ -222,7 +226,7 @@ impl<'t> Column<'t> {
 
     /// Stretches each row to `width`. A short loop is quick only if its length is known when it is compiled.
     #[inline(always)]
-    fn copy_rows<S: Float, T: Float>(self, all: &[S], width: usize, out: &mut [T]) {
+    fn copy_rows<S: Float, T: Float>(&self, all: &[S], width: usize, out: &mut [T]) {
         let rows = out.chunks_exact_mut(width).enumerate().map(|(row, slots)| (self.starts.of(row), slots));
         if self.width == 1 {
             return rows.for_each(|(start, slots)| slots.fill(T::narrow(all[start].widen())));
@@ -255,11 +259,9 @@ impl<'t> Column<'t> {
 
     /// Adds `terms`, the gradient in the numbers as they were stretched to `shape`, to the adjoint.
     #[inline]
-    pub(crate) fn receive<T: Float>(self, shape: [usize; 2], terms: &'t mut [T]) {
-        if !self.is_tracked() || terms.is_empty() {
-            return;
-        }
-        let adjoint = &mut *self.node.adjoint.borrow_mut();
+    pub(crate) fn receive<T: Float>(&self, shape: [usize; 2], terms: &'t mut [T]) {
+        let Some(adjoint) = self.node.adjoint.filter(|_| !terms.is_empty()) else { return };
+        let adjoint = &mut *adjoint.borrow_mut();
         let is_whole = self.contiguous(shape).is_some()
             && self.node.numbers.get::<T>().is_some_and(|all| all.len() == terms.len());
         match adjoint {
@@ -275,14 +277,12 @@ impl<'t> Column<'t> {
 
     /// [`receive`](Self::receive) for terms that are a column, which stretches to `shape`.
     #[inline]
-    pub(crate) fn receive_column(self, shape: [usize; 2], terms: Self) {
-        if !self.is_tracked() {
-            return;
-        }
+    pub(crate) fn receive_column(&self, shape: [usize; 2], terms: Self) {
+        let Some(adjoint) = self.node.adjoint else { return };
         if terms.shape() == [1, 1]
             && self.contiguous(shape).is_some()
             && self.node.numbers.len() == shape[0] * shape[1]
-            && let Adjoint::Same(same) = &mut *self.node.adjoint.borrow_mut()
+            && let Adjoint::Same(same) = &mut *adjoint.borrow_mut()
         {
             return *same += terms.at(0);
         }
@@ -294,7 +294,7 @@ impl<'t> Column<'t> {
 
     /// Gives the adjoint a place for each number.
     #[inline]
-    fn spelt_out<'a>(self, adjoint: &'a mut Adjoint<'t>) -> &'a mut Adjoint<'t> {
+    fn spelt_out<'a>(&self, adjoint: &'a mut Adjoint<'t>) -> &'a mut Adjoint<'t> {
         if let Adjoint::Same(same) = *adjoint {
             let (arena, len) = (self.tape().arena, self.node.numbers.len());
             *adjoint = match self.node.numbers {
@@ -306,7 +306,7 @@ impl<'t> Column<'t> {
     }
 
     #[inline(never)]
-    fn add_terms<S: Float, T: Float>(self, sums: &mut [S], shape @ [rows, width]: [usize; 2], terms: &[T]) {
+    fn add_terms<S: Float, T: Float>(&self, sums: &mut [S], shape @ [rows, width]: [usize; 2], terms: &[T]) {
         match (self.contiguous(shape), self.contiguous([rows, 1]), self.contiguous([1, width])) {
             (Some(first), ..) => add_each(&mut sums[first..], terms),
             _ if self.shape() == [1, 1] => sums[self.starts.of(0)] += S::narrow(simd::sum(terms)),
@@ -328,8 +328,8 @@ impl<'t> Column<'t> {
 
     /// The adjoint of a column that is all of its node, unless it is 0. It may be shared.
     #[inline]
-    pub(crate) fn take_adjoint(self) -> Option<Self> {
-        match self.node.adjoint.replace(Adjoint::Same(0.0)) {
+    pub(crate) fn take_adjoint(&self) -> Option<Self> {
+        match self.node.adjoint?.replace(Adjoint::Same(0.0)) {
             Adjoint::Same(0.0) => None,
             Adjoint::Same(same) => Some(self.constant(same)),
             Adjoint::Single(sums) => Some(self.tape().column(sums, self.shape())),
@@ -339,7 +339,7 @@ impl<'t> Column<'t> {
 
     /// Has an `f64` input add its adjoint into `sums`, which outlive the tile.
     pub(crate) fn add_adjoint_to(self, sums: &'t mut [f64]) {
-        self.node.adjoint.replace(Adjoint::Double(sums));
+        self.node.adjoint.expect("the input is tracked").replace(Adjoint::Double(sums));
     }
 
     /// The same numbers as `f64`, which the steps on whole events need.
@@ -358,8 +358,8 @@ impl<'t> Column<'t> {
     /// Runs `job` on the rows of the adjoint, if the column is tracked. It must be [`widened`](Self::widened).
     #[inline]
     pub(crate) fn with_adjoint(self, job: impl FnOnce(AdjointLines<'_>)) {
-        if self.is_tracked() {
-            let mut adjoint = self.node.adjoint.borrow_mut();
+        if let Some(adjoint) = self.node.adjoint {
+            let mut adjoint = adjoint.borrow_mut();
             let Adjoint::Double(sums) = self.spelt_out(&mut adjoint) else { unreachable!("the column was widened") };
             job(AdjointLines::new(sums, self.starts, self.width));
         }

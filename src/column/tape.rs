@@ -55,9 +55,8 @@ type Pull<'t> = &'t mut (dyn FnMut(Column<'t>) + 't);
 pub(super) struct Node<'t> {
     pub tape: &'t Tape<'t>,
     pub numbers: Numbers<'t>,
-    /// Whether the numbers depend on an input whose gradient is wanted.
-    pub is_tracked: bool,
-    pub adjoint: RefCell<Adjoint<'t>>,
+    /// It has one if the numbers depend on an input whose gradient is wanted.
+    pub adjoint: Option<&'t RefCell<Adjoint<'t>>>,
 }
 
 /// A step that gradients pass through.
@@ -96,7 +95,7 @@ impl<'t> Tape<'t> {
     }
 
     /// `rows` rows of `width` numbers, which nothing is differentiated through.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn column<T: Float>(&'t self, values: &'t [T], [rows, width]: [usize; 2]) -> Column<'t> {
         self.input(Numbers::of(values), [rows, width], false)
     }
@@ -112,10 +111,10 @@ impl<'t> Tape<'t> {
         self.column(std::slice::from_ref(self.arena.put(value)), [1, 1])
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn input(&'t self, numbers: Numbers<'t>, shape: [usize; 2], is_tracked: bool) -> Column<'t> {
-        let adjoint = RefCell::new(Adjoint::Same(0.0));
-        Column::whole(self.arena.put(Node { tape: self, numbers, is_tracked, adjoint }), shape)
+        let adjoint = is_tracked.then(|| &*self.arena.put(RefCell::new(Adjoint::Same(0.0))));
+        Column::whole(self.arena.put(Node { tape: self, numbers, adjoint }), shape)
     }
 
     /// The result of a step on `inputs`. If any is tracked, `pull` will be given the result's adjoint, once.

@@ -134,6 +134,8 @@ impl<T: Float> Adder<'_, '_, T> {
                 let written = cells.split_off_mut(..terms.len()).expect("the terms are in the part");
                 // Adding to zero, as a sink would, turns −0 into 0.
                 Blank::new(written).compute([terms], |[term]| T::zero() + term);
+                // The next tile's memory arrives while that tile is computed.
+                simd::prefetch(&cells[..terms.len().min(cells.len())]);
             }
             Share::Owned(data) => layout.add(data, layout.window(&self.range).start, start, terms),
             Share::Private(Partial { sums, .. }) if sums.len() == 1 => sums[0] += simd::sum(terms),

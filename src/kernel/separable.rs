@@ -65,8 +65,6 @@ family_formula! {
 }
 
 impl<F: Form> Formula<4> for Combined<F, false> {
-    const REDO: Redo = Redo::Unfinished;
-
     #[inline(always)]
     fn quick<R: Real>([x, coefficients @ ..]: [R; 4]) -> R {
         combine(coefficients, F::At::statistics(x))

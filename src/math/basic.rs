@@ -1,6 +1,6 @@
 //! Exactly rounded operations.
 
-use super::{Plain, Real};
+use super::{Plain, Real, Repr};
 use crate::float::Bits;
 use num_traits::Float as _;
 
@@ -22,9 +22,9 @@ pub fn sqrt<R: Real>(x: R) -> R {
 /// `1 / √x` for a positive normal number, by Newton's method, which is quicker than the divider. Within 2 ulp.
 #[inline(always)]
 pub(crate) fn recip_sqrt<P: Plain>(x: P) -> P {
-    let mut root = P::wrap(x.float().rough_recip_sqrt());
+    let (mut root, factor) = (P::wrap(x.float().rough_recip_sqrt()), x * -0.5);
     for _ in 0..if P::SINGLE { 3 } else { 4 } {
-        root = (x * root).times_plus(root * -0.5, P::of(0.5)).times_plus(root, root);
+        root = (factor * root).times_plus(root, P::of(0.5)).times_plus(root, root);
     }
     root
 }
@@ -81,13 +81,14 @@ pub(crate) fn clamp<R: Real>(x: R, low: f64, high: f64) -> R {
 /// Whether `x` is neither infinite nor NaN.
 #[inline(always)]
 pub(crate) fn is_finite<R: Real>(x: R) -> bool {
-    abs(x.plain()) < f64::INFINITY
+    // The compiler would merge a comparison with infinity and its neighbours into many steps on the number's bits.
+    abs(x.plain()) <= R::HUGE
 }
 
 /// `x` if `holds`, and otherwise NaN, which has a vector lane's element redone. Derivatives pass through either way.
 #[inline(always)]
 pub(crate) fn nan_unless<R: Real>(holds: bool, x: R) -> R {
-    x.chain(if holds { x.plain() } else { R::Plain::of(f64::NAN) }, R::Plain::of(1.0))
+    x.chain(x.plain().when(holds, R::Plain::wrap(Bits::FULL_NAN)), R::Plain::of(1.0))
 }
 
 /// Whether `x` is NaN.

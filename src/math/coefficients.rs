@@ -36,6 +36,20 @@ pub(super) const ATANH: Polynomial<7, 3> = Polynomial {
     single: [0.33333342566024177, 0.1999438389864501, 0.1479012889635911],
 };
 
+/// The same for |s| ≤ 0.2005. Relative error 4e-15 and 7e-07.
+pub(super) const WIDE_ATANH: Polynomial<7, 3> = Polynomial {
+    double: [
+        0.33333333333333476,
+        0.19999999999661386,
+        0.14285714420077417,
+        0.11111091147835725,
+        0.09092317743884355,
+        0.07641548695506976,
+        0.07561958766384376,
+    ],
+    single: [0.3333335717145323, 0.19989388778284214, 0.14981597915575492],
+};
+
 /// (atan t − t) / t³ in t², for |t| ≤ tan(π/8). Relative error 9e-17 and 1e-06.
 pub(super) const ATAN: Polynomial<11, 4> = Polynomial {
     double: [

@@ -1,6 +1,6 @@
 //! Exponentials.
 
-use super::basic::{round_small, rounding_shift};
+use super::basic::rounding_shift;
 use super::coefficients::EXP;
 use super::log::ln_1p_to_one;
 use super::real::inline_in_lanes;
@@ -16,19 +16,20 @@ pub(super) fn ln_2_parts<P: Plain>() -> (P, P) {
     (P::of(high), P::of(low))
 }
 
-/// `(k, m)` with `exp x = 2^k (1 + m)`.
+/// What is added to a float's exponent when it is stored.
 #[inline(always)]
-fn reduce<P: Plain>(x: P) -> (P, P) {
-    let shift = P::of(rounding_shift::<P>());
-    let k = x.times_plus(P::of(LOG2_E), shift) - shift;
-    let (high, low) = ln_2_parts::<P>();
-    let r = k.times_plus(-low, k.times_plus(-high, x));
-    (k, (r * r).times_plus(EXP.at(r), r))
+fn bias<P: Plain>() -> f64 {
+    if P::SINGLE { 127.0 } else { 1023.0 }
 }
 
+/// `(k, m)` with `exp x = 2^k (1 + m)`, and a number whose lowest bits are k + `offset`, which must be even.
 #[inline(always)]
-fn power_of_two<P: Plain>(k: P) -> P {
-    P::wrap(k.float().power_of_two())
+fn reduce<P: Plain>(x: P, offset: f64) -> (P, P, P::Float) {
+    let shift = P::of(rounding_shift::<P>() + offset);
+    let rounded = x.times_plus(P::of(LOG2_E), shift);
+    let (k, (high, low)) = (rounded - shift, ln_2_parts::<P>());
+    let r = k.times_plus(-low, k.times_plus(-high, x));
+    (k, (r * r).times_plus(EXP.at(r), r), rounded.float())
 }
 
 /// `e^x`, by a polynomial on |r| ≤ ln 2 / 2. Within 2 ulp.
@@ -36,11 +37,10 @@ fn power_of_two<P: Plain>(k: P) -> P {
 pub fn exp<R: Real>(x: R) -> R {
     inline_in_lanes!(R, {
         let limit = if R::SINGLE { 110.0 } else { 750.0 };
-        let (k, m) = reduce(clamp(x.plain(), -limit, limit));
+        let (_, m, exponent) = reduce(clamp(x.plain(), -limit, limit), 2.0 * bias::<R::Plain>());
         // Two factors reach the subnormals and infinity, which one cannot.
-        let half = round_small(k * 0.5);
-        let first = power_of_two(half);
-        let value = m.times_plus(first, first) * power_of_two(k - half);
+        let [first, second] = exponent.lowest_as_two_exponents();
+        let value = m.times_plus(Plain::wrap(first), Plain::wrap(first)) * R::Plain::wrap(second);
         x.chain(value, value)
     })
 }
@@ -49,8 +49,9 @@ pub fn exp<R: Real>(x: R) -> R {
 #[inline(always)]
 pub(crate) fn exp_of_negative<R: Real>(x: R) -> R {
     inline_in_lanes!(R, {
-        let (k, m) = reduce(max(x.plain(), R::Plain::of(if R::SINGLE { -110.0 } else { -750.0 })));
-        let raised = power_of_two(k + 63.0);
+        let least = R::Plain::of(if R::SINGLE { -110.0 } else { -750.0 });
+        let (_, m, exponent) = reduce(max(x.plain(), least), bias::<R::Plain>() + 63.0);
+        let raised = R::Plain::wrap(exponent.lowest_as_exponent());
         let value = m.times_plus(raised, raised) * (1.0 / (1u64 << 63) as f64);
         x.chain(value, value)
     })
@@ -61,8 +62,9 @@ pub(crate) fn exp_of_negative<R: Real>(x: R) -> R {
 pub fn exp_m1<R: Real>(x: R) -> R {
     inline_in_lanes!(R, {
         let plain = x.plain();
-        let (k, m) = reduce(clamp(plain, -60.0, if R::SINGLE { 89.0 } else { 710.0 }));
-        let half_scale = power_of_two(k - 1.0);
+        let (k, m, exponent) =
+            reduce(clamp(plain, -60.0, if R::SINGLE { 89.0 } else { 710.0 }), bias::<R::Plain>() - 1.0);
+        let half_scale = R::Plain::wrap(exponent.lowest_as_exponent());
         let value = if k == 0.0 { m } else { m.times_plus(half_scale, half_scale - 0.5) * 2.0 };
         x.chain(value, if R::DUAL { exp(plain) } else { value })
     })

@@ -1,10 +1,10 @@
 //! Logarithms.
 
-use super::coefficients::ATANH;
+use super::coefficients::{ATANH, WIDE_ATANH};
 use super::exp::ln_2_parts;
 use super::polynomial::Polynomial;
 use super::real::inline_in_lanes;
-use super::{Plain, Real, Repr, abs, exp, exp_m1, is_normal, nan_unless, recip};
+use super::{Plain, Real, Repr, abs, exp, exp_m1, indicator, is_normal, min, nan_unless, recip};
 use crate::float::Bits;
 use std::f64::consts::{LN_2, SQRT_2};
 
@@ -22,19 +22,13 @@ fn shortfall<P: Plain>(f: P) -> P {
     s * (z * -2.0).times_plus(ATANH.at(z), f)
 }
 
-/// `k ln 2 + ln(1 + f)`.
+/// `k ln 2 + ln(1 + f)`, or the logarithm of `x` if that is not positive and finite.
 #[inline(always)]
-fn assemble<P: Plain>(k: P, f: P) -> P {
+fn assemble<P: Plain>(x: P, k: P, f: P) -> P {
     let (high, low) = ln_2_parts::<P>();
-    k.times_plus(high, f + k.times_plus(low, -shortfall(f)))
-}
-
-/// Replaces `value` by the logarithm of `x` where `x` is not positive and finite.
-#[inline(always)]
-fn with_edges<P: Plain>(x: P, value: P) -> P {
-    let edge = if x == 0.0 { P::of(f64::NEG_INFINITY) } else { P::of(f64::NAN) };
-    let value = if x < f64::INFINITY { value } else { x };
-    if x > 0.0 { value } else { edge }
+    // The exponent is ready long before the series is, so it takes the edges, and they delay nothing.
+    let edge = P::of(f64::NEG_INFINITY).when(x == 0.0, P::of(f64::NAN));
+    k.when(x <= P::HUGE, x).when(x > 0.0, edge).times_plus(high, f + k.times_plus(low, -shortfall(f)))
 }
 
 /// `k ln 2 + ln(mantissa)`, given `mantissa − 1`, in fewer steps than [`assemble`] and with one more rounding.
@@ -62,8 +56,8 @@ pub(crate) fn ln_or_redo<R: Real>(x: R) -> R {
         return ln(x);
     }
     let plain = x.plain();
-    // Inside a branch, the logarithm of a shared parameter might not be moved out of the loop.
-    x.chain(nan_unless(is_normal(plain), ln_normal(plain)), recip(plain))
+    let (k, mantissa) = split(plain);
+    x.chain(assemble_quickly(nan_unless(is_normal(plain), k), mantissa, mantissa - 1.0), recip(plain))
 }
 
 /// [`ln_1p`], except that a vector lane gives NaN unless `1 + x` is a positive normal number. Within 3 ulp.
@@ -74,8 +68,8 @@ pub(crate) fn ln_1p_or_redo<R: Real>(x: R) -> R {
     }
     let (plain, sum) = (x.plain(), x.plain() + 1.0);
     let (k, mantissa) = split(sum);
-    let value = assemble_quickly(k, mantissa, if k == 0.0 { plain } else { mantissa - 1.0 });
-    x.chain(if is_normal(sum) { value } else { R::Plain::of(f64::NAN) }, recip(sum))
+    let f = if k == 0.0 { plain } else { mantissa - 1.0 };
+    x.chain(assemble_quickly(nan_unless(is_normal(sum), k), mantissa, f), recip(sum))
 }
 
 /// `ln(1 − p)` if `complement`, and otherwise `ln p`, for a normal number p ≤ ½. Within 3 ulp.
@@ -101,8 +95,7 @@ pub fn ln<R: Real>(x: R) -> R {
         let (factor, shift) = if subnormal { ((1u64 << 54) as f64, 54.0) } else { (1.0, 0.0) };
         // The zero addend stops the compiler from splitting both the scaled and the unscaled number.
         let (k, mantissa) = split(plain.times_plus(R::Plain::of(factor), R::Plain::of(0.0)));
-        let value = assemble(k - shift, mantissa - 1.0);
-        x.chain(with_edges(plain, value), recip(plain))
+        x.chain(assemble(plain, k - shift, mantissa - 1.0), recip(plain))
     })
 }
 
@@ -112,7 +105,7 @@ pub fn ln_1p<R: Real>(x: R) -> R {
     inline_in_lanes!(R, {
         let (plain, sum) = (x.plain(), x.plain() + 1.0);
         let (k, mantissa) = split(sum);
-        x.chain(with_edges(sum, assemble(k, if k == 0.0 { plain } else { mantissa - 1.0 })), recip(sum))
+        x.chain(assemble(sum, k, plain.when(k == 0.0, mantissa - 1.0)), recip(sum))
     })
 }
 
@@ -122,7 +115,7 @@ pub(crate) fn ln_1p_shortfall<R: Real>(x: R) -> R {
     let (plain, sum) = (x.plain(), x.plain() + 1.0);
     let (k, mantissa) = split(sum);
     let f = if k == 0.0 { plain } else { mantissa - 1.0 };
-    x.chain(if k == 0.0 { shortfall(f) } else { plain - with_edges(sum, assemble(k, f)) }, plain / sum)
+    x.chain(if k == 0.0 { shortfall(f) } else { plain - assemble(sum, k, f) }, plain / sum)
 }
 
 /// `ln(1 + x) / x`, which is 1 at 0. Within 4 ulp.
@@ -138,11 +131,11 @@ pub(crate) fn ln_1p_over<R: Real>(x: R) -> R {
 fn log_of_ratio<P: Plain>(a: P, b: P, difference: P) -> (P, P, bool) {
     // The difference of close numbers is exact, and keeps the digits that the ratio would round away.
     let close = abs(difference) < b * 0.5;
-    let quotient = if close { difference } else { a } / b;
-    let (ratio, excess) = if close { (quotient + 1.0, quotient) } else { (quotient, quotient - 1.0) };
+    let quotient = difference.when(close, a) / b;
+    let (ratio, excess) = (quotient + indicator::<P>(close), quotient - indicator::<P>(!close));
     let (k, mantissa) = split(ratio);
     let f = if k == 0.0 { excess } else { mantissa - 1.0 };
-    let log = assemble(k, f);
+    let log = assemble(P::of(1.0), k, f);
     (log, if k == 0.0 { shortfall(f) } else { excess - log }, is_normal(ratio))
 }
 
@@ -164,10 +157,23 @@ pub fn ln_ratio<R: Real>(a: R, b: R) -> R {
 
 /// The deviance term `count · ln(count / mean) + mean − count` of Loader (2000), without cancellation. Within 12 ulp.
 ///
-/// A vector lane gives NaN where the ratio leaves the normal range, unless `count` is 0.
+/// A vector lane gives NaN where either number is at an end of the normal range or beyond, unless `count` is 0.
 #[inline(always)]
 pub(crate) fn deviance<R: Real>(count: R, mean: R) -> R {
     deviance_given(count, mean, mean.plain() - count.plain())
+}
+
+/// `ln(mean / count)` and the deviance, from one division: with s = (r − 1) / (r + 1), ln r is 2 atanh s.
+#[inline(always)]
+fn log_and_deviance<P: Plain>(count: P, mean: P, excess: P) -> (P, P) {
+    let (k, scaled) = mean.float().split_against(count.float());
+    let is_safe = (min(count, mean) >= P::TINY * 2.0) & (count + mean <= P::HUGE / 4.0);
+    let (k, scaled) = (nan_unless(is_safe, P::wrap(k)), P::wrap(scaled));
+    let s = excess.when(k == 0.0, scaled - count) / (scaled + count);
+    let rest = (s + s) * (s * s) * WIDE_ATANH.at(s * s);
+    let first = k.times_plus(P::of(LN_2), s + s);
+    // Where k is 0, `excess − 2 s count` is exactly `excess · s`, which does not cancel.
+    (first + rest, (-count).times_plus(rest, (excess * s).when(k == 0.0, (-count).times_plus(first, excess))))
 }
 
 /// [`deviance`], given `mean − count` more accurately than their rounded values would give it.
@@ -176,8 +182,8 @@ pub(crate) fn deviance_given<R: Real>(count: R, mean: R, excess: R::Plain) -> R 
     inline_in_lanes!(R, {
         let (n, m) = (count.plain(), mean.plain());
         let (log, value) = match log_of_ratio(m, n, excess) {
+            _ if R::LANE => log_and_deviance(n, m, excess),
             (log, gap, true) => (log, n * gap),
-            _ if R::LANE => (R::Plain::of(f64::NAN), R::Plain::of(f64::NAN)),
             _ if m == f64::INFINITY => (m, m),
             _ => (ln(m) - ln(n), m - n - n * (ln(m) - ln(n))),
         };

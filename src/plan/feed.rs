@@ -90,38 +90,26 @@ fn resident<'f, A: Float>(arena: &'f Arena, operand: &'f Operand<'_, A>, shape: 
     }
 }
 
-/// One input's numbers for one tile.
-#[derive(Clone, Copy)]
-pub(super) struct Piece<'p> {
-    numbers: Numbers<'p>,
-    starts: Option<&'p [usize]>,
-    shape: [usize; 2],
-    is_tracked: bool,
-}
-
-impl<'p> Piece<'p> {
-    #[inline]
-    pub fn column(self, tape: &'p Tape<'p>) -> Column<'p> {
-        let column = tape.input(self.numbers, self.shape, self.is_tracked);
-        self.starts.map_or(column, |starts| column.viewed(Starts::Listed(starts), self.shape))
-    }
-}
-
-/// The readers of one task, in the order of the feeds that are gathered.
+/// Reads the inputs of one task, a tile at a time.
 pub(super) struct Readers<'r, T> {
+    feeds: &'r [Feed<'r, T>],
+    job: &'r [usize],
+    /// Whether a gathered number that is the same throughout a tile comes as a shared column.
+    may_share: bool,
+    /// In the order of the feeds that are gathered.
     own: SmallVec<[Reader<'r, T>; 6]>,
-    tables: SmallVec<[Reader<'r, f64>; 2]>,
+    tables: SmallVec<[Reader<'r, f64>; 4]>,
 }
 
 impl<'r, T: Float> Readers<'r, T> {
     #[inline(always)]
-    pub fn none() -> Self {
-        Self { own: SmallVec::new(), tables: SmallVec::new() }
+    pub fn new(feeds: &'r [Feed<'r, T>], job: &'r [usize], may_share: bool) -> Self {
+        Self { feeds, job, may_share, own: SmallVec::new(), tables: SmallVec::new() }
     }
 
-    /// Adds the readers for events of `job` before `end`.
+    /// Gets ready for the events before `end`.
     #[inline]
-    pub fn start(&mut self, arena: &'r Arena, feeds: &[Feed<'r, T>], job: &[usize], end: usize) {
+    pub fn start(&mut self, arena: &'r Arena, end: usize) {
         fn reader<'r, A: Float>(
             arena: &'r Arena,
             input: Input<'r, A>,
@@ -130,7 +118,8 @@ impl<'r, T: Float> Readers<'r, T> {
         ) -> Reader<'r, A> {
             Reader::new(input, &Shape::joined(&[job, event]), end * size(event), arena.room(1)[0].write(Scratch::new()))
         }
-        for feed in feeds {
+        let job = self.job;
+        for feed in self.feeds {
             match feed.way {
                 Way::Gathered(input) => self.own.push(reader(arena, input, [job, feed.event], end)),
                 Way::GatheredTable(input) => self.tables.push(reader(arena, input, [job, feed.event], end)),
@@ -142,44 +131,39 @@ impl<'r, T: Float> Readers<'r, T> {
     /// How many numbers from position `start` on every reader can give without a copy.
     #[inline]
     pub fn reach(&mut self, start: usize) -> usize {
-        let own = self.own.iter_mut().map(|reader| reader.rest_of_row(start).map_or(0, Row::len));
-        let tables = self.tables.iter_mut().map(|reader| reader.rest_of_row(start).map_or(0, Row::len));
-        own.chain(tables).fold(usize::MAX, usize::min)
+        #[inline(always)]
+        fn least<A: Copy>(readers: &mut [Reader<'_, A>], start: usize) -> usize {
+            readers.iter_mut().fold(usize::MAX, |least, own| least.min(own.rest_of_row(start).map_or(0, Row::len)))
+        }
+        least(&mut self.own, start).min(least(&mut self.tables, start))
     }
 
-    /// Each feed's numbers for some events of `job`. With `may_share`, a gathered number that is the same throughout them
-    /// comes as a shared column.
+    /// Each feed's column for some events.
     #[inline]
-    pub fn read<'p>(
-        &'p mut self,
-        arena: &'p Arena,
-        feeds: &[Feed<'p, T>],
-        (job, events): (&[usize], &Range<usize>),
-        may_share: bool,
-    ) -> &'p [Piece<'p>] {
+    pub fn columns<'t>(&'t mut self, tape: &'t Tape<'t>, events: &Range<usize>) -> &'t [Column<'t>] {
+        let Self { feeds, job, may_share, .. } = *self;
         let (mut own, mut tables, ended) = (self.own.iter_mut(), self.tables.iter_mut(), "each has a reader");
-        arena.list(feeds.len(), |slot| {
-            let (Feed { width, way, sum, .. }, mut starts) = (&feeds[slot], None);
+        tape.arena.list(feeds.len(), |slot| {
+            let Feed { width, ref way, sum, .. } = feeds[slot];
             let (range, may_share) =
-                (events.start * width..events.end * width, may_share && *width == 1 && sum.is_none());
+                (events.start * width..events.end * width, may_share && width == 1 && sum.is_none());
             let numbers = match *way {
                 // An absent table has no rows, and names its slot in place of a width.
-                Way::Absent => {
-                    return Piece { numbers: Numbers::Double(&[]), starts, shape: [0, slot], is_tracked: false };
-                }
+                Way::Absent => return tape.column::<f64>(&[], [0, slot]),
                 Way::InPlace(Numbers::Single(values)) => Numbers::Single(&values[range]),
                 Way::InPlace(Numbers::Double(values)) => Numbers::Double(&values[range]),
-                Way::Gathered(_) => gather(arena, own.next().expect(ended), range, may_share),
-                Way::GatheredTable(_) => gather(arena, tables.next().expect(ended), range, may_share),
-                Way::Resident(values, batch) => {
-                    if values.len() != *width {
-                        starts = Some(locate(job, batch, *width, events.start, arena.list(events.len(), |_| 0)));
-                    }
-                    Numbers::Double(values)
+                Way::Gathered(_) => gather(tape.arena, own.next().expect(ended), range, may_share),
+                Way::GatheredTable(_) => gather(tape.arena, tables.next().expect(ended), range, may_share),
+                Way::Resident(values, batch) if values.len() != width => {
+                    let starts = locate(job, batch, width, events.start, tape.arena.list(events.len(), |_| 0));
+                    let shape = [events.len(), width];
+                    return tape
+                        .input(Numbers::Double(values), shape, sum.is_some())
+                        .viewed(Starts::Listed(starts), shape);
                 }
+                Way::Resident(values, _) => Numbers::Double(values),
             };
-            let rows = if numbers.len() == *width { 1 } else { events.len() };
-            Piece { numbers, starts, shape: [rows, *width], is_tracked: sum.is_some() }
+            tape.input(numbers, [if numbers.len() == width { 1 } else { events.len() }, width], sum.is_some())
         })
     }
 }

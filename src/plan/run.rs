@@ -1,6 +1,6 @@
 //! Preparing a plan, and the three things that can be done with its tiles' results: writing, summing and checking.
 
-use super::feed::{Feed, Piece, Readers, Way};
+use super::feed::{Feed, Readers, Way};
 use super::tables::Wanted;
 use super::{Argument, Content, Effort, Plan, Stage, Tile, batch_of};
 use crate::column::formula::weigh;
@@ -129,8 +129,8 @@ impl<'p, T: Float> Plan<'p, T> {
         Arena::with(|arena| {
             let prepared = self.prepare(arena, (&none, None), 1, &|_| None)?;
             let events = 0..size(self.shape).min(prepared.tile_len).min(2);
-            prepared.for_tiles(arena, events, false, &mut |arena, pieces, events| {
-                let tile = prepared.tile(Tape::new(arena, T::SINGLE), pieces, events);
+            prepared.for_tiles(arena, events, false, &mut |arena, readers, events| {
+                let tile = prepared.tile(Tape::new(arena, T::SINGLE), readers, events);
                 missed = stage(tile).map(|_| tile.tape.missed_tables.get());
             });
             missed
@@ -147,17 +147,17 @@ impl<'p, T: Float> Plan<'p, T> {
         Arena::with_little(|arena| {
             let prepared = self.prepare(arena, (&computed, None), width, &|_| None)?;
             target.fill(&shape, self.effort.cost.div_ceil(width), prepared.tile_len * width, &|range, writer| {
-                prepared.task(range.start / width..range.end / width, &mut |arena, pieces, events| {
+                prepared.task(range.start / width..range.end / width, &mut |arena, readers, events| {
                     if events.len() * width > writer.capacity() {
                         let all =
-                            prepared.results::<U>(Tape::new(arena, T::SINGLE), pieces, events.clone(), width, stage);
+                            prepared.results::<U>(Tape::new(arena, T::SINGLE), readers, events.clone(), width, stage);
                         return all.chunks(TILE).for_each(|chunk| writer.write(chunk.len(), |out| out.copy(chunk)));
                     }
                     writer.write(events.len() * width, |out| {
-                        out.lend(&(arena, pieces), |room, &(arena, pieces)| {
+                        out.lend(&mut (arena, readers), |room, (arena, readers)| {
                             let tape = Tape::new(arena, T::SINGLE);
                             tape.offer(room);
-                            prepared.results(tape, pieces, events.clone(), width, stage)
+                            prepared.results(tape, readers, events.clone(), width, stage)
                         })
                     });
                 });
@@ -172,8 +172,8 @@ impl<'p, T: Float> Plan<'p, T> {
         Arena::with_little(|arena| {
             let prepared = self.prepare(arena, (&none, None), 1, &|_| None)?;
             for_ranges(len, self.effort.cost, prepared.tile_len, &|range| {
-                prepared.task(range, &mut |arena, pieces, events| {
-                    let tile = prepared.tile(Tape::new(arena, T::SINGLE), pieces, events);
+                prepared.task(range, &mut |arena, readers, events| {
+                    let tile = prepared.tile(Tape::new(arena, T::SINGLE), readers, events);
                     if let Some(marks) = prepared.run(tile, stage).filter(|marks| marks.any(|mark| mark != 0.0)) {
                         let (all, mut found) = (marks.numbers(), found.lock().unwrap_or_else(PoisonError::into_inner));
                         let at = all.iter().position(|&mark| mark != 0.0).unwrap_or(0);
@@ -265,26 +265,24 @@ struct Summing {
     flat: Option<f64>,
 }
 
-type TileBody<'b> = dyn for<'t> FnMut(&'t Arena, &'t [Piece<'t>], Range<usize>) + 'b;
+type TileBody<'b, T> = dyn FnMut(&Arena, &mut Readers<'_, T>, Range<usize>) + 'b;
 
 impl<T: Float> Prepared<'_, T> {
     /// Calls `body` for tiles that cover `range`, on an arena of this thread's own.
-    fn task(&self, range: Range<usize>, body: &mut TileBody<'_>) {
+    fn task(&self, range: Range<usize>, body: &mut TileBody<'_, T>) {
         Arena::with(|arena| self.for_tiles(arena, range, true, body));
     }
 
-    fn for_tiles(&self, arena: &Arena, range: Range<usize>, may_share: bool, body: &mut TileBody<'_>) {
+    fn for_tiles(&self, arena: &Arena, range: Range<usize>, may_share: bool, body: &mut TileBody<'_, T>) {
         if range.is_empty() {
             return;
         }
-        let (job, mut readers) = (self.plan.shape, Readers::none());
-        readers.start(arena, self.feeds, job, range.end);
+        let mut readers = Readers::new(self.feeds, self.plan.shape, may_share);
+        readers.start(arena, range.end);
         let mut start = range.start;
         while start < range.end {
             let events = start..range.end.min(start + self.tile_len_at(start, &mut readers));
-            arena.nested(|arena| {
-                body(arena, readers.read(arena, self.feeds, (job, &events), may_share), events.clone())
-            });
+            arena.nested(|arena| body(arena, &mut readers, events.clone()));
             start = events.end;
         }
     }
@@ -302,9 +300,8 @@ impl<T: Float> Prepared<'_, T> {
     }
 
     #[inline]
-    fn tile<'t>(&self, tape: &'t Tape<'t>, pieces: &[Piece<'t>], events: Range<usize>) -> Tile<'t> {
-        let (slots, arguments) =
-            tape.arena.list(pieces.len(), |i| pieces[i].column(tape)).split_at(self.plan.slots.len());
+    fn tile<'t>(&self, tape: &'t Tape<'t>, readers: &'t mut Readers<'_, T>, events: Range<usize>) -> Tile<'t> {
+        let (slots, arguments) = readers.columns(tape, &events).split_at(self.plan.slots.len());
         Tile { tape, slots, arguments, first: events.start, rows: events.len() }
     }
 
@@ -327,12 +324,12 @@ impl<T: Float> Prepared<'_, T> {
     fn results<'t, U: Float>(
         &self,
         tape: &'t Tape<'t>,
-        pieces: &[Piece<'t>],
+        readers: &'t mut Readers<'_, T>,
         events: Range<usize>,
         width: usize,
         stage: &Stage<'_>,
     ) -> &'t [U] {
-        let tile = self.tile(tape, pieces, events);
+        let tile = self.tile(tape, readers, events);
         self.run(tile, stage).unwrap_or_else(|| tape.constant(f64::NAN)).values([tile.rows, width])
     }
 
@@ -346,9 +343,9 @@ impl<T: Float> Prepared<'_, T> {
         Arena::with(|arena| {
             // An input that many events share keeps its adjoint from one tile to the next.
             let kept = arena.blank(tracked().filter_map(|(.., len)| len).sum()).splat(0.0).into_slice();
-            self.for_tiles(arena, range, true, &mut |arena, pieces, events| {
+            self.for_tiles(arena, range, true, &mut |arena, readers, events| {
                 let tape = Tape::new(arena, T::SINGLE);
-                let (tile, mut rest) = (self.tile(tape, pieces, events), &mut *kept);
+                let (tile, mut rest) = (self.tile(tape, readers, events), &mut *kept);
                 let input = |index: usize| {
                     tile.slots.get(index).copied().unwrap_or_else(|| tile.arguments[index - tile.slots.len()])
                 };

@@ -1,6 +1,7 @@
 //! The two vector loops that every formula runs in: one for its values, and one for its values and slopes.
 
 use super::flags::Flags;
+use super::interleave::Interleave;
 use super::{Blank, Filled, InstructionSet, Running, instruction_set, unrolled};
 use crate::Float;
 use std::mem::MaybeUninit;
@@ -81,10 +82,12 @@ pub(crate) fn values_loop<'t, M: Masks, T: Float, const N: usize>(
         [out.0, &mut [], &mut [], &mut [], &mut [], &mut [], &mut [], &mut [], &mut []],
         #[inline(always)]
         move |[out, ..], running| {
-            let mut flags = Flags::of::<T>(running);
-            for (i, slot) in out.iter_mut().enumerate() {
-                // SAFETY: `i` is below the length that `inputs` was built for.
-                flags.note(suspect(*slot.write(element(unsafe { inputs.row::<M>(i) }))));
+            let (mut flags, interleave) = (Flags::of::<T>(running), Interleave::when(M::WIDEST, running));
+            for i in 0..out.len() {
+                // SAFETY: `i` is below the room's length, which `inputs` was built for.
+                let is_suspect = suspect(unsafe { *out.get_unchecked_mut(i).write(element(inputs.row::<M>(i))) });
+                flags.note(is_suspect);
+                interleave.step(i, is_suspect);
             }
             flags.any()
         },
@@ -205,7 +208,7 @@ pub(crate) fn slopes_loop<'t, M: Masks, T: Float, const N: usize>(
         outs,
         #[inline(always)]
         move |outs, running| {
-            let mut flags = Flags::of::<T>(running);
+            let (mut flags, interleave) = (Flags::of::<T>(running), Interleave::when(M::WIDEST, running));
             for i in 0..len {
                 // SAFETY: `i` is below the length that `inputs` was built for.
                 let (value, slopes) = element(unsafe { inputs.row::<M>(i) });
@@ -219,6 +222,7 @@ pub(crate) fn slopes_loop<'t, M: Masks, T: Float, const N: usize>(
                     });
                 }
                 flags.note(value.is_nan());
+                interleave.step(i, value.is_nan());
             }
             flags.any()
         },

@@ -1,6 +1,7 @@
 //! The vector loops that fill a tile.
 
 use super::flags::Flags;
+use super::interleave::Interleave;
 use super::{Ahead, Blank, Filled, Running, dispatch, dispatch_knowing, unrolled};
 use crate::Float;
 use std::hint::black_box;
@@ -49,10 +50,12 @@ impl<'t, A: Copy> Blank<'t, A> {
             &mut *self.0,
             #[inline(always)]
             move |out, running| {
-                let mut flags = Flags::of::<A>(running);
-                for (i, slot) in out.iter_mut().enumerate() {
-                    // SAFETY: `i` is below the length that `columns` was built for.
-                    flags.note(suspect(*slot.write(element(unsafe { columns.row(i) }))));
+                let (mut flags, interleave) = (Flags::of::<A>(running), Interleave::when(true, running));
+                for i in 0..out.len() {
+                    // SAFETY: `i` is below the room's length, which `columns` was built for.
+                    let is_suspect = suspect(unsafe { *out.get_unchecked_mut(i).write(element(columns.row(i))) });
+                    flags.note(is_suspect);
+                    interleave.step(i, is_suspect);
                 }
                 flags.any()
             },
@@ -157,10 +160,11 @@ pub(crate) fn map_in_place(values: &mut [f64], element: impl Fn(f64) -> f64) {
         values,
         #[inline(always)]
         |values, running| {
-            let mut flags = Flags::of::<f64>(running);
-            for value in values {
+            let (mut flags, interleave) = (Flags::of::<f64>(running), Interleave::when(true, running));
+            for (i, value) in values.iter_mut().enumerate() {
                 *value = element(*value);
                 flags.note(value.is_nan());
+                interleave.step(i, value.is_nan());
             }
             flags.any()
         },

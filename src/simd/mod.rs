@@ -6,6 +6,7 @@
 mod buffer;
 mod flags;
 mod formula;
+mod interleave;
 mod loops;
 mod prefetch;
 mod search;

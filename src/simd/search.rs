@@ -42,9 +42,15 @@ pub fn positions<'p, A: Copy>(values: &[A], room: &'p mut [u16; TILE], test: imp
                 for (bit, &value) in chunk.iter().enumerate() {
                     mask |= if test(value) { 1 << bit } else { 0 };
                 }
-                while mask != 0 {
-                    room[count] = first + mask.trailing_zeros() as u16;
-                    (count, mask) = (count + 1, mask & (mask - 1));
+                // A few idle steps cost less than a wrong guess at where the loop ends.
+                loop {
+                    for _ in 0..8 {
+                        room[count] = first + mask.trailing_zeros() as u16;
+                        (count, mask) = (count + usize::from(mask != 0), mask & mask.wrapping_sub(1));
+                    }
+                    if mask == 0 {
+                        break;
+                    }
                 }
             }
             for (place, &value) in (64 * chunks.len() as u16..).zip(rest) {

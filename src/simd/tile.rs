@@ -100,8 +100,8 @@ impl<'t, A: Copy> Blank<'t, A> {
     #[inline]
     pub(crate) fn lend<C: ?Sized>(
         self,
-        context: &C,
-        job: impl for<'l> FnOnce(Blank<'l, A>, &'l C) -> &'l [A],
+        context: &mut C,
+        job: impl for<'l> FnOnce(Blank<'l, A>, &'l mut C) -> &'l [A],
     ) -> Filled<'t, A> {
         let (room, len) = (self.0.as_mut_ptr(), self.len());
         // SAFETY: this is the room itself, which is not otherwise touched until the job's borrows have ended.

@@ -155,7 +155,7 @@ fn attempt<'t, T: Float>(
         return exact(inputs, out);
     }
     let (mut tile, places) = (
-        out.compute(
+        out.compute_long(
             inputs,
             #[inline(always)]
             |inputs| propose::<Lane<T>, false>(inputs),

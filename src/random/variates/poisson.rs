@@ -6,7 +6,9 @@ use super::search::{search, search_one};
 use super::{ARGUMENTS, Variate, rarely};
 use crate::Float;
 use crate::math::special::gamma_tails;
-use crate::math::{Lane, Level, Real, Side, abs, exp_of_negative, floor, ln, max, min, normal_tails, recip_sqrt, sqrt};
+use crate::math::{
+    Lane, Level, Real, Side, abs, clamp, exp_of_negative, floor, ln, min, normal_tails, recip_sqrt, sqrt,
+};
 use crate::numeric::discrete_quantile;
 use crate::random::Key;
 use crate::simd::{Ahead, Blank, Buffer, Buffers, Filled, TILE, positions};
@@ -46,14 +48,8 @@ impl Variate for Poisson {
     }
 }
 
-/// The Poisson quantile at the level of the normal variate `z`, or NaN where the expansion is too close to call.
-#[inline(always)]
-fn poisson_near_normal(mean: f64, z: f64) -> f64 {
-    let mean = min(Lane(mean), Lane::of(f64::MAX));
-    expansion(mean, Lane(z), recip_sqrt(max(mean, Lane::of(1.0))))
-}
-
-/// That quantile, given the inverse of the standard deviation.
+/// The Poisson quantile at the level of the normal variate `z`, given the inverse of the standard deviation, or NaN where the
+/// expansion is too close to call.
 #[inline(always)]
 fn expansion<R: Real>(mean: R, z: R, inverse: R) -> f64 {
     let (stddev, whole, zz) = (mean * inverse, floor(mean), z * z);
@@ -73,12 +69,17 @@ fn poisson_quantile(mean: f64, z: f64) -> f64 {
 
 #[inline]
 fn poisson<'t>(key: Key, ahead: Ahead, [mean]: [&[f64]; 1], out: Blank<'t, f64>) -> Filled<'t, f64> {
-    let (len, Buffers([normals, uniforms])) = (out.len(), &mut Buffers::new());
+    let (len, Buffers([normals, inverses, uniforms])) = (out.len(), &mut Buffers::new());
     let z = noise_ahead::<Normal, f64>(key.stream(0), ahead, normals.blank(len));
-    let mut tile = out.compute_long(
-        [mean, &z],
+    let inverses = inverses.blank(len).compute_long(
+        [mean],
         #[inline(always)]
-        |[mean, z]| poisson_near_normal(mean, z),
+        |[mean]| recip_sqrt(clamp(Lane(mean), 1.0, f64::MAX)).0,
+    );
+    let mut tile = out.compute_long(
+        [mean, &z, &inverses],
+        #[inline(always)]
+        |[mean, z, inverse]| expansion(min(Lane(mean), Lane::of(f64::MAX)), Lane(z), Lane(inverse)),
     );
     let [small, doubtful] = &mut [[0; TILE]; 2];
     let small = positions(
@@ -117,7 +118,7 @@ mod tests {
         let mut decided = 0;
         for mean in (0..120).map(|i| SEARCH_LIMIT * 1.06_f64.powi(i)) {
             for z in (-1500..1500).map(|i| f64::from(i) / 299.0) {
-                let count = poisson_near_normal(mean, z);
+                let count = expansion(Lane(mean), Lane(z), recip_sqrt(Lane(mean)));
                 assert!(count.is_nan() || count == poisson_quantile(mean, z), "mean {mean}, z {z}");
                 decided += usize::from(!count.is_nan());
             }

@@ -1,6 +1,7 @@
 //! Inverting a distribution of counts by sequential search, on vectors.
 
 use super::noise::{FromWords, Uniform};
+use super::rarely;
 use crate::simd::{Blank, Filled, dispatch_knowing};
 use rand::Rng;
 
@@ -17,12 +18,10 @@ static STEPS: [[f64; 2]; LAST] = {
     steps
 };
 
+/// The first `GROUP` values, with zeros for any that are missing.
 #[inline(always)]
-fn copy_group<const GROUP: usize>(to: &mut [f64], from: &[f64]) {
-    match (to.first_chunk_mut::<GROUP>(), from.first_chunk()) {
-        (Some(to), Some(from)) => *to = *from,
-        _ => to[..from.len()].copy_from_slice(from),
-    }
+fn group<const GROUP: usize>(values: &[f64]) -> [f64; GROUP] {
+    values.first_chunk().copied().unwrap_or_else(|| rarely(|| std::array::from_fn(|i| *values.get(i).unwrap_or(&0.0))))
 }
 
 /// The count at each level, given P(0) and `ratio(parameters, k)` = (k + 1) P(k + 1) / P(k).
@@ -56,14 +55,14 @@ fn in_groups<const GROUP: usize, const N: usize>(
     ratio: impl Fn([f64; N], f64) -> f64,
 ) {
     for (number, counts) in counts.chunks_mut(GROUP).enumerate() {
-        let ([mut left, mut mass], mut own, mut count) = ([[0.0; GROUP]; 2], [[0.0; GROUP]; N], [0u64; GROUP]);
-        copy_group::<GROUP>(&mut left, &levels[number * GROUP..][..counts.len()]);
-        copy_group::<GROUP>(&mut mass, &masses[number * GROUP..][..counts.len()]);
+        let (places, mut own, mut count) =
+            (number * GROUP..number * GROUP + counts.len(), [[0.0; GROUP]; N], [0u64; GROUP]);
+        let (mut left, mut mass) = (group::<GROUP>(&levels[places.clone()]), group::<GROUP>(&masses[places.clone()]));
         for j in 0..N {
-            copy_group::<GROUP>(&mut own[j], &parameters[j][number * GROUP..][..counts.len()]);
+            own[j] = group(&parameters[j][places.clone()]);
         }
         for i in 0..GROUP {
-            left[i] = if mass[i] > 0.0 { left[i] } else { 0.0 };
+            left[i] = std::hint::select_unpredictable(mass[i] > 0.0, left[i], 0.0);
         }
         for &[k, inverse] in &STEPS {
             let mut searching = false;

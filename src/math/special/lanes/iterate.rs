@@ -48,7 +48,7 @@ pub(super) fn rising_series<const W: usize>(a: &Lanes<W>, x: &Lanes<W>) -> Lanes
     // The sum is kept as a fraction, to avoid divisions. Scaling each factor by a power of two keeps that in range.
     let (mut states, mut scales) = ([[NAN; W]; 3], [NAN; W]);
     for i in 0..W {
-        scales[i] = Lane((-(a[i] + 8.0).0.split_exponent().0).power_of_two());
+        scales[i] = Lane((a[i] + 8.0).0.split_exponent().1) / (a[i] + 8.0);
         [states[0][i], states[1][i], states[2][i]] = [Lane(1.0), a[i], nan_unless(x[i] > 0.0, Lane(1.0))];
     }
     converge(
