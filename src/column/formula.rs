@@ -6,12 +6,11 @@
 use super::{Column, Tape};
 use crate::Float;
 use crate::linalg::dot;
-use crate::math::{Dual, Lane, LoneLane, Plain, Real, Repr};
+use crate::math::{Dual, Lane, LoneLane, Plain, Real, Repr, is_nan, nan_unless, nan_unless_finite};
 use crate::simd::{
     self, Blank, Filled, Masks, OUTPUTS, Rooms, Terms, has_formula_loops, slopes_loop, unrolled, values_loop,
 };
 use bytemuck::cast_slice;
-use num_traits::Float as _;
 
 /// The most inputs of a formula. One that has slopes may have eight.
 pub(crate) const INPUTS: usize = 10;
@@ -69,16 +68,18 @@ fn variables<P: Plain, F: Masks, const N: usize>(row: &[P::Float]) -> [Dual<P, N
 #[inline(always)]
 fn marked<P: Plain, F: Formula<N>, const N: usize>(row: &[P::Float]) -> (P::Float, [P::Float; N]) {
     let dual = F::quick(variables::<P, F, N>(row));
-    let (mut all, mut slopes) = (if F::REDO == Redo::Nan { P::of(0.0) } else { dual.value }, [dual.value.float(); N]);
+    let (mut all, mut slopes) = (if F::REDO == Redo::Nan { P::of(-0.0) } else { dual.value }, [dual.value.float(); N]);
     unrolled!(k < N, {
         slopes[k] = dual.slopes[k].float();
         if F::VARIED >> k & 1 == 1 {
             all = all + dual.slopes[k];
         }
     });
-    let is_finished =
-        if F::REDO == Redo::Nan { !all.float().is_nan() } else { num_traits::Float::is_finite(all.float()) };
-    (if is_finished { dual.value } else { P::of(f64::NAN) }.float(), slopes)
+    let value = match F::REDO {
+        Redo::Nan => nan_unless(!is_nan(all), dual.value),
+        _ => nan_unless_finite(all, dual.value),
+    };
+    (value.float(), slopes)
 }
 
 #[inline(always)]

@@ -9,7 +9,7 @@ use crate::column::formula::{shared_mask, values_of};
 use crate::column::{Column, Formula, Kernel, Redo};
 use crate::error::ensure;
 use crate::law::{Fill, Noise};
-use crate::math::{Lane, Plain, Real, is_finite, max, min, nan_unless, select, successor};
+use crate::math::{Lane, Plain, Real, max, min, nan_unless_finite, select, successor};
 use crate::plan::Effort;
 use crate::random::variates::{ARGUMENTS, Variate};
 use crate::simd::{Ahead, Masks};
@@ -117,7 +117,8 @@ impl<F: Form, T: Float, const LOG: bool, const PASS: u8> Formula<INPUTS> for Pas
         if PASS == 0 {
             argument
         } else {
-            nan_unless(is_finite(x), R::constant(keep_inside(x.plain(), (low.plain(), high.plain()), F::REACHES_END)))
+            let inside = keep_inside(x.plain(), (low.plain(), high.plain()), F::REACHES_END);
+            R::constant(nan_unless_finite(x.plain(), inside))
         }
     }
 

@@ -36,6 +36,13 @@ pub fn square<R: Real>(x: R) -> R {
     x.chain(plain * plain, plain + plain)
 }
 
+/// `−x² / 2`, whose slope takes no steps.
+#[inline(always)]
+pub(crate) fn ln_bell<R: Real>(x: R) -> R {
+    let plain = x.plain();
+    x.chain(plain * -0.5 * plain, -plain)
+}
+
 /// `1 / x`.
 #[inline(always)]
 pub fn recip<R: Real>(x: R) -> R {
@@ -89,6 +96,12 @@ pub(crate) fn is_finite<R: Real>(x: R) -> bool {
 #[inline(always)]
 pub(crate) fn nan_unless<R: Real>(holds: bool, x: R) -> R {
     x.chain(x.plain().when(holds, R::Plain::wrap(Bits::FULL_NAN)), R::Plain::of(1.0))
+}
+
+/// `nan_unless(is_finite(tested), x)` in one step. A zero may lose its sign unless `tested` has the same.
+#[inline(always)]
+pub(crate) fn nan_unless_finite<P: Plain>(tested: P, x: P) -> P {
+    tested.times_plus(P::of(0.0), x)
 }
 
 /// Whether `x` is NaN.

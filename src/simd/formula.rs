@@ -17,7 +17,7 @@ pub trait Masks {
     const SHARED: u16 = 0;
     /// The inputs that have slopes.
     const VARIED: u16 = Self::USED;
-    /// Whether a copy for AVX-512 is worth its time to compile.
+    /// Whether a copy for AVX-512, and an interleaved one for AVX2, are worth their time to compile.
     const WIDEST: bool = true;
 }
 
@@ -208,7 +208,9 @@ pub(crate) fn slopes_loop<'t, M: Masks, T: Float, const N: usize>(
         outs,
         #[inline(always)]
         move |outs, running| {
-            let (mut flags, interleave) = (Flags::of::<T>(running), Interleave::when(M::WIDEST, running));
+            // Several slopes overlap by themselves, and leave no registers to spare.
+            let interleave = Interleave::when(M::WIDEST && (M::VARIED & ((1 << N) - 1)).count_ones() <= 2, running);
+            let mut flags = Flags::of::<T>(running);
             for i in 0..len {
                 // SAFETY: `i` is below the length that `inputs` was built for.
                 let (value, slopes) = element(unsafe { inputs.row::<M>(i) });

@@ -3,7 +3,7 @@
 use crate::family::parts::range::unless_tiny;
 use crate::family::{Family, Moments, Source, Summary, rescue};
 use crate::math::{
-    LN_SQRT_2PI, Level, Real, Tails, abs, erf, exp, half_normal_quantile, ln, normal_tails, sqrt, square,
+    LN_SQRT_2PI, Level, Real, Tails, abs, erf, exp, half_normal_quantile, ln, ln_bell, normal_tails, sqrt, square,
 };
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_PI, LN_2, PI, SQRT_2};
 
@@ -44,8 +44,7 @@ impl<R: Real> Family<R> for HalfNormalAt<R> {
 
     #[inline(always)]
     fn log_kernel(self, x: R) -> R {
-        let z = x / self.scale;
-        z * -0.5 * z
+        ln_bell(x / self.scale)
     }
 
     #[inline(always)]

@@ -1,7 +1,7 @@
 //! The normal distribution.
 
 use crate::family::{Family, Moments, Placement, Source, Summary};
-use crate::math::{LN_SQRT_2PI, Level, Real, Tails, ln, ln_or_redo, normal_quantile, normal_tails};
+use crate::math::{LN_SQRT_2PI, Level, Real, Tails, is_finite, ln, ln_bell, ln_or_redo, normal_quantile, normal_tails};
 
 crate::family! {
     /// The normal distribution, with density exp(−z²/2) / (scale √(2π)), where z = (x − loc) / scale.
@@ -29,6 +29,12 @@ struct NormalAt<R>(Placement<R>);
 impl<R: Real> Family<R> for NormalAt<R> {
     const NORMALIZER_USES: &[&str] = &["scale"];
 
+    // A lane's density is not finite at any other value, which has that redone.
+    #[inline(always)]
+    fn contains(self, x: R) -> bool {
+        R::LANE || is_finite(x)
+    }
+
     #[inline(always)]
     fn log_normalizer(self) -> R {
         -ln_or_redo(self.0.scale) - LN_SQRT_2PI
@@ -36,8 +42,7 @@ impl<R: Real> Family<R> for NormalAt<R> {
 
     #[inline(always)]
     fn log_kernel(self, x: R) -> R {
-        let z = self.0.standardize_or_redo(x);
-        z * -0.5 * z
+        ln_bell(self.0.standardize_or_redo(x))
     }
 
     #[inline(always)]

@@ -4,7 +4,7 @@ use super::gamma::half_of;
 use crate::family::{Family, Moments, Placement, Source, Summary, rescue};
 use crate::math::special::{Standard, Standardized, beta_quantile, beta_tails, ln_minus_digamma};
 use crate::math::{
-    LN_SQRT_2PI, Level, Real, Side, Tails, exp, half_step_excess, is_normal, ln, ln_1p_or_redo, ln_1p_ratio,
+    LN_SQRT_2PI, Level, Real, Side, Tails, exp, half_step_excess, is_finite, is_normal, ln, ln_1p_or_redo, ln_1p_ratio,
     ln_half_step, ln_or_redo, nan_unless, one_minus, recip, select, softplus, sqrt, square,
 };
 use std::f64::consts::LN_2;
@@ -53,6 +53,12 @@ impl<R: Real> Family<R> for StudentTAt<R> {
     const ITERATIVE: bool = true;
     const STANDARD: Option<Standard> = Some(Standard::FoldedBeta);
     const NORMALIZER_USES: &[&str] = &["df", "scale"];
+
+    // A lane's density is not finite at any other value, which has that redone.
+    #[inline(always)]
+    fn contains(self, x: R) -> bool {
+        R::LANE || is_finite(x)
+    }
 
     #[inline(always)]
     fn log_normalizer(self) -> R {
