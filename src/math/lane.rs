@@ -29,12 +29,6 @@ macro_rules! lane {
             fn times_plus(self, factor: Self, addend: Self) -> Self {
                 Self(self.0.mul_add(factor.0, addend.0))
             }
-
-            // Given a branch, the compiler moves work into it, and then needs masked loads and two divisions for one.
-            #[inline(always)]
-            fn when(self, holds: bool, other: Self) -> Self {
-                Self(std::hint::select_unpredictable(holds, self.0, other.0))
-            }
         }
 
         impl<T: Float> Real for $lane<T> {

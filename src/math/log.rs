@@ -56,8 +56,8 @@ pub(crate) fn ln_or_redo<R: Real>(x: R) -> R {
         return ln(x);
     }
     let plain = x.plain();
-    let (k, mantissa) = split(plain);
-    x.chain(assemble_quickly(nan_unless(is_normal(plain), k), mantissa, mantissa - 1.0), recip(plain))
+    // Inside a branch, the logarithm of a shared parameter might not be moved out of the loop.
+    x.chain(nan_unless(is_normal(plain), ln_normal(plain)), recip(plain))
 }
 
 /// [`ln_1p`], except that a vector lane gives NaN unless `1 + x` is a positive normal number. Within 3 ulp.
@@ -68,8 +68,8 @@ pub(crate) fn ln_1p_or_redo<R: Real>(x: R) -> R {
     }
     let (plain, sum) = (x.plain(), x.plain() + 1.0);
     let (k, mantissa) = split(sum);
-    let f = if k == 0.0 { plain } else { mantissa - 1.0 };
-    x.chain(assemble_quickly(nan_unless(is_normal(sum), k), mantissa, f), recip(sum))
+    let value = assemble_quickly(k, mantissa, if k == 0.0 { plain } else { mantissa - 1.0 });
+    x.chain(nan_unless(is_normal(sum), value), recip(sum))
 }
 
 /// `ln(1 − p)` if `complement`, and otherwise `ln p`, for a normal number p ≤ ½. Within 3 ulp.

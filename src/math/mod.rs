@@ -32,7 +32,8 @@ pub use tails::{Level, Tails};
 pub use trig::{atan, sin_cos_pi};
 
 pub(crate) use basic::{
-    clamp, copy_sign, float_gap, indicator, is_finite, is_nan, is_normal, ln_bell, nan_unless, nan_unless_finite, p_ln_p, recip_sqrt, successor,
+    clamp, copy_sign, float_gap, indicator, is_finite, is_nan, is_normal, ln_bell, nan_unless, nan_unless_finite,
+    p_ln_p, recip_sqrt, successor,
 };
 pub(crate) use dual::Dual;
 pub(crate) use erf::{erfcx, erfcx_slope, half_normal_quantile};

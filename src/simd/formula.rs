@@ -209,7 +209,7 @@ pub(crate) fn slopes_loop<'t, M: Masks, T: Float, const N: usize>(
         #[inline(always)]
         move |outs, running| {
             // Several slopes overlap by themselves, and leave no registers to spare.
-            let interleave = Interleave::when(M::WIDEST && (M::VARIED & ((1 << N) - 1)).count_ones() <= 2, running);
+            let interleave = Interleave::when(M::WIDEST && (M::VARIED & ((1 << N) - 1)).count_ones() == 1, running);
             let mut flags = Flags::of::<T>(running);
             for i in 0..len {
                 // SAFETY: `i` is below the length that `inputs` was built for.
