@@ -15,6 +15,8 @@ use bytemuck::cast_slice;
 /// The most inputs of a formula. One that has slopes may have eight.
 pub(crate) const INPUTS: usize = 10;
 type Row<T> = [T; INPUTS];
+/// Rows of this many numbers get a vector loop each, so that nothing is stretched to fill the tile.
+pub(crate) const LONG_ROW: usize = 64;
 
 /// Which of a vector loop's results are computed again in scalar code.
 #[derive(Clone, Copy, PartialEq)]
@@ -283,11 +285,11 @@ impl<T: Float> Kernel<T> {
         shape: [usize; 2],
         room: Blank<'t, T>,
     ) -> &'t [T] {
-        let (mut values, unfinished) = first.run(read(inputs, [first.used, first.shared], shape), room);
+        let (mut values, unfinished) = first.run_on(inputs, shape, room);
         if unfinished && self.redo != Redo::Never {
             if let Some(second) = &self.values[1] {
                 let room = inputs[0].tape().arena.blank(values.len());
-                let (others, _) = second.run(read(inputs, [second.used, second.shared], shape), room);
+                let (others, _) = second.run_on(inputs, shape, room);
                 let pairs = values.iter_mut().zip(others.iter());
                 pairs.for_each(|(value, &other)| *value = if self.redo.wants(*value) { other } else { *value });
             }
@@ -369,6 +371,48 @@ impl<T: Float> ValuesLoop<T> {
             (out.fill_with(|i| (self.lone)(&row(tiles, i))), true)
         }
     }
+
+    /// [`run`](Self::run) on columns that stretch to `shape`. Those that it takes as shared must be in their [`lone_mask`].
+    #[inline]
+    pub(crate) fn run_on<'t>(
+        &self,
+        inputs: &[Column<'t>],
+        shape: [usize; 2],
+        out: Blank<'t, T>,
+    ) -> (Filled<'t, T>, bool) {
+        if shape[1] >= LONG_ROW && inputs.iter().any(|own| own.shape() != shape && own.shape() != [1, 1]) {
+            return self.run_by_rows(inputs, shape[1], out);
+        }
+        self.run(read(inputs, [self.used, self.shared], shape), out)
+    }
+
+    #[inline(never)]
+    fn run_by_rows<'t>(&self, inputs: &[Column<'t>], width: usize, out: Blank<'t, T>) -> (Filled<'t, T>, bool) {
+        let (arena, mut is_unfinished) = (inputs[0].tape().arena, false);
+        let numbers =
+            arena.list(inputs.len(), |k| match (inputs[k].shape(), self.used >> k & 1, self.shared >> k & 1) {
+                (_, 0, _) => &[][..],
+                ([1, 1], _, 0) => inputs[k].values([1, width]),
+                (own, ..) => inputs[k].values(own),
+            });
+        let values = out.fill_in_pieces(
+            |_| width,
+            |done, piece| {
+                arena.nested(|arena| {
+                    let tiles = arena.list(inputs.len(), |k| match (numbers[k], inputs[k].shape()) {
+                        (all, [1, _]) | (all @ [], _) => all,
+                        (all, [_, 1]) if self.shared >> k & 1 == 1 => &all[done / width..][..1],
+                        (all, [_, 1]) => arena.blank(width).splat(all[done / width]).into_slice(),
+                        (all, _) => &all[done..],
+                    });
+                    let (values, is_flagged) = self.run(tiles, piece);
+                    is_unfinished |= is_flagged;
+                    values
+                })
+            },
+        );
+        (values, is_unfinished)
+    }
 }
 
 impl<T: Float> SlopesLoop<T> {
@@ -390,6 +434,13 @@ impl<T: Float> SlopesLoop<T> {
 #[inline]
 pub(crate) fn shared_mask(inputs: &[Column<'_>]) -> u16 {
     inputs.iter().rev().fold(0, |mask, input| mask << 1 | u16::from(input.rows() == 1 && input.width() == 1))
+}
+
+/// A bit for each input that is one number throughout a vector loop. Without a gradient, that may be for one row.
+#[inline]
+pub(crate) fn lone_mask(inputs: &[Column<'_>]) -> u16 {
+    let is_by_rows = inputs.iter().any(|own| own.width() >= LONG_ROW) && !inputs.iter().any(|own| own.is_tracked());
+    inputs.iter().rev().fold(0, |mask, own| mask << 1 | u16::from(own.width() == 1 && (is_by_rows || own.is_shared())))
 }
 
 /// The numbers of each input that is used. Those that are shared stay one number.

@@ -28,12 +28,26 @@ pub(crate) struct Call<'c, T> {
     /// The position of the first event among the key's, if the results are draws.
     pub phase: Option<usize>,
     pub stage: &'c Stage<'c>,
+    /// Whether the stage treats each number of a row as it would a lone one.
+    pub is_number_by_number: bool,
 }
 
 impl<'c, T: Float> Call<'c, T> {
     /// A call that gives a number for each batch element, and takes no argument.
     pub fn new(axes: Axes<'c>, slots: &'c [Slot<'c, T>], effort: Effort, stage: &'c Stage<'c>) -> Self {
-        Self { axes, shape: axes.batch, slots, arguments: &[], result: None, effort, flat: None, phase: None, stage }
+        let (result, flat, phase) = (None, None, None);
+        Self {
+            axes,
+            shape: axes.batch,
+            slots,
+            arguments: &[],
+            result,
+            effort,
+            flat,
+            phase,
+            stage,
+            is_number_by_number: false,
+        }
     }
 
     pub fn plan<'p>(&'p self, job: &'p [usize]) -> Plan<'p, T> {
@@ -75,6 +89,9 @@ impl<'c, T: Float> Call<'c, T> {
 
     /// Writes the results to `target`.
     pub fn fill(self, target: &mut Target<'_, T>) -> Result<()> {
+        if self.is_number_by_number && self.axes.joined == 0 {
+            return self.plan(self.shape).fill_number_by_number(target, self.stage);
+        }
         if self.result.is_some() || self.axes.joined == 0 {
             return self.plan(&self.job()).fill(self.result.unwrap_or(&[]), target, self.stage);
         }

@@ -54,7 +54,7 @@ pub(crate) fn densities<T: Float, R>(
         &[value],
         (law.effort(Work::Density), flat),
         &|tile| law.log_prob(tile.slots, tile.arguments[0]),
-        answer,
+        |call| answer(Call { is_number_by_number: law.traits().is_scalar_family, ..call }),
     )
 }
 

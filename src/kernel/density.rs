@@ -5,7 +5,7 @@ use super::form::{EXTRA, VALUE, family_formula, inputs, parameters, table_for_ea
 use super::separable::{self, Separated};
 use super::{Family, Form};
 use crate::Float;
-use crate::column::formula::{Careful, shared_mask, slopes_of, values_of};
+use crate::column::formula::{Careful, lone_mask, slopes_of, values_of};
 use crate::column::{Column, Formula, Kernel, Redo};
 use crate::math::{Lane, Real, nan_unless};
 use crate::simd::{Masks, unrolled};
@@ -183,11 +183,12 @@ impl<T: Float> Densities<T> {
 
     /// The kernel that includes the normaliser, if no gradient is wanted and each value has a normaliser of its own.
     #[inline]
-    fn whole_for(&self, parameters: &[Column<'_>], x: Column<'_>) -> Option<&Kernel<T>> {
+    fn whole_for<'t>(&self, parameters: &[Column<'t>], x: Column<'t>) -> Option<&Kernel<T>> {
         let used = self.normalizer.0.as_ref()?.careful.used;
-        let is_full = |(k, own): (u16, &Column<'_>)| used >> k & 1 == 1 && own.shape() == x.shape();
+        let shape = Column::common_shape(parameters.iter().copied().chain([x]));
+        let is_full = |(k, own): (u16, &Column<'_>)| used >> k & 1 == 1 && own.shape() == shape;
         let is_tracked = x.is_tracked() || parameters.iter().any(|own| own.is_tracked());
-        self.whole.as_ref().filter(|_| !x.is_shared() && !is_tracked && (2..).zip(parameters).any(is_full))
+        self.whole.as_ref().filter(|_| shape != [1, 1] && !is_tracked && (2..).zip(parameters).any(is_full))
     }
 
     /// `tables` are the slots after the parameters: any normaliser, and then any coefficients.
@@ -199,7 +200,7 @@ impl<T: Float> Densities<T> {
                 return whole.apply_last(&inputs(x, x, parameters));
             }
             let inputs = inputs(x, normalizer.unwrap_or_else(|| self.normalizer.apply(parameters)), parameters);
-            self.kernel(shared_mask(&inputs)).apply_last(&inputs)
+            self.kernel(lone_mask(&inputs)).apply_last(&inputs)
         };
         let from_tables = self
             .separated

@@ -6,7 +6,7 @@
 use super::form::{EXTRA, VALUE, family_formula, inputs, parameters, table_for_each_form};
 use super::{Family, Form};
 use crate::Float;
-use crate::column::formula::{Careful, values_of};
+use crate::column::formula::{Careful, lone_mask, values_of};
 use crate::column::{Column, Formula, Kernel, Redo};
 use crate::formula;
 use crate::math::{Lane, Real, abs, indicator, is_finite, nan_unless, select};
@@ -92,24 +92,23 @@ impl<T: Float> Separated<T> {
     ) -> Option<Column<'t>> {
         let is_tracked = x.is_tracked() || parameters.iter().any(|own| own.is_tracked());
         if is_tracked
-            || x.width() != 1
-            || parameters.iter().all(|own| own.is_shared())
+            || parameters.iter().all(|own| own.shape() == [1, 1])
             || (T::SINGLE && !x.tape().rounds_to_single())
         {
             return None;
         }
-        let [constant, first, second] = tables.last_chunk()?;
+        let &[constant, first, second] = tables.last_chunk()?;
         if !(constant.present().is_some() & first.present().is_some() & second.present().is_some()) {
             return None;
         }
-        let (tape, shape) = (x.tape(), [Column::most_rows([&x, constant, first, second]), 1]);
-        let tiles = [x.values(x.shape()), constant.values(shape), first.values(shape), second.values(shape)];
-        let (logs, is_unfinished) = self.0[usize::from(x.is_shared())].run(&tiles, tape.last_room(shape[0]));
+        let (tape, inputs) = (x.tape(), [x, constant, first, second]);
+        let (shape, own) = (Column::common_shape(inputs), &self.0[usize::from(lone_mask(&inputs) & VALUE != 0)]);
+        let (logs, is_unfinished) = own.run_on(&inputs, shape, tape.last_room(shape[0] * shape[1]));
         let logs = tape.column(logs.into_slice(), shape);
         if !is_unfinished {
             return Some(logs);
         }
-        let mask = formula!([; logs] => indicator(!is_finite(logs)));
+        let mask = formula!([; logs] => indicator(!is_finite(logs))).sum();
         logs.redone_where(mask, &[parameters, &[x]], |own| Ok(direct(own[0], own[1][0]))).ok()
     }
 }

@@ -53,9 +53,7 @@ fn quick_tail<R: Real, A: Family<R>>(at: A, x: R, side: Side) -> R {
 impl<F: Form, const LOG: bool, const N: usize> Formula<N> for Tail<F, LOG> {
     #[inline(always)]
     fn quick<R: Real>(inputs: [R; N]) -> R {
-        // On AVX2 a test that is the same for every element is repacked at each use, so this one involves the value.
-        let upper = min(abs(inputs[0].plain()), R::Plain::of(0.5)) < inputs[1].plain();
-        quick_tail(F::at(parameters(inputs)), inputs[0], Side { upper, log: LOG })
+        quick_tail(F::at(parameters(inputs)), inputs[0], Side { upper: inputs[1] == 1.0, log: LOG })
     }
 
     #[inline(always)]

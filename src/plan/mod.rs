@@ -4,6 +4,7 @@
 //! which tables are worth computing first. Running it hands each tile to a [`Stage`], and then writes the results, or sums
 //! them with their gradients. A run takes its memory from an arena, so that memory does not grow with the data.
 
+mod by_rows;
 mod checks;
 mod element;
 mod feed;

@@ -23,7 +23,7 @@ from typing import NamedTuple
 
 # These normalisers are sums or integrals, which a lane hands to scalar code.
 MEANT_TO_BE_SCALAR = re.compile(
-    r"(Normalizer|Whole)<.*::(conway_maxwell_poisson|generalized_inverse_gaussian|truncated_normal|zipf)::"
+    r"(Normalizer|Whole)<.*::(conway_maxwell_poisson|generalized_inverse_gaussian|truncated_normal|zeta|zipf)::"
 )
 
 FORMULA_KERNEL = "ndprob::simd::formula::dispatch::vectors"
