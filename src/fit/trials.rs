@@ -17,10 +17,11 @@ pub(super) fn likeliest_chances(shares: &[f64], start: Option<&[f64]>) -> Result
         let moved = probs.iter().zip(gradient.vector("probs")?).map(|(p, slope)| p + p * (1.0 - p) * slope);
         Ok((gradient.total(), moved.map(|p| if p > 0.0 { p.min(1.0) } else { 0.0 }).collect()))
     };
-    // Equal chances stay equal, so the search starts from spread ones.
+    // Equal chances stay equal, and 0 and 1 stay as they are. So unless the start has none of those, spread ones replace it.
     let mean = (counts.iter().zip(&weights).map(|(count, share)| count * share).sum::<f64>() / trials as f64).min(1.0);
     let spread = |i: usize| sigmoid(ln(mean) - ln(1.0 - mean) + (2 * i + 1) as f64 / trials as f64 - 1.0);
-    let mut probs = start.map_or_else(|| (0..trials).map(spread).collect(), Vec::from);
+    let can_move = |own: &&[f64]| own.iter().enumerate().all(|(i, p)| 0.0 < *p && *p < 1.0 && !own[..i].contains(p));
+    let mut probs = start.filter(can_move).map_or_else(|| (0..trials).map(spread).collect(), Vec::from);
     let (mut last, mut is_settled) = (f64::NEG_INFINITY, false);
     // A step's time grows as the square of the trials.
     for _ in 0..(200_000_000 / (trials * trials)).min(5000) {

@@ -155,6 +155,17 @@ pub fn ln_ratio<R: Real>(a: R, b: R) -> R {
     })
 }
 
+/// [`ln_ratio`] for a log-density, in fewer steps. A vector lane gives NaN where either number is at an end of the normal
+/// range or beyond. Within 3 ulp.
+#[inline(always)]
+pub(crate) fn ln_ratio_or_redo<R: Real>(a: R, b: R) -> R {
+    if const { !R::LANE } {
+        return ln_ratio(a, b);
+    }
+    let (top, bottom) = (a.plain(), b.plain());
+    a.chain2(b, log_and_deviance(bottom, top, top - bottom).0, [recip(top), -recip(bottom)])
+}
+
 /// The deviance term `count · ln(count / mean) + mean − count` of Loader (2000), without cancellation. Within 12 ulp.
 ///
 /// A vector lane gives NaN where either number is at an end of the normal range or beyond, unless `count` is 0.

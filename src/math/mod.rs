@@ -42,7 +42,7 @@ pub(crate) use hyperbolic::{asinh, exp_excess, ln_cosh, sinh};
 pub(crate) use lane::{Lane, LoneLane};
 pub(crate) use log::{
     deviance, deviance_given, ln_1p_or_redo, ln_1p_over, ln_1p_ratio, ln_1p_shortfall, ln_1p_to_one, ln_normal,
-    ln_of_tail, ln_or_redo,
+    ln_of_tail, ln_or_redo, ln_ratio_or_redo,
 };
 pub(crate) use polynomial::polynomial;
 pub(crate) use real::{Plain, Repr};

@@ -53,6 +53,7 @@ impl<'p, T: Float> Plan<'p, T> {
         arena: &'p Arena,
         (computed, weights): (&'p Computed, Option<Argument<'p, T>>),
         result_width: usize,
+        ends: Ends,
         sum_of: &dyn Fn(usize) -> Option<usize>,
     ) -> Result<Prepared<'p, T>> {
         let (len, mut breadth) = (size(self.shape), self.effort.breadth.max(result_width));
@@ -92,7 +93,7 @@ impl<'p, T: Float> Plan<'p, T> {
         }
         let effort = Effort { breadth, ..self.effort };
         let (tile_len, long_tile_len) = (effort.tile_len(), effort.long_tile_len());
-        let ends = if long_tile_len > tile_len { Ends::WithRows } else { Ends::Fixed };
+        let ends = if long_tile_len > tile_len { ends } else { Ends::Fixed };
         if breadth > 1 << 18 {
             // An arena cannot report that memory has run out, so find that out here.
             reserve::<f64>(breadth.saturating_mul(8))?;
@@ -127,7 +128,7 @@ impl<'p, T: Float> Plan<'p, T> {
     pub fn rehearse(&self, stage: &Stage<'_>) -> Result<u128> {
         let (none, mut missed) = (Vec::new(), Ok(0));
         Arena::with(|arena| {
-            let prepared = self.prepare(arena, (&none, None), 1, &|_| None)?;
+            let prepared = self.prepare(arena, (&none, None), 1, Ends::WithRows, &|_| None)?;
             let events = 0..size(self.shape).min(prepared.tile_len).min(2);
             prepared.for_tiles(arena, events, false, &mut |arena, readers, events| {
                 let tile = prepared.tile(Tape::new(arena, T::SINGLE), readers, events);
@@ -145,7 +146,7 @@ impl<'p, T: Float> Plan<'p, T> {
         }
         let computed = self.compute_tables(&|_| false, self.effort.may_fail && target.is_given(), stage)?;
         Arena::with_little(|arena| {
-            let prepared = self.prepare(arena, (&computed, None), width, &|_| None)?;
+            let prepared = self.prepare(arena, (&computed, None), width, Ends::WithRows, &|_| None)?;
             target.fill(&shape, self.effort.cost.div_ceil(width), prepared.tile_len * width, &|range, writer| {
                 prepared.task(range.start / width..range.end / width, &mut |arena, readers, events| {
                     if events.len() * width > writer.capacity() {
@@ -170,7 +171,7 @@ impl<'p, T: Float> Plan<'p, T> {
     pub fn find(&self, stage: &Stage<'_>) -> Result<Option<(usize, f64)>> {
         let (len, none, found) = (checked_size(self.shape)?, Vec::new(), Mutex::new(None::<(usize, f64)>));
         Arena::with_little(|arena| {
-            let prepared = self.prepare(arena, (&none, None), 1, &|_| None)?;
+            let prepared = self.prepare(arena, (&none, None), 1, Ends::WithRows, &|_| None)?;
             for_ranges(len, self.effort.cost, prepared.tile_len, &|range| {
                 prepared.task(range, &mut |arena, readers, events| {
                     let tile = prepared.tile(Tape::new(arena, T::SINGLE), readers, events);
@@ -227,10 +228,9 @@ impl<'p, T: Float> Plan<'p, T> {
             for index in (0..gradients.len()).filter(is_wanted).chain(adjoints.iter().map(|(index, ..)| *index)) {
                 (sum_of[index], summed[count], count) = (Some(count), index, count + 1);
             }
-            let mut prepared =
-                self.prepare(arena, (&computed, weights), 1, &|index| sum_of.get(index).copied().flatten())?;
-            prepared.ends =
-                if count == 0 && matches!(prepared.ends, Ends::WithRows) { Ends::Aligned } else { Ends::Fixed };
+            let ends = if count == 0 { Ends::Aligned } else { Ends::Fixed };
+            let prepared =
+                self.prepare(arena, (&computed, weights), 1, ends, &|index| sum_of.get(index).copied().flatten())?;
             let own = gradients.iter_mut().enumerate().filter(|(index, _)| sum_of[*index].is_some());
             let destinations = own.filter_map(|(_, gradient)| gradient.as_mut().map(Destination::reborrow));
             let tables = adjoints.iter_mut().map(|(_, shape, sums)| Destination::Sink(Sink::over(sums, shape)));

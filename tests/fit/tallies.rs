@@ -57,6 +57,15 @@ fn counts_of_successes_give_the_chances_of_their_trials() -> Result<()> {
     for (found, expected) in weighted(&[4.0, 41.0, 46.0, 9.0])?.iter().zip([0.2, 0.5, 0.9]) {
         assert_near(*found, expected, 1e-5);
     }
+    // The search cannot leave any of these starts.
+    for start in [[0.5, 0.5, 0.5], [0.3, 0.8, 0.8], [0.0, 0.4, 0.7], [0.2, 0.4, 1.0]] {
+        let options = FitOptions::new().weights([4.0, 41.0, 46.0, 9.0])?.start("probs", start)?;
+        let fit = PoissonBinomial::fit_with([0.0, 1.0, 2.0, 3.0], ROWS, &options)?;
+        fit.param("probs")?
+            .iter()
+            .zip([0.2, 0.5, 0.9])
+            .for_each(|(&found, expected)| assert_near(found, expected, 1e-5));
+    }
     // No chances give more spread than equal ones do.
     weighted(&[3.0, 1.0, 1.0])?.iter().for_each(|&found| assert_near(found, 0.3, 1e-5));
     assert_eq!(weighted(&[1.0, 0.0, 0.0])?, array![0.0, 0.0].into_dyn());

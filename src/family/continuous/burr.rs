@@ -5,8 +5,8 @@ use crate::family::parts::power::root_moments;
 use crate::family::parts::range::{scaled_exp, unless_tiny};
 use crate::family::{Family, Moments, Source, Summary, rescue};
 use crate::math::{
-    EULER_GAMMA, Level, Real, Side, Tails, abs, digamma, exp, ln, ln_1m_exp, ln_1p, ln_ratio, recip, select, softplus,
-    weighted,
+    EULER_GAMMA, Level, Real, Side, Tails, abs, digamma, exp, ln, ln_1m_exp, ln_1p, ln_ratio, ln_ratio_or_redo, recip,
+    select, softplus, weighted,
 };
 
 crate::family! {
@@ -54,12 +54,12 @@ impl<R: Real> Family<R> for BurrAt<R> {
 
     #[inline(always)]
     fn log_normalizer(self) -> R {
-        ln_ratio(abs(self.concentration) * self.alpha, self.scale)
+        ln_ratio_or_redo(abs(self.concentration) * self.alpha, self.scale)
     }
 
     #[inline(always)]
     fn log_kernel(self, x: R) -> R {
-        let (c, log) = (self.concentration, ln_ratio(x, self.scale));
+        let (c, log) = (self.concentration, ln_ratio_or_redo(x, self.scale));
         let is_above = (log > 0.0) == (c > 0.0);
         let (power, depth) = (select(is_above, -c * self.alpha, c) - 1.0, select(is_above, -c, c) * log);
         weighted(power, log) - (self.alpha + 1.0) * ln_1p(exp(depth))

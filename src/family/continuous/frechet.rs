@@ -3,7 +3,7 @@
 use crate::family::parts::gamma_steps::ln_gamma_ratio;
 use crate::family::parts::power::root_moments;
 use crate::family::{Family, Moments, Placement, Source, Summary};
-use crate::math::{EULER_GAMMA, Level, Real, Tails, exp, ln, ln_1p, ln_ratio, recip};
+use crate::math::{EULER_GAMMA, Level, Real, Tails, exp, ln, ln_1p, ln_ratio_or_redo, recip};
 
 crate::family! {
     /// The Fréchet distribution, with the lower tail exp(−z^−concentration) for z = (x − loc) / scale ≥ 0.
@@ -41,7 +41,7 @@ impl<R: Real> Family<R> for FrechetAt<R> {
 
     #[inline(always)]
     fn log_normalizer(self) -> R {
-        ln_ratio(self.concentration, self.placement.scale)
+        ln_ratio_or_redo(self.concentration, self.placement.scale)
     }
 
     #[inline(always)]

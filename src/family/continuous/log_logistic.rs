@@ -4,7 +4,7 @@ use crate::family::parts::power::exponential_moments;
 use crate::family::parts::range::scaled_exp;
 use crate::family::{Family, Moments, Summary};
 use crate::math::special::ln_gamma_1p;
-use crate::math::{Level, Real, Tails, exp, ln_1p, ln_ratio, recip, weighted};
+use crate::math::{Level, Real, Tails, exp, ln_1p, ln_ratio, ln_ratio_or_redo, recip, weighted};
 
 crate::family! {
     /// The log-logistic distribution, with density (k / scale) z^(k−1) / (1 + z^k)² for z = x / scale ≥ 0, where k is
@@ -40,12 +40,12 @@ impl<R: Real> Family<R> for LogLogisticAt<R> {
 
     #[inline(always)]
     fn log_normalizer(self) -> R {
-        ln_ratio(self.concentration, self.scale)
+        ln_ratio_or_redo(self.concentration, self.scale)
     }
 
     #[inline(always)]
     fn log_kernel(self, x: R) -> R {
-        let (k, log) = (self.concentration, ln_ratio(x, self.scale));
+        let (k, log) = (self.concentration, ln_ratio_or_redo(x, self.scale));
         let (power, depth) = if log > 0.0 { (k + 1.0, -log) } else { (k - 1.0, log) };
         weighted(power, depth) - ln_1p(exp(k * depth)) * 2.0
     }

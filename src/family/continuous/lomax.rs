@@ -3,7 +3,7 @@
 use crate::family::parts::integrals::{product_moments, reciprocal_gamma_moments};
 use crate::family::parts::range::{scaled_exp, tails_of_hazard, unless_tiny};
 use crate::family::{Family, Moments, Source, Summary, rescue};
-use crate::math::{Level, Real, Tails, exp_m1, ln, ln_1m_exp, ln_1p_ratio, ln_ratio, recip};
+use crate::math::{Level, Real, Tails, exp_m1, ln, ln_1m_exp, ln_1p_ratio, ln_ratio_or_redo, recip};
 
 crate::family! {
     /// The Lomax distribution, with the upper tail (1 + x / scale)^−alpha for x ≥ 0.
@@ -55,7 +55,7 @@ impl<R: Real> Family<R> for LomaxAt<R> {
 
     #[inline(always)]
     fn log_normalizer(self) -> R {
-        ln_ratio(self.alpha, self.scale)
+        ln_ratio_or_redo(self.alpha, self.scale)
     }
 
     #[inline(always)]

@@ -3,7 +3,7 @@
 use crate::family::parts::extreme::excess_moments;
 use crate::family::parts::range::scaled_exp;
 use crate::family::{Family, Moments, Source, Summary};
-use crate::math::{Level, Real, Tails, ln, ln_ratio, recip};
+use crate::math::{Level, Real, Tails, ln, ln_ratio, ln_ratio_or_redo, recip};
 
 crate::family! {
     /// The Pareto distribution, with density alpha scale^alpha / x^(alpha+1) for x ≥ scale.
@@ -38,12 +38,12 @@ impl<R: Real> Family<R> for ParetoAt<R> {
 
     #[inline(always)]
     fn log_normalizer(self) -> R {
-        ln_ratio(self.alpha, self.scale)
+        ln_ratio_or_redo(self.alpha, self.scale)
     }
 
     #[inline(always)]
     fn log_kernel(self, x: R) -> R {
-        -(self.alpha + 1.0) * ln_ratio(x, self.scale)
+        -(self.alpha + 1.0) * ln_ratio_or_redo(x, self.scale)
     }
 
     #[inline(always)]

@@ -4,7 +4,9 @@ use crate::family::parts::power::exponential_moments;
 use crate::family::parts::range::scaled_exp;
 use crate::family::{Family, Moments, Source, Summary};
 use crate::math::special::ln_gamma_1p;
-use crate::math::{EULER_GAMMA, Level, Real, Tails, exp, ln, ln_1p, ln_ratio, one_minus, recip, weighted};
+use crate::math::{
+    EULER_GAMMA, Level, Real, Tails, exp, ln, ln_1p, ln_ratio, ln_ratio_or_redo, one_minus, recip, weighted,
+};
 
 crate::family! {
     /// The Weibull distribution, with density (k / scale) z^(k−1) exp(−z^k) for z = x / scale ≥ 0, where k is the
@@ -40,13 +42,14 @@ impl<R: Real> Family<R> for WeibullAt<R> {
 
     #[inline(always)]
     fn log_normalizer(self) -> R {
-        ln_ratio(self.concentration, self.scale)
+        ln_ratio_or_redo(self.concentration, self.scale)
     }
 
     #[inline(always)]
     fn log_kernel(self, x: R) -> R {
-        let hazard = exp(self.pivot(x));
-        if hazard > R::HUGE { -hazard } else { weighted(self.concentration - 1.0, ln_ratio(x, self.scale)) - hazard }
+        let log = ln_ratio_or_redo(x, self.scale);
+        let hazard = exp(self.concentration * log);
+        if hazard > R::HUGE { -hazard } else { weighted(self.concentration - 1.0, log) - hazard }
     }
 
     #[inline(always)]

@@ -33,6 +33,7 @@ fn cases<R: Real>() -> Vec<Case<R>> {
         ("ln_1p_shortfall", 12.0, Value, |x, _| ln_1p_shortfall(x)),
         ("ln_1m_exp", 4.0, Value, |x, _| ln_1m_exp(x)),
         ("ln_ratio", 3.0, Value, ln_ratio),
+        ("ln_ratio", 3.0, Value, ln_ratio_or_redo),
         ("deviance", 12.0, Value, deviance),
         ("erf", 5.0, Value, |x, _| erf(x)),
         ("erfc", 5.0, Gaussian, |x, _| erfc(x)),
