@@ -190,6 +190,38 @@ fn a_column_stretches_along_long_rows() -> ndprob::Result<()> {
 }
 
 #[test]
+fn rows_scored_against_columns_match_written_out_operands() -> ndprob::Result<()> {
+    // A view with a step is never scored by rows.
+    let stepped = |array: &ArrayD<f64>, job: &[usize]| {
+        let mut wide = ArrayD::zeros(vec![job[0], 2 * job[1]]);
+        wide.slice_axis_inplace(Axis(1), Slice::new(0, None, 2));
+        wide.assign(array);
+        wide
+    };
+    let bits = |values: ArrayD<f64>| values.mapv(|value| if value.is_nan() { 0 } else { value.to_bits() });
+    for (job, size) in [([19, 64], 1.0), ([37, 101], 1e6), ([70, 1030], 1.0)] {
+        let shapes = [job, [job[0], 1], [1, job[1]], [1, 1]];
+        for choice in 0..64 {
+            let draw =
+                |k: usize| Uniform::new(0.5, 3.0)?.sample_keyed(&shapes[choice >> (2 * k) & 3], Key::new(k as u64));
+            let (first, second, mut x) = (draw(0)? * size, draw(1)? * size, draw(2)?);
+            for (value, odd) in x.iter_mut().skip(3).step_by(5).zip([-1.0, 0.0, f64::NAN, f64::INFINITY]) {
+                *value = odd;
+            }
+            let [wide_first, wide_second, wide_x] = [&first, &second, &x].map(|own| stepped(own, &job));
+            let (gamma, mut out) = (Gamma::new(&first, &second)?.expand(&job)?, stepped(&x, &job));
+            let expected = bits(Gamma::new(&wide_first, &wide_second)?.log_prob(&wide_x)?);
+            on_threads(3, || gamma.log_prob_into(&x, &mut out))?;
+            assert!(bits(gamma.log_prob(&x)?) == expected && bits(out) == expected, "gamma, {job:?}, {choice}");
+            let found = Normal::new(&first, &second)?.expand(&job)?.log_prob(&x)?;
+            let expected = Normal::new(&wide_first, &wide_second)?.log_prob(&wide_x)?;
+            assert!(bits(found) == bits(expected), "normal, {job:?}, {choice}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn tabulated_densities_match_those_of_written_out_operands() -> ndprob::Result<()> {
     // The second case cancels, and the third leaves the support.
     for (concentration, least) in [(3.0, 0.1), (1e6, 0.1), (3.0, -0.1)] {
