@@ -168,10 +168,35 @@ pub(crate) fn ln_ratio_or_redo<R: Real>(a: R, b: R) -> R {
 
 /// The deviance term `count · ln(count / mean) + mean − count` of Loader (2000), without cancellation. Within 12 ulp.
 ///
-/// A vector lane gives NaN where either number is at an end of the normal range or beyond, unless `count` is 0.
+/// A vector lane gives NaN where the ratio leaves the normal range, unless `count` is 0.
 #[inline(always)]
 pub(crate) fn deviance<R: Real>(count: R, mean: R) -> R {
     deviance_given(count, mean, mean.plain() - count.plain())
+}
+
+/// [`deviance`], given `mean − count` more accurately than their rounded values would give it.
+#[inline(always)]
+pub(crate) fn deviance_given<R: Real>(count: R, mean: R, excess: R::Plain) -> R {
+    inline_in_lanes!(R, {
+        let (n, m) = (count.plain(), mean.plain());
+        let (log, value) = match log_of_ratio(m, n, excess) {
+            (log, gap, true) => (log, n * gap),
+            _ if R::LANE => (R::Plain::of(f64::NAN), R::Plain::of(f64::NAN)),
+            _ if m == f64::INFINITY => (m, m),
+            _ => (ln(m) - ln(n), m - n - n * (ln(m) - ln(n))),
+        };
+        with_deviance_slopes(count, mean, excess, (log, value))
+    })
+}
+
+/// [`deviance_given`] in fewer steps, for a caller that redoes NaN, as no sampler does. A vector lane gives it where either
+/// number is at an end of the normal range or beyond, unless `count` is 0.
+#[inline(always)]
+pub(crate) fn deviance_or_redo<R: Real>(count: R, mean: R, excess: R::Plain) -> R {
+    if const { !R::LANE } {
+        return deviance_given(count, mean, excess);
+    }
+    with_deviance_slopes(count, mean, excess, log_and_deviance(count.plain(), mean.plain(), excess))
 }
 
 /// `ln(mean / count)` and the deviance, from one division: with s = (r − 1) / (r + 1), ln r is 2 atanh s.
@@ -187,20 +212,11 @@ fn log_and_deviance<P: Plain>(count: P, mean: P, excess: P) -> (P, P) {
     (first + rest, (-count).times_plus(rest, (excess * s).when(k == 0.0, (-count).times_plus(first, excess))))
 }
 
-/// [`deviance`], given `mean − count` more accurately than their rounded values would give it.
 #[inline(always)]
-pub(crate) fn deviance_given<R: Real>(count: R, mean: R, excess: R::Plain) -> R {
-    inline_in_lanes!(R, {
-        let (n, m) = (count.plain(), mean.plain());
-        let (log, value) = match log_of_ratio(m, n, excess) {
-            _ if R::LANE => log_and_deviance(n, m, excess),
-            (log, gap, true) => (log, n * gap),
-            _ if m == f64::INFINITY => (m, m),
-            _ => (ln(m) - ln(n), m - n - n * (ln(m) - ln(n))),
-        };
-        let (value, by_mean) = if n == 0.0 { (m, R::Plain::of(1.0)) } else { (value, excess / m) };
-        count.chain2(mean, value, [-log, by_mean])
-    })
+fn with_deviance_slopes<R: Real>(count: R, mean: R, excess: R::Plain, (log, value): (R::Plain, R::Plain)) -> R {
+    let m = mean.plain();
+    let (value, by_mean) = if count.plain() == 0.0 { (m, R::Plain::of(1.0)) } else { (value, excess / m) };
+    count.chain2(mean, value, [-log, by_mean])
 }
 
 /// `ln(1 − e^x)` for x ≤ 0, switching forms at −ln 2 as Mächler (2012) advises. Within 4 ulp.

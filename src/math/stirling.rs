@@ -1,10 +1,11 @@
 //! Gamma functions with their large parts taken out, from which log-densities are built without cancellation.
 
 use super::coefficients::{STIRLING, WATSON};
+use super::log::deviance_or_redo;
 use super::real::inline_in_lanes;
 use super::{
-    LN_PI, LN_SQRT_2PI, Real, deviance, deviance_given, is_finite, is_normal, ln, ln_1p, ln_or_redo, max, min,
-    nan_unless, recip, square,
+    LN_PI, LN_SQRT_2PI, Real, deviance_given, is_finite, is_normal, ln, ln_1p, ln_or_redo, max, min, nan_unless, recip,
+    square,
 };
 use std::f64::consts::LN_2;
 
@@ -46,7 +47,7 @@ pub(crate) fn count_peak<R: Real>(k: R) -> R {
 /// The log-probability of `k` under a Poisson distribution, in the saddle-point form of Loader (2000).
 #[inline(always)]
 pub(crate) fn poisson_log_prob<R: Real>(k: R, mean: R) -> R {
-    count_peak(k) - deviance(k, mean)
+    count_peak(k) - deviance_or_redo(k, mean, mean.plain() - k.plain())
 }
 
 /// `a Γ(a)² / Γ(a + ½)² − 1` for a > 0, which is Watson's function over `a`. It overflows at a subnormal `a`.
@@ -92,7 +93,7 @@ pub(crate) fn beta_peak<R: Real>(a: R, b: R) -> R {
 #[inline(always)]
 pub(crate) fn share_deviance<R: Real>([a, b]: [R; 2], [x, y]: [R; 2]) -> R {
     let (total, gap) = (a + b, (a * y - b * x).plain());
-    deviance_given(a, total * x, -gap) + deviance_given(b, total * y, gap)
+    deviance_or_redo(a, total * x, -gap) + deviance_or_redo(b, total * y, gap)
 }
 
 /// The deviance of the table `[[a, b], [c, d]]` from the one with the same margins and independent rows.

@@ -35,6 +35,7 @@ fn cases<R: Real>() -> Vec<Case<R>> {
         ("ln_ratio", 3.0, Value, ln_ratio),
         ("ln_ratio", 3.0, Value, ln_ratio_or_redo),
         ("deviance", 12.0, Value, deviance),
+        ("deviance", 12.0, Value, |n, m| crate::math::log::deviance_or_redo(n, m, m.plain() - n.plain())),
         ("erf", 5.0, Value, |x, _| erf(x)),
         ("erfc", 5.0, Gaussian, |x, _| erfc(x)),
         ("erfcx", 5.0, Value, |x, _| erfcx(x)),
