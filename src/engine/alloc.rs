@@ -3,7 +3,7 @@
 use crate::Result;
 use crate::error::error;
 use crate::shape::checked_size;
-use ndarray::{Array, ArrayD};
+use ndarray::{Array, ArrayD, Axis};
 
 /// An empty vector with room for `len` elements.
 pub(crate) fn reserve<A>(len: usize) -> Result<Vec<A>> {
@@ -35,6 +35,19 @@ pub(super) fn shaped<A>(shape: &[usize], values: Vec<A>) -> ArrayD<A> {
         _ => Array::from_shape_vec(shape, values),
     };
     array.expect("the size was checked")
+}
+
+/// The same row-major array at the start of a cache line, so that no vector read from it spans two. One that is too short to
+/// repay the move, or too long to stay in the cache, is left where it is.
+pub(crate) fn on_cache_line(array: ArrayD<f64>) -> Result<ArrayD<f64>> {
+    const LINE: usize = 64;
+    let Some(values) = array.as_slice().filter(|own| (256..=4096).contains(&own.len())) else { return Ok(array) };
+    let mut moved = reserve::<f64>(values.len() + LINE / size_of::<f64>())?;
+    let padding = moved.as_ptr().addr().wrapping_neg() % LINE / size_of::<f64>();
+    moved.resize(padding, 0.0);
+    moved.extend_from_slice(values);
+    let moved = Array::from_vec(moved).slice_axis_move(Axis(0), (padding..).into());
+    Ok(moved.into_shape_with_order(array.raw_dim()).expect("it has as many elements"))
 }
 
 /// Page faults take longer than most kernels do, and huge pages make them rare.

@@ -32,7 +32,7 @@ mod write;
 pub use convert::{IntoOperand, Operands, as_scalar};
 pub use operand::Operand;
 
-pub(crate) use alloc::{filled, filled_vec, reserve};
+pub(crate) use alloc::{filled, filled_vec, on_cache_line, reserve};
 pub(crate) use arena::Arena;
 pub(crate) use check::{check_each, first_misfit};
 pub(crate) use convert::{Element, Sealed};

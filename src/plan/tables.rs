@@ -2,7 +2,7 @@
 
 use super::run::Gradients;
 use super::{Argument, Content, Effort, Plan, Slot, Table, batch_of};
-use crate::engine::{Destination, Operand, Sink, collect};
+use crate::engine::{Destination, Operand, Sink, collect, on_cache_line};
 use crate::shape::{Shape, size};
 use crate::{Float, Result};
 use ndarray::ArrayD;
@@ -54,7 +54,7 @@ impl<'p, T: Float> Plan<'p, T> {
             let slots: Vec<_> = plan.slots.iter().map(Slot::distinct).collect();
             collect(|target| Plan { slots: &slots, ..plan }.fill(event, target, &|tile| table.derive.call(tile.slots)))
         })?;
-        Operand::owned(values).stretched(&Shape::joined(&[&whole, &self.slots[index].event]))
+        Operand::owned(on_cache_line(values)?).stretched(&Shape::joined(&[&whole, &self.slots[index].event]))
     }
 
     /// Passes the gradient in the table of slot `index` on to its parameters, or to the `earlier` adjoints of the stored tables
