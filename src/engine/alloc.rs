@@ -3,6 +3,7 @@
 use crate::Result;
 use crate::error::error;
 use crate::shape::checked_size;
+use crate::simd::{LINE, line_start};
 use ndarray::{Array, ArrayD, Axis};
 
 /// An empty vector with room for `len` elements.
@@ -40,10 +41,9 @@ pub(super) fn shaped<A>(shape: &[usize], values: Vec<A>) -> ArrayD<A> {
 /// The same row-major array at the start of a cache line, so that no vector read from it spans two. One that is too short to
 /// repay the move, or too long to stay in the cache, is left where it is.
 pub(crate) fn on_cache_line(array: ArrayD<f64>) -> Result<ArrayD<f64>> {
-    const LINE: usize = 64;
     let Some(values) = array.as_slice().filter(|own| (256..=4096).contains(&own.len())) else { return Ok(array) };
     let mut moved = reserve::<f64>(values.len() + LINE / size_of::<f64>())?;
-    let padding = moved.as_ptr().addr().wrapping_neg() % LINE / size_of::<f64>();
+    let padding = line_start(&moved);
     moved.resize(padding, 0.0);
     moved.extend_from_slice(values);
     let moved = Array::from_vec(moved).slice_axis_move(Axis(0), (padding..).into());

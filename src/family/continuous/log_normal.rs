@@ -2,7 +2,7 @@
 
 use crate::family::{Family, Moments, Placement, Source, Summary};
 use crate::math::{
-    LN_SQRT_2PI, Level, Real, Tails, exp, exp_m1, ln, ln_1m_exp, normal_quantile, normal_tails, sqrt, square,
+    LN_SQRT_2PI, Level, Real, Tails, exp, exp_m1, ln, ln_1m_exp, ln_bell, normal_quantile, normal_tails, sqrt, square,
 };
 
 crate::family! {
@@ -42,7 +42,7 @@ impl<R: Real> Family<R> for LogNormalAt<R> {
     #[inline(always)]
     fn log_kernel(self, x: R) -> R {
         let z = self.pivot(x);
-        if x == 0.0 { R::of(f64::NEG_INFINITY) } else { z * -0.5 * z - ln(x) }
+        if x == 0.0 { R::of(f64::NEG_INFINITY) } else { ln_bell(z) - ln(x) }
     }
 
     #[inline(always)]
