@@ -12,6 +12,7 @@ use crate::law::{DensityKernels, Law, Statistic};
 use crate::math::Side;
 use crate::plan::{KeptStage, Slot};
 use crate::shape::{PerAxis, size};
+use crate::simd::short::ShortCode;
 use crate::transform::Transform;
 use crate::transform::step::Way;
 use crate::{Distribution, Float, Key, Result};
@@ -165,7 +166,7 @@ impl<T: Float> Tape<T> {
         let kernels = law.density_kernels();
         questions::densities(core, value, |call| {
             match kernels.as_ref().and_then(|own| (own as &dyn Any).downcast_ref()) {
-                Some(kernels) => self.with_graph(|graph| by_formulas(graph, call, kernels)),
+                Some(kernels) => self.with_graph(|graph| by_formulas(graph, call, kernels, core.short_densities())),
                 None if law.traits().takes_missing => self.with_graph(|graph| {
                     let (job, stage): (_, KeptStage) =
                         (call.job(), Arc::new(move |tile| law.log_prob(tile.slots, tile.arguments[0])));
@@ -228,7 +229,12 @@ fn over_joined_axes<T: Float>(graph: &mut Graph, call: Call<'_, T>, results: &Vi
 
 /// A family's log-densities as two plain formulas, so that they can merge and fuse as any others do. The normaliser has
 /// the shape of its own parameters, and is a constant if they are.
-fn by_formulas<T: Float>(graph: &mut Graph, call: Call<'_, T>, kernels: &DensityKernels<f64>) -> Result<View> {
+fn by_formulas<T: Float>(
+    graph: &mut Graph,
+    call: Call<'_, T>,
+    kernels: &DensityKernels<f64>,
+    [short_normalizer, short]: [Option<ShortCode>; 2],
+) -> Result<View> {
     let unused = View::full(&[], 0.0);
     let mut inputs = vec![graph.view_of(call.arguments[0].operand)?, unused.clone()];
     for slot in call.slots.iter().map(Slot::distinct) {
@@ -237,9 +243,10 @@ fn by_formulas<T: Float>(graph: &mut Graph, call: Call<'_, T>, kernels: &Density
     if let Some(kernel) = kernels.normalizer {
         let used =
             inputs.iter().enumerate().map(|(k, input)| if kernel.careful.used >> k & 1 == 1 { input } else { &unused });
-        inputs[1] = graph.function(Function::of_kernel(kernel), &used.collect::<Vec<_>>())?;
+        inputs[1] = graph
+            .function(Function { short: short_normalizer, ..Function::of_kernel(kernel) }, &used.collect::<Vec<_>>())?;
     }
-    let density = Function { special: kernels.density, ..Function::of_kernel(&kernels.density[0].0) };
+    let density = Function { special: kernels.density, short, ..Function::of_kernel(&kernels.density[0].0) };
     let logs = graph.function(density, &inputs.iter().collect::<Vec<_>>())?.stretched(&call.job())?;
     over_joined_axes(graph, call, &logs)
 }

@@ -2,17 +2,17 @@
 
 use super::{Tape, Var};
 use crate::engine::IntoOperand;
-use crate::graph::{Graph, View, function};
+use crate::graph::{Elementary, Graph, View, function};
 use crate::math::{self, Real, abs, indicator, is_nan, select, softplus, weighted};
 use crate::{Float, Result};
 
 macro_rules! functions {
-    ($($(#[$doc:meta])+ $name:ident($($other:ident)?): $($compile:ident)? [$($inputs:tt)+] => $body:expr;)+) => {$(
+    ($($(#[$doc:meta])+ $name:ident($($other:ident)?): $($compile:ident)? [$($inputs:tt)+] => $body:expr $(, $known:ident)?;)+) => {$(
         $(#[$doc])+
         pub fn $name<'x>(self $(, $other: impl IntoOperand<'x, T>)?) -> Self {
             self.then(|graph, own| {
                 $(let $other = graph.view_of(&$other.into_operand()?)?;)?
-                graph.function(function!($($compile)? [$($inputs)+] => $body), &[own $(, &$other)?])
+                graph.function(function!($($compile)? [$($inputs)+] => $body)$(.named(Elementary::$known))?, &[own $(, &$other)?])
             })
         }
     )+};
@@ -30,15 +30,15 @@ impl<T: Float> Var<'_, T> {
         /// The least whole number that is at least `x`.
         ceil(): [; x] => -math::floor(-x);
         /// `√x`.
-        sqrt(): [x] => math::sqrt(x);
+        sqrt(): [x] => math::sqrt(x), Sqrt;
         /// `1 / x`.
         recip(): [x] => math::recip(x);
         /// `e^x`.
-        exp(): [x] => math::exp(x);
+        exp(): [x] => math::exp(x), Exp;
         /// `e^x − 1`, accurate near 0.
         exp_m1(): [x] => math::exp_m1(x);
         /// The natural logarithm.
-        ln(): [x] => math::ln(x);
+        ln(): [x] => math::ln(x), Ln;
         /// `ln(1 + x)`, accurate near 0.
         ln_1p(): [x] => math::ln_1p(x);
         /// The hyperbolic tangent.

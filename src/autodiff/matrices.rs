@@ -1,15 +1,18 @@
 //! Products, factors and solves. Matrices lie along the last two axes, and the other axes broadcast.
 
 use super::Var;
+use super::reductions::FEW;
 use crate::engine::{IntoOperand, Vigil, row_major};
 use crate::error::{ensure, error};
-use crate::graph::{Graph, Guard, MatrixProduct, View};
+use crate::graph::{Arithmetic, Graph, Guard, MatrixProduct, View};
 use crate::shape::{PerAxis, Shape, batch_axes, size, unravel};
 use crate::{Float, Result, broadcast_shapes};
 use ndarray::Axis;
 
 /// The least rows of data for which a product goes row by row.
 const TALL: usize = 16;
+/// The most multiplications in a product that a model runs as plain arithmetic.
+const SMALL: usize = 128;
 
 impl<T: Float> Var<'_, T> {
     /// The matrix product, as NumPy's `matmul`: a vector on either side counts as a row or a column, and loses that axis.
@@ -122,12 +125,31 @@ fn product(graph: &mut Graph, [left, right]: [&View; 2]) -> Result<View> {
         return Ok(graph.linear(&transposed(right).reshaped(&[size(&shape), inner]), left)?.reshaped(&shape));
     }
     let (rows, columns) = (rows.unwrap_or(1), columns.unwrap_or(1));
+    if !graph.is_eager() && inner <= FEW && size(&shape) * inner <= SMALL {
+        return Ok(by_terms(graph, [left, right], [rows, inner, columns])?.reshaped(&shape));
+    }
     if right.len() == inner * columns {
         return graph.whole(MatrixProduct { rows: left.len() / inner, inner, columns }, &[left, right], &shape);
     }
     let [left, right] = [(left, [rows, inner]), (right, [inner, columns])]
         .map(|(view, own)| view.stretched(&Shape::joined(&[&batch, &own])));
     graph.whole(MatrixProduct { rows, inner, columns }, &[&left?, &right?], &shape)
+}
+
+/// A product as plain arithmetic: each column of the left matrices times that row of the right ones.
+#[inline]
+fn by_terms(graph: &mut Graph, [left, right]: [&View; 2], [rows, inner, columns]: [usize; 3]) -> Result<View> {
+    let [left, right] = [(left, [rows, inner]), (right, [inner, columns])]
+        .map(|(view, own)| view.clone().reshaped(&Shape::joined(&[batch_axes(&view.shape, 2), &own])));
+    let term = |graph: &mut Graph, k: usize| {
+        let factors =
+            [&left.index_select(left.shape.len() - 1, &[k])?, &right.index_select(right.shape.len() - 2, &[k])?];
+        graph.arithmetic(Arithmetic::Multiply, &factors)
+    };
+    (1..inner).try_fold(term(graph, 0)?, |sum, k| {
+        let own = term(graph, k)?;
+        graph.arithmetic(Arithmetic::Add, &[&sum, &own])
+    })
 }
 
 #[inline]

@@ -12,7 +12,7 @@ use crate::{Float, Result};
 use ndarray::Axis;
 
 /// Up to this many numbers are combined in pairs, which in a recursion are scalar instructions.
-const FEW: usize = 4;
+pub(super) const FEW: usize = 4;
 
 /// A view whose chosen axes have been moved to the end and made one.
 struct Lined {

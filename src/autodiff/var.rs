@@ -49,7 +49,7 @@ impl<'t, T: Float> Var<'t, T> {
     }
 
     /// The `Var` that some steps on this one give.
-    pub(super) fn then(self, job: impl FnOnce(&mut Graph, &View) -> Result<View>) -> Self {
+    pub(crate) fn then(self, job: impl FnOnce(&mut Graph, &View) -> Result<View>) -> Self {
         self.tape.record(|graph| job(graph, &self.view()))
     }
 

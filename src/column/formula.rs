@@ -8,7 +8,8 @@ use crate::Float;
 use crate::linalg::dot;
 use crate::math::{Dual, Lane, LoneLane, Plain, Real, Repr, is_nan, nan_unless, nan_unless_finite};
 use crate::simd::{
-    self, Blank, Filled, Masks, OUTPUTS, Rooms, Terms, has_formula_loops, slopes_loop, unrolled, values_loop,
+    self, Blank, Differentiated, Filled, Masks, OUTPUTS, Rooms, SlopesCode, Terms, has_formula_loops, slopes_loop,
+    unrolled, values_loop,
 };
 use bytemuck::cast_slice;
 
@@ -107,7 +108,7 @@ pub struct Loop<V, L> {
 }
 
 pub type ValuesLoop<T> = Loop<for<'t> fn(&[&[T]], Blank<'t, T>) -> (Filled<'t, T>, bool), fn(&Row<T>) -> T>;
-pub type SlopesLoop<T> = Loop<for<'t> fn(&[&[T]], Rooms<'t, T>) -> (Terms<'t, T>, bool), fn(&Row<T>) -> [T; OUTPUTS]>;
+pub type SlopesLoop<T> = Loop<SlopesCode<T>, fn(&Row<T>) -> [T; OUTPUTS]>;
 
 /// The loop for the values of `F`, knowing the masks `M`.
 #[inline(always)]
@@ -134,27 +135,23 @@ pub(crate) const fn values_of<F: Formula<N>, M: Masks, T: Float, const N: usize>
     Loop { vector: vector::<F, M, T, N>, lone: lone::<F, T, N>, used: M::USED, shared: M::SHARED }
 }
 
+/// A formula in a lane, with its slopes.
+pub(crate) struct Quick<F>(F);
+
+impl<F: Formula<N>, T: Float, const N: usize> Differentiated<T, N> for Quick<F> {
+    #[inline(always)]
+    fn terms(row: [T; N]) -> (T, [T; N]) {
+        marked::<Lane<T>, F, N>(&row)
+    }
+}
+
 /// The loop for the values and slopes of `F`, knowing the masks `M`.
 #[inline(always)]
 pub(crate) const fn slopes_of<F: Formula<N>, M: Masks, T: Float, const N: usize>() -> SlopesLoop<T> {
-    fn vector<'t, F: Formula<N>, M: Masks, T: Float, const N: usize>(
-        inputs: &[&[T]],
-        rooms: Rooms<'t, T>,
-    ) -> (Terms<'t, T>, bool) {
-        if const { !cfg!(vector_kernels) } {
-            unreachable!("this build has no vector loops");
-        }
-        slopes_loop::<M, T, N>(
-            inputs,
-            rooms,
-            #[inline(always)]
-            |row| marked::<Lane<T>, F, N>(&row),
-        )
-    }
     fn lone<F: Formula<N>, T: Float, const N: usize>(row: &Row<T>) -> [T; OUTPUTS] {
         listed(marked::<LoneLane<T>, F, N>(&masked::<F, T>(row)))
     }
-    Loop { vector: vector::<F, M, T, N>, lone: lone::<F, T, N>, used: M::USED, shared: M::SHARED }
+    Loop { vector: slopes_loop::<Quick<F>, M, T, N>(), lone: lone::<F, T, N>, used: M::USED, shared: M::SHARED }
 }
 
 /// Writes a formula's values for a whole tile in `f64`, or NaN to ask for scalar code. An input may be one number.
@@ -419,7 +416,13 @@ impl<T: Float> SlopesLoop<T> {
     /// Also says whether any result needs to be redone.
     #[inline]
     pub(crate) fn run<'t>(&self, tiles: &[&[T]], rooms: Rooms<'t, T>) -> (Terms<'t, T>, bool) {
-        if has_formula_loops() { (self.vector)(tiles, rooms) } else { self.run_lone(tiles, rooms) }
+        if has_formula_loops() { self.vector.run(tiles, rooms) } else { self.run_lone(tiles, rooms) }
+    }
+
+    /// Its vector loop, if this process can run that.
+    #[cfg(feature = "model")]
+    pub(crate) fn code(&self) -> Option<SlopesCode<T>> {
+        has_formula_loops().then_some(self.vector)
     }
 
     #[inline(never)]

@@ -80,6 +80,13 @@ pub trait Core<T: Float>: Clone {
         None
     }
 
+    /// A family's normaliser and its density for a few numbers. They are not among a law's methods, so that only a tape or a
+    /// model compiles them.
+    #[cfg(feature = "model")]
+    fn short_densities(&self) -> [Option<crate::simd::short::ShortCode>; 2] {
+        [None; 2]
+    }
+
     /// Its name, with those of the distributions inside it.
     fn title(&self) -> String {
         self.axes().name.into()

@@ -10,6 +10,8 @@ use std::mem::MaybeUninit;
 
 /// The bytes that start on the stack: enough for a tile of a family's gradient.
 const STACK: usize = 80 << 10;
+/// Memory is handed out in multiples of this, so that most rooms need no aligning.
+const WORD: usize = 8;
 /// The least bytes in a chunk.
 const CHUNK: usize = 128 << 10;
 /// The most bytes that a thread keeps between calls.
@@ -30,8 +32,9 @@ thread_local! {
 
 /// Hands out memory that stays valid for as long as the arena does. Nothing in it is ever dropped.
 pub struct Arena {
-    /// The memory that has not been handed out.
-    free: Cell<*mut [MaybeUninit<u8>]>,
+    /// The start and the end of the memory that has not been handed out. Both are multiples of [`WORD`].
+    next: Cell<*mut u8>,
+    end: Cell<usize>,
     latest: Cell<Option<Box<Chunk>>>,
 }
 
@@ -55,44 +58,57 @@ impl Arena {
     #[inline(never)]
     fn on_stack<const BYTES: usize, R>(job: impl FnOnce(&Self) -> R) -> R {
         let mut stack = [const { MaybeUninit::uninit() }; BYTES];
-        let result = job(&Self::over(&raw mut stack));
+        let result = job(&Self::over(&mut stack));
         // The thread's storage is gone if it is exiting, and so are the chunks.
         _ = SPARE.try_with(|spare| release_excess(&mut spare.borrow_mut()));
         result
     }
 
     #[inline(always)]
-    fn over(free: *mut [MaybeUninit<u8>]) -> Self {
-        Self { free: Cell::new(free), latest: Cell::new(None) }
+    fn over(memory: &mut [MaybeUninit<u8>]) -> Self {
+        let (next, end) = words_of(memory);
+        Self { next: next.into(), end: end.into(), latest: Cell::new(None) }
     }
 
     /// Runs `job` with an arena whose memory returns to this one afterwards.
     #[inline(always)]
     pub(crate) fn nested<R>(&self, job: impl FnOnce(&Self) -> R) -> R {
         // Meanwhile this arena has no free memory, so anything that it hands out comes from a new chunk.
-        let free = self.free.replace(&mut []);
-        let result = job(&Self::over(free));
-        self.free.set(free);
+        let (next, end) = (self.next.get(), self.end.replace(self.next.get().addr()));
+        let result = job(&Self { next: next.into(), end: end.into(), latest: Cell::new(None) });
+        self.next.set(next);
+        self.end.set(end);
         result
     }
 
     /// Room for `len` values. Room for several vectors starts on a cache line.
-    #[inline]
+    #[inline(always)]
     #[allow(clippy::mut_from_ref, reason = "no memory is handed out twice")]
     pub(crate) fn room<A>(&self, len: usize) -> &mut [MaybeUninit<A>] {
-        let bytes = size_of::<A>().checked_mul(len).expect("the plan checked the sizes");
-        let align = align_of::<A>().max(if bytes > 2 * LINE { LINE } else { 1 });
-        let skipped = |free: *mut [MaybeUninit<u8>]| free.addr().wrapping_neg() % align;
-        if self.free.get().len().checked_sub(skipped(self.free.get())).is_none_or(|left| left < bytes) {
-            self.grow(bytes.saturating_add(align));
+        let is_small = align_of::<A>() <= WORD
+            && (len == 1 && size_of::<A>() < CHUNK || len <= const { 2 * LINE / at_least_1(size_of::<A>()) });
+        let (next, bytes) = (self.next.get(), size_of::<A>().wrapping_mul(len).wrapping_add(WORD - 1) & !(WORD - 1));
+        let start = if is_small && bytes <= self.end.get() - next.addr() {
+            self.next.set(next.wrapping_add(bytes));
+            next
+        } else {
+            self.aligned_room(len, size_of::<A>(), align_of::<A>())
+        };
+        // SAFETY: these bytes were free and aligned, and have now left the free memory. It lives as long as the arena does.
+        unsafe { std::slice::from_raw_parts_mut(start.cast(), len) }
+    }
+
+    #[inline(never)]
+    fn aligned_room(&self, len: usize, size: usize, align: usize) -> *mut u8 {
+        let bytes = size.checked_mul(len).filter(|&bytes| bytes < usize::MAX / 2).expect("the plan checked the sizes");
+        let (bytes, align) = (bytes.next_multiple_of(WORD), align.max(if bytes > 2 * LINE { LINE } else { WORD }));
+        let skipped = || self.next.get().addr().wrapping_neg() & (align - 1);
+        if skipped() + bytes > self.end.get() - self.next.get().addr() {
+            self.grow(bytes + align + 2 * WORD);
         }
-        let (free, skipped) = (self.free.get(), skipped(self.free.get()));
-        // SAFETY: the free memory holds `skipped + bytes`, which leave it here. It lives as long as the arena does.
-        unsafe {
-            let start = free.cast::<MaybeUninit<u8>>().add(skipped);
-            self.free.set(std::ptr::slice_from_raw_parts_mut(start.add(bytes), free.len() - skipped - bytes));
-            std::slice::from_raw_parts_mut(start.cast(), len)
-        }
+        let start = self.next.get().wrapping_add(skipped());
+        self.next.set(start.wrapping_add(bytes));
+        start
     }
 
     #[inline]
@@ -139,10 +155,24 @@ impl Arena {
         };
         let mut chunk = SPARE.try_with(take_fitting).ok().flatten().unwrap_or_else(fresh);
         // A vector's memory stays where it is when the vector moves.
-        self.free.set(std::ptr::slice_from_raw_parts_mut(chunk.memory.as_mut_ptr().cast(), chunk.memory.capacity()));
+        let (next, end) =
+            words_of(std::ptr::slice_from_raw_parts_mut(chunk.memory.as_mut_ptr().cast(), chunk.memory.capacity()));
+        self.next.set(next);
+        self.end.set(end);
         chunk.earlier = self.latest.take();
         self.latest.set(Some(chunk));
     }
+}
+
+/// The start and the end of the whole words in some memory.
+#[inline(always)]
+fn words_of(memory: *mut [MaybeUninit<u8>]) -> (*mut u8, usize) {
+    let next = memory.cast::<u8>().map_addr(|start| start.next_multiple_of(WORD));
+    (next, next.addr().max((memory.addr() + memory.len()) & !(WORD - 1)))
+}
+
+const fn at_least_1(size: usize) -> usize {
+    if size == 0 { 1 } else { size }
 }
 
 impl Drop for Arena {

@@ -27,9 +27,10 @@ impl<'t> Ledger<'t> {
         }
     }
 
-    /// At least the numbers before `end`.
+    /// The address of the first number, for a caller that will write only the `written` ones, and read none beyond those.
     #[inline(always)]
-    pub fn written(&mut self, end: usize) -> &'t [f64] {
-        self.split(self.lent.max(end), 0).0
+    pub fn open(&mut self, written: std::ops::Range<usize>) -> *mut f64 {
+        assert!(self.lent <= written.start && written.end <= self.capacity);
+        self.start
     }
 }

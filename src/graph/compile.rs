@@ -2,19 +2,19 @@
 //!
 //! - A step that no term needs is dropped.
 //! - A long step that only long terms read, row for row, is fused with them, so its results never leave the cache.
-//! - Short steps that do the same thing, and do not wait for each other, become one step on vectors.
+//! - Some steps have quicker forms, which are in `rewrite`.
+//! - Short steps that do the same thing, and do not wait for each other, become one step on vectors, as `schedule` decides.
 //!
-//! `assemble` then writes the instructions for each step.
+//! `assemble` then writes the instructions for each step, and `reverse` those for the way back.
 
 use super::assemble::Assembler;
 use super::function::Formula;
+use super::schedule::batches;
 use super::step::{Input, Op, Source, Step};
 use super::{Arithmetic, Graph, Listing, Places, Program, Run, View};
 use crate::simd::TILE;
+use std::borrow::Cow;
 use std::collections::BTreeMap;
-
-/// The most rows of a step that is merged with others. One that fills a vector gains less than its numbers cost to gather.
-const MERGED: usize = 7;
 
 /// Where a step's results are kept.
 #[derive(Clone, Copy, PartialEq)]
@@ -29,6 +29,8 @@ enum Home {
 
 struct Compiler<'g> {
     graph: &'g Graph,
+    /// The graph's steps, as they will run.
+    steps: Vec<Cow<'g, Step>>,
     homes: Vec<Home>,
     /// For each step, how many runs of its results are read.
     readers: Vec<usize>,
@@ -42,23 +44,29 @@ impl Graph {
     pub fn compile(&self, totals: &[&View]) -> Program {
         let mut compiler = Compiler {
             graph: self,
+            steps: self
+                .steps
+                .iter()
+                .map(|step| self.without_inverses(step).map_or(Cow::Borrowed(step), Cow::Owned))
+                .collect(),
             homes: vec![Home::Unneeded; self.steps.len()],
             readers: vec![0; self.steps.len()],
             moved: vec![Run::one(0); self.steps.len()],
             assembler: Assembler::new(self.given),
         };
         let terms = compiler.find_homes(totals);
+        compiler.join_arithmetic();
         compiler.schedule_stored();
         let (long, short): (Vec<_>, Vec<_>) = terms.iter().partition(|term| term.is_long());
-        for batch in batches(short.into_iter().map(|term| (0, term))) {
-            compiler.assembler.push_term(compiler.merged(&batch));
+        for term in short {
+            compiler.assembler.push_term(compiler.merged(&[term]));
         }
         compiler.fuse(&long);
         compiler.assembler.finish()
     }
 
     /// The step whose results an input reads, all of them and in order.
-    fn producer(&self, input: &Input) -> Option<usize> {
+    pub(super) fn producer(&self, input: &Input) -> Option<usize> {
         let range = input.places.as_range().filter(|range| input.varies() && !range.is_empty())?;
         Some(self.owner(range.start)).filter(|&owner| self.steps[owner].results() == range)
     }
@@ -91,61 +99,90 @@ impl Graph {
 impl Compiler<'_> {
     /// Decides where each step's results are kept, and gives the terms.
     fn find_homes(&mut self, totals: &[&View]) -> Vec<Step> {
-        let graph = self.graph;
+        let (graph, steps) = (self.graph, &self.steps);
         let sums = totals.iter().map(|view| graph.term(Input::new(view, 1)));
         let mut terms: Vec<_> =
             sums.chain(graph.guards.iter().filter_map(|guard| guard.as_term())).filter(|term| term.rows > 0).collect();
         let readers = &mut self.readers;
         terms.iter().for_each(|term| graph.for_sources(term, |source, _| readers[source] += 1));
-        for (number, step) in graph.steps.iter().enumerate().rev() {
+        for (number, step) in steps.iter().enumerate().rev() {
             if readers[number] > 0 {
                 graph.for_sources(step, |source, _| readers[source] += 1);
             }
         }
         for term in terms.iter_mut().filter(|term| matches!(term.op, Op::Arithmetic(Arithmetic::Copy))) {
+            // Instructions add up the results of the short steps that they compute.
+            let can_be_term = |step: &Step| match step.op {
+                Op::Given(_) => false,
+                Op::Arithmetic(_) | Op::Formula(_) => step.is_long(),
+                _ => true,
+            };
             if let Some(own) =
-                graph.producer(&term.inputs[0]).filter(|&own| readers[own] == 1 && !graph.steps[own].inputs.is_empty())
+                graph.producer(&term.inputs[0]).filter(|&own| readers[own] == 1 && can_be_term(&steps[own]))
             {
-                (*term, self.homes[own]) = (graph.steps[own].clone(), Home::Term);
+                (*term, self.homes[own]) = (Step::clone(&steps[own]), Home::Term);
             }
         }
-        terms.iter().for_each(|term| self.claim_sources(term, term.is_long()));
-        for (number, step) in graph.steps.iter().enumerate().rev() {
+        let claim_sources = |homes: &mut [Home], step: &Step, is_in_loop: bool| {
+            graph.for_sources(step, |source, is_aligned| {
+                let fuses =
+                    is_in_loop && is_aligned && homes[source] != Home::Stored && !steps[source].inputs.is_empty();
+                homes[source] = if fuses { Home::Fused } else { Home::Stored };
+            });
+        };
+        terms.iter().for_each(|term| claim_sources(&mut self.homes, term, term.is_long()));
+        for (number, step) in steps.iter().enumerate().rev() {
             if let home @ (Home::Fused | Home::Stored) = self.homes[number] {
-                self.claim_sources(step, home == Home::Fused);
+                claim_sources(&mut self.homes, step, home == Home::Fused);
             }
         }
         terms
     }
 
-    fn claim_sources(&mut self, step: &Step, is_in_loop: bool) {
-        self.graph.for_sources(step, |source, is_aligned| {
-            let fuses = is_in_loop
-                && is_aligned
-                && self.homes[source] != Home::Stored
-                && !self.graph.steps[source].inputs.is_empty();
-            self.homes[source] = if fuses { Home::Fused } else { Home::Stored };
-        });
+    /// Writes short arithmetic as `a · b + c`, in which a sum takes in the latest product that nothing else reads.
+    fn join_arithmetic(&mut self) {
+        for number in (0..self.steps.len()).rev() {
+            let step = &*self.steps[number];
+            let (&Op::Arithmetic(arithmetic), Home::Stored, false) = (&step.op, self.homes[number], step.is_long())
+            else {
+                continue;
+            };
+            let is_spare = |own: usize| {
+                self.readers[own] == 1 && matches!(self.steps[own].op, Op::Arithmetic(Arithmetic::Multiply))
+            };
+            let products =
+                step.inputs.iter().enumerate().filter_map(|(k, input)| Some((self.graph.producer(input)?, k)));
+            let product = products.filter(|&(own, _)| arithmetic == Arithmetic::Add && is_spare(own)).max();
+            self.steps[number] =
+                Cow::Owned(step.as_multiply_add(arithmetic, product.map(|(own, k)| (k, &*self.steps[own]))));
+            product.inspect(|&(own, _)| self.homes[own] = Home::Unneeded);
+        }
     }
 
     /// Lists the tasks, and gives each stored step its address.
     fn schedule_stored(&mut self) {
-        let (graph, mut depths, mut stored) = (self.graph, vec![0; self.homes.len()], Vec::new());
-        for (number, step) in graph.steps.iter().enumerate().filter(|(number, _)| self.homes[*number] == Home::Stored) {
-            match step.op {
-                Op::Given(offset) => self.moved[number] = Run { first: offset, step: 1, len: step.rows },
-                _ => {
-                    graph.for_sources(step, |source, _| depths[number] = depths[number].max(depths[source] + 1));
-                    stored.push((depths[number], step));
-                }
+        let (mut numbers, mut readers) = (Vec::new(), Vec::<Vec<usize>>::new());
+        for (number, step) in self.steps.iter().enumerate().filter(|(number, _)| self.homes[*number] == Home::Stored) {
+            if let Op::Given(offset) = step.op {
+                self.moved[number] = Run { first: offset, step: 1, len: step.rows };
+                continue;
             }
+            self.graph.for_sources(step, |source, _| {
+                if let Ok(index) = numbers.binary_search(&source)
+                    && readers[index].last() != Some(&numbers.len())
+                {
+                    readers[index].push(numbers.len());
+                }
+            });
+            numbers.push(number);
+            readers.push(Vec::new());
         }
-        for batch in batches(stored.into_iter()) {
-            let is_read_once = batch.iter().all(|own| self.readers[graph.owner(own.start)] == 1);
-            let mut rest = self.assembler.push(self.merged(&batch), is_read_once);
-            for own in batch {
-                self.moved[graph.owner(own.start)] = rest;
-                rest = rest.part(own.results().len()..rest.len);
+        let stored: Vec<_> = numbers.iter().map(|&number| &*self.steps[number]).collect();
+        for batch in batches(&stored, &readers) {
+            let mut rest = self.assembler.push(self.merged(&Vec::from_iter(batch.iter().map(|&index| stored[index]))));
+            for index in batch {
+                self.moved[numbers[index]] = rest;
+                rest = rest.part(stored[index].results().len()..rest.len);
             }
         }
     }
@@ -153,9 +190,7 @@ impl Compiler<'_> {
     /// Makes a loop of the long terms of each length, and of the steps that are fused with them.
     fn fuse(&mut self, terms: &[&Step]) {
         let mut loops = BTreeMap::<usize, Vec<_>>::new();
-        for (number, step) in
-            self.graph.steps.iter().enumerate().filter(|(number, _)| self.homes[*number] == Home::Fused)
-        {
+        for (number, step) in self.steps.iter().enumerate().filter(|(number, _)| self.homes[*number] == Home::Fused) {
             let (own, members) = (self.merged(&[step]), loops.entry(step.rows).or_default());
             self.moved[number] = Run::one(members.len());
             members.push((own, false));
@@ -204,36 +239,4 @@ impl Compiler<'_> {
         }
         Input::new(&View::constant(&[numbers.len()], numbers), first.width)
     }
-}
-
-/// Steps that have the same key can be merged: the kind of operation, two words that tell which, and the inputs that vary.
-fn key(step: &Step) -> Option<(u8, [u64; 2], u16)> {
-    let varied = step.inputs.iter().fold(0, |mask: u16, input| mask << 1 | u16::from(input.varies()));
-    match &step.op {
-        _ if step.rows > MERGED => None,
-        Op::Arithmetic(arithmetic) => Some((0, [*arithmetic as u64, 0], varied)),
-        Op::Formula(formula) => Some((1, [std::ptr::from_ref(formula.function.general).addr() as u64, 0], varied)),
-        Op::Within(ends) => Some((2, ends.map(f64::to_bits), varied)),
-        _ => None,
-    }
-}
-
-/// Groups the steps of each depth that can be merged, from the shallowest on. The order depends on that of the steps alone.
-fn batches<'s>(steps: impl Iterator<Item = (usize, &'s Step)>) -> Vec<Vec<&'s Step>> {
-    let (mut all, mut open) = (Vec::<(usize, Vec<&Step>)>::new(), BTreeMap::<_, (usize, usize)>::new());
-    for (depth, step) in steps {
-        let key = key(step).map(|key| (depth, key));
-        match key.and_then(|key| open.get_mut(&key)).filter(|(_, rows)| rows + step.rows <= TILE) {
-            Some((number, rows)) => {
-                *rows += step.rows;
-                all[*number].1.push(step);
-            }
-            None => {
-                open.extend(key.map(|key| (key, (all.len(), step.rows))));
-                all.push((depth, vec![step]));
-            }
-        }
-    }
-    all.sort_by_key(|(depth, _)| *depth);
-    all.into_iter().map(|(_, batch)| batch).collect()
 }

@@ -2,10 +2,11 @@
 
 use super::pull::Pull;
 use super::step::{Frame, Input};
+use crate::column::formula::Quick;
 use crate::column::{Column, Formula as FormulaOf, Kernel, Redo, Tape};
 use crate::engine::Arena;
-use crate::math::{Dual, Lane, Plain, Repr};
-use crate::simd::{Rooms, Terms, dispatch, unrolled};
+use crate::simd::short::ShortCode;
+use crate::simd::{Rooms, Terms};
 
 /// The operations whose slopes are 1 or are an input, and so need not be written down.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -77,8 +78,15 @@ impl Arithmetic {
     }
 }
 
-/// A function of one or two numbers. It gives its value, and writes its slope in each.
-pub(super) type Scalar = fn(f64, f64, &mut [f64; 2]) -> f64;
+/// The functions that a program must tell from others, since it undoes one with another.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Elementary {
+    Sqrt,
+    Exp,
+    Ln,
+    /// `x`, or NaN if it is negative.
+    UnlessNegative,
+}
 
 /// A formula on `Real`, compiled.
 #[derive(Clone, Copy)]
@@ -86,46 +94,25 @@ pub(crate) struct Function {
     pub general: &'static Kernel<f64>,
     /// Quicker kernels, each with a mask of the inputs that must be one number.
     pub special: &'static [(Kernel<f64>, u16)],
-    pub scalar: Option<Scalar>,
+    /// The general kernel for a few numbers.
+    pub short: Option<ShortCode>,
+    pub name: Option<Elementary>,
 }
 
 impl Function {
     #[inline]
     pub fn of_kernel(general: &'static Kernel<f64>) -> Self {
-        Self { general, special: &[], scalar: None }
+        Self { general, special: &[], short: None, name: None }
     }
 
     #[inline]
-    pub fn with_scalar<F: FormulaOf<N>, const N: usize>(self) -> Self {
-        #[inline(always)]
-        fn variables<P: Plain<Float = f64>, F: FormulaOf<N>, const N: usize>(own: [f64; 2]) -> [Dual<P, 2>; N] {
-            let mut inputs = [Dual::constant(P::wrap(own[0])); N];
-            unrolled!(k < N, {
-                let number = P::wrap(own[k % 2]);
-                inputs[k] =
-                    if F::VARIED >> k & 1 == 0 { Dual::constant(number) } else { Dual::variable(number, k % 2) };
-            });
-            inputs
-        }
-        // As in a vector loop, a lane's fused multiply-adds come first, and NaN asks for the careful form.
-        fn scalar<F: FormulaOf<N>, const N: usize>(a: f64, b: f64, slopes: &mut [f64; 2]) -> f64 {
-            let quick = dispatch(
-                slopes,
-                #[inline(always)]
-                move |slopes| {
-                    let result = F::quick(variables::<Lane<f64>, F, N>([a, b]));
-                    *slopes = [result.slopes[0].0, result.slopes[1].0];
-                    result.value.0
-                },
-            );
-            if !(quick + slopes[0] + slopes[1]).is_nan() {
-                return quick;
-            }
-            let result = F::careful(variables::<f64, F, N>([a, b]));
-            *slopes = result.slopes;
-            result.value
-        }
-        Self { scalar: if const { N <= 2 } { Some(scalar::<F, N>) } else { None }, ..self }
+    pub fn named(self, name: Elementary) -> Self {
+        Self { name: Some(name), ..self }
+    }
+
+    #[inline]
+    pub fn with_short<F: FormulaOf<N>, const N: usize>(self) -> Self {
+        Self { short: Some(const { ShortCode::of::<Quick<F>, F, N>() }), ..self }
     }
 }
 
@@ -134,7 +121,7 @@ macro_rules! function {
     ([$($inputs:tt)+] => $body:expr) => { $crate::graph::function!(of [$($inputs)+] => $body) };
     ($compile:ident [$($inputs:tt)+] => $body:expr) => {{
         $crate::formula!(@declare [$($inputs)+] $body);
-        $crate::graph::Function::of_kernel(const { &$crate::column::Kernel::$compile::<Body, COUNT>() }).with_scalar::<Body, COUNT>()
+        $crate::graph::Function::of_kernel(const { &$crate::column::Kernel::$compile::<Body, COUNT>() }).with_short::<Body, COUNT>()
     }};
 }
 pub(crate) use function;

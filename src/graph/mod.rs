@@ -9,25 +9,28 @@
 //! Either way `tiles` runs the long steps, a tile at a time and on all threads. Everything here is `f64`.
 
 mod assemble;
+mod call;
 mod compile;
 mod draws;
 mod function;
 mod guard;
 mod linear;
+mod machine;
 mod places;
 mod program;
 mod pull;
 mod record;
-mod scalars;
+mod reverse;
+mod rewrite;
+mod schedule;
 mod stages;
 mod step;
 mod tiles;
-mod vectors;
 mod view;
 mod whole;
 
 pub(crate) use draws::{Draws, KeptDrawing, keyed_stage};
-pub(crate) use function::{Arithmetic, Function, function};
+pub(crate) use function::{Arithmetic, Elementary, Function, function};
 pub(crate) use guard::Guard;
 pub(crate) use places::{Listing, Places, Run};
 pub(crate) use program::{Program, Subsample, Workspace};

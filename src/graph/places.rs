@@ -1,9 +1,9 @@
 //! Lists of addresses, kept as runs where that is shorter.
 
-use super::vectors::LANES;
 use crate::engine::{Arena, add_each};
 use crate::shape::{PerAxis, size};
 use crate::simd;
+use crate::simd::lanes::LANES;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -187,10 +187,7 @@ impl Places {
 
     /// [`copy_to`](Self::copy_to) for a kernel, with room for a vector more than is wanted.
     #[inline(always)]
-    pub fn spell(&self, source: &[f64], range: Range<usize>, out: &mut [f64]) {
-        if let Self::Listed(list) = self {
-            return out.iter_mut().zip(&list[range]).for_each(|(slot, &address)| *slot = source[address]);
-        }
+    fn spell(&self, source: &[f64], range: Range<usize>, out: &mut [f64]) {
         // Whole vectors are quicker to write than their exact number, and the next run writes over the excess.
         // The black box stops the compiler from spreading those vectors across lanes.
         self.for_runs(

@@ -1,91 +1,83 @@
 //! A sum of terms and its gradient, ready to run many times.
 
-use super::Places;
+use super::machine::{self, Code};
 use super::pull::{Pull, Receiver};
-use super::scalars::{self, Backward, Forward};
 use super::step::{Frame, Step};
 use super::tiles::{Loop, Seed, store};
-use super::vectors::{Call, LANES, Pass, Row, are_within, multiply_add};
-use crate::engine::{Arena, Ledger, filled_vec};
+use crate::engine::{Arena, Ledger};
+use crate::error::error;
+use crate::simd::lanes::LANES;
 use crate::simd::{LINE, line_start};
 use crate::{Result, simd};
 use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// A piece of the way forward.
-#[repr(u8)]
 pub(super) enum Task {
-    Scalars(Vec<Forward>),
-    Gather {
-        places: Places,
-        out: usize,
-    },
-    MultiplyAdd {
-        operands: [Row; 3],
-        out: usize,
-        len: usize,
-    },
-    /// It writes `size` numbers.
-    Call {
-        call: Call,
-        size: usize,
-        is_term: bool,
-    },
-    /// Numbers that are terms of the total.
-    Total(Range<usize>),
-    /// Numbers that must lie between two ends.
-    Within(Range<usize>, [f64; 2]),
-    /// Any other step of one tile, with the number of the pull that it leaves.
+    Code(Code),
+    /// A step of one tile that has no instructions, with the number of the pull that it leaves.
     Short(Box<Step>, usize),
     /// A step of many tiles.
     Long(Box<Step>),
 }
 
 /// A piece of the way back.
-#[repr(u8)]
 pub(super) enum Return {
-    Scalars(Vec<Backward>),
-    Pass(Pass),
-    /// Adds the adjoints from some address on to those at the places.
-    Scatter {
-        places: Places,
-        from: usize,
-    },
+    Code(Code),
     Short(Box<Step>, usize),
     /// The results of a long step, and the loop that computes its slopes.
     Long(Range<usize>, Box<Loop>),
 }
 
-/// Its numbers are the position, and then the constants and results of each task.
+/// Its numbers are the position, and then the constants and results of each task. Their adjoints follow, in the same order.
 #[derive(Default)]
 pub(crate) struct Program {
+    /// Tells its workspaces from those of other programs.
+    id: u64,
     pub(super) given: usize,
     /// Each with its address.
     pub(super) constants: Vec<(usize, f64)>,
     pub(super) tasks: Vec<Task>,
-    /// Steps of one tile that have no task, and whose results are added up.
+    /// The address of the sum of the terms among the tasks.
+    pub(super) total: usize,
+    /// Steps of one tile that have no instructions, and whose results are added up.
     pub(super) terms: Vec<Step>,
     /// Longer ones, each fused with the steps that only it reads.
     pub(super) loops: Vec<Loop>,
+    /// The numbers whose adjoints must start as 0.
+    pub(super) cleared: Vec<Range<usize>>,
     pub(super) returns: Vec<Return>,
-    /// How many numbers it has, how many of the first of those have adjoints, and how many tasks leave a pull.
+    /// The way forward and the way back, in place of the tasks and the returns, if instructions are all that it has.
+    pub(super) only_code: Option<[Code; 2]>,
+    /// How many numbers it has, and how many tasks leave a pull.
     pub(super) len: usize,
-    pub(super) adjoints: usize,
     pub(super) pulls: usize,
+    /// Whether its workspace is no more than a thread may keep for good.
+    pub is_small: bool,
 }
 
 /// The memory that one run of a program needs.
 pub(crate) struct Workspace {
-    values: Vec<f64>,
-    adjoints: Vec<f64>,
+    /// The id of the program whose constants it holds.
+    owner: Option<u64>,
+    numbers: Vec<f64>,
+    /// Where the values start among those, and where the adjoints do.
+    starts: [usize; 2],
     scratch: Vec<f64>,
     /// Its spare capacity is where the arena starts.
     memory: Vec<u8>,
 }
 
 impl Workspace {
+    /// One that any program can claim.
+    pub const fn new() -> Self {
+        Self { owner: None, numbers: Vec::new(), starts: [0; 2], scratch: Vec::new(), memory: Vec::new() }
+    }
+
     /// The gradient from the last run, followed by other numbers.
+    #[inline]
     pub fn gradient(&self) -> &[f64] {
-        &self.adjoints[line_start(&self.adjoints)..]
+        &self.numbers[self.starts[1]..]
     }
 }
 
@@ -97,20 +89,41 @@ pub(crate) struct Subsample<'s> {
 }
 
 impl Program {
+    pub(super) fn new(given: usize) -> Self {
+        static COUNT: AtomicU64 = AtomicU64::new(0);
+        Self { id: COUNT.fetch_add(1, Relaxed), given, len: given, ..Self::default() }
+    }
+
     pub fn workspace(&self) -> Result<Workspace> {
-        let (mut values, memory) = (filled_vec(self.len + LINE / 8, 0.0)?, Vec::with_capacity(128 << 10));
-        let start = line_start(&values);
-        self.constants.iter().for_each(|&(at, number)| values[start + at] = number);
-        let adjoints = filled_vec(self.adjoints.max(self.given) + LANES + LINE / 8, 0.0)?;
-        Ok(Workspace { values, adjoints, scratch: Vec::new(), memory })
+        let mut workspace = Workspace::new();
+        self.claim(&mut workspace).map(|()| workspace)
+    }
+
+    /// Makes a workspace its own. That allocates nothing if it has been so before.
+    #[cold]
+    fn claim(&self, workspace: &mut Workspace) -> Result<()> {
+        let (Workspace { owner, numbers, starts, memory, .. }, len) = (workspace, 2 * self.len + LANES + LINE / 8);
+        *owner = None;
+        numbers.clear();
+        // Instructions hold addresses of 32 bits.
+        if u32::try_from(len).is_err() || numbers.try_reserve_exact(len).is_err() {
+            return Err(error!(TooLarge, "there is no room for the {} numbers that the model computes", self.len));
+        }
+        numbers.resize(len, 0.0);
+        memory.reserve(128 << 10);
+        (*owner, *starts) = (Some(self.id), [0, self.len].map(|at| line_start(numbers) + at));
+        self.constants.iter().for_each(|&(at, number)| numbers[starts[0] + at] = number);
+        Ok(())
     }
 
     /// The total at a position. It is NaN if a guard fails.
+    #[inline(always)]
     pub fn run(&self, position: &[f64], workspace: &mut Workspace, wants_pull: bool) -> Result<f64> {
         self.run_on(position, workspace, wants_pull, None)
     }
 
     /// [`run`](Self::run), or an unbiased estimate of it from a subsample.
+    #[inline(always)]
     pub fn run_on(
         &self,
         position: &[f64],
@@ -118,120 +131,84 @@ impl Program {
         wants_pull: bool,
         subsample: Option<&Subsample<'_>>,
     ) -> Result<f64> {
-        let Workspace { values, adjoints, scratch, memory } = workspace;
-        let [values, adjoints] = [values, adjoints].map(|own| {
-            let start = line_start(own);
-            &mut own[start..]
-        });
-        values[..self.given].copy_from_slice(position);
-        if wants_pull {
-            adjoints.fill(0.0);
+        if workspace.owner != Some(self.id) {
+            self.claim(workspace)?;
         }
-        Arena::within(
-            memory.spare_capacity_mut(),
-            #[inline(always)]
-            |arena| {
-                let (mut values, pulls) = (Ledger::new(values), arena.defaults(self.pulls));
-                let mut total = simd::dispatch(
-                    &mut values,
-                    #[inline(always)]
-                    |values| self.forward(values, pulls, wants_pull, arena),
-                )?;
-                let stored = values.written(self.len);
-                if total.is_nan() {
-                    return Ok(total);
-                }
-                for step in &self.terms {
-                    total += short_term(step, stored, wants_pull.then_some(adjoints), arena)?;
-                }
-                for (number, own) in (0..).zip(&self.loops) {
-                    let seed = if wants_pull { Seed::Terms } else { Seed::Nothing };
-                    total += match subsample.filter(|some| some.lengths.contains(&own.rows) && some.rows < own.rows) {
-                        Some(some) => own.estimate(stored, seed, adjoints, some.rows, some.key.child(number))?,
-                        None => own.run(stored, seed, adjoints, scratch)?,
-                    };
-                }
-                if wants_pull && total.is_finite() {
-                    simd::dispatch(
-                        adjoints,
-                        #[inline(always)]
-                        |adjoints| self.backward(stored, adjoints, pulls, scratch, arena),
-                    )?;
-                }
-                Ok(total)
-            },
-        )
+        let Workspace { numbers, starts, scratch, memory, .. } = workspace;
+        let numbers = &mut numbers[starts[0]..];
+        numbers[..self.given].copy_from_slice(position);
+        if wants_pull {
+            self.cleared.iter().for_each(|range| numbers[self.len..][range.clone()].fill(0.0));
+        }
+        match &self.only_code {
+            Some([forward, back]) => {
+                let numbers = &mut Ledger::new(numbers);
+                let is_valid = machine::run([Some(forward), Some(back).filter(|_| wants_pull)], numbers, wants_pull);
+                Ok(if is_valid { numbers.split(self.len, 0).0[self.total] } else { f64::NAN })
+            }
+            None => self.run_all(numbers, wants_pull, (scratch, memory), subsample),
+        }
     }
 
-    /// Runs the tasks, and gives the sum of the terms among them.
-    #[inline(always)]
-    fn forward<'t>(
-        &'t self,
-        values: &mut Ledger<'t>,
-        pulls: &mut [Pull<'t>],
+    #[inline(never)]
+    fn run_all(
+        &self,
+        numbers: &mut [f64],
         wants_pull: bool,
+        (scratch, memory): (&mut Vec<f64>, &mut Vec<u8>),
+        subsample: Option<&Subsample<'_>>,
+    ) -> Result<f64> {
+        Arena::within(memory.spare_capacity_mut(), |arena| {
+            self.run_tasks(&mut Ledger::new(numbers), wants_pull, scratch, subsample, arena)
+        })
+    }
+
+    fn run_tasks<'t>(
+        &'t self,
+        numbers: &mut Ledger<'t>,
+        wants_pull: bool,
+        scratch: &mut Vec<f64>,
+        subsample: Option<&Subsample<'_>>,
         arena: &'t Arena,
     ) -> Result<f64> {
-        let mut total = 0.0;
+        let pulls = arena.defaults(self.pulls);
         for task in &self.tasks {
-            match *task {
-                Task::Scalars(ref list) => scalars::forward(list, values),
-                Task::Gather { ref places, out } => {
-                    let (stored, out) = values.split(out, places.len() + LANES);
-                    places.spell(stored, 0..places.len(), out);
-                }
-                Task::MultiplyAdd { ref operands, out, len } => {
-                    let (stored, out) = values.split(out, len);
-                    multiply_add(operands, stored, out);
-                }
-                Task::Call { ref call, size, is_term } => {
-                    let (stored, out) = values.split(call.out, size);
-                    call.run(stored, out, wants_pull, arena);
-                    if is_term {
-                        total += simd::sum(&out[..call.len]);
-                    }
-                }
-                Task::Total(ref range) => total += simd::sum(&values.written(range.end)[range.clone()]),
-                Task::Within(ref range, ends) => {
-                    if !are_within(&values.written(range.end)[range.clone()], ends) {
-                        return Ok(f64::NAN);
-                    }
-                }
-                Task::Short(ref step, pull) => short_step(step, values, wants_pull, &mut pulls[pull], arena)?,
-                Task::Long(ref step) => {
-                    let (stored, out) = values.split(step.start, step.results().len());
+            match task {
+                Task::Code(code) if machine::run([Some(code), None], numbers, wants_pull) => {}
+                Task::Code(_) => return Ok(f64::NAN),
+                Task::Short(step, pull) => short_step(step, numbers, wants_pull, &mut pulls[*pull], arena)?,
+                Task::Long(step) => {
+                    let (stored, out) = numbers.split(step.start, step.results().len());
                     store(step, stored, out)?;
                 }
             }
         }
-        Ok(total)
-    }
-
-    #[inline(always)]
-    fn backward<'t>(
-        &self,
-        stored: &[f64],
-        adjoints: &mut [f64],
-        pulls: &mut [Pull<'t>],
-        scratch: &mut Vec<f64>,
-        arena: &'t Arena,
-    ) -> Result<()> {
-        for own in &self.returns {
-            match *own {
-                Return::Scalars(ref list) => scalars::backward(list, stored, adjoints),
-                Return::Pass(ref pass) => pass.run(stored, adjoints),
-                Return::Scatter { ref places, from } => {
-                    let (earlier, own) = adjoints.split_at_mut(from);
-                    places.add(0, &own[..places.len()], earlier, 0);
-                }
-                Return::Short(ref step, pull) => short_pull(step, &mut pulls[pull], adjoints, arena)?,
-                Return::Long(ref results, ref way_back) => {
+        let (stored, adjoints) = numbers.split(self.len, self.len);
+        let (mut total, seed) = (stored[self.total], if wants_pull { Seed::Terms } else { Seed::Nothing });
+        if total.is_nan() {
+            return Ok(total);
+        }
+        for step in &self.terms {
+            total += short_term(step, stored, wants_pull.then_some(adjoints), arena)?;
+        }
+        for (number, own) in (0..).zip(&self.loops) {
+            total += match subsample.filter(|some| some.lengths.contains(&own.rows) && some.rows < own.rows) {
+                Some(some) => own.estimate(stored, seed, adjoints, some.rows, some.key.child(number))?,
+                None => own.run(stored, seed, adjoints, scratch)?,
+            };
+        }
+        for own in self.returns.iter().take_while(|_| wants_pull && total.is_finite()) {
+            let adjoints = numbers.split(self.len, self.len).1;
+            match own {
+                Return::Code(code) => _ = machine::run([None, Some(code)], numbers, true),
+                Return::Short(step, pull) => short_pull(step, &mut pulls[*pull], adjoints, arena)?,
+                Return::Long(results, way_back) => {
                     let (earlier, own) = adjoints[..results.end].split_at_mut(results.start);
                     way_back.run(stored, Seed::Adjoint(own), earlier, scratch)?;
                 }
             }
         }
-        Ok(())
+        Ok(total)
     }
 }
 

@@ -61,6 +61,10 @@ pub(super) enum Op {
     /// Numbers that the caller supplies, from this offset in a model's position.
     Given(usize),
     Arithmetic(Arithmetic),
+    /// `a · b + c`, which a program makes of its short arithmetic.
+    MultiplyAdd {
+        is_detached: bool,
+    },
     Formula(Formula),
     /// A term of 0 if each number lies between these two, and otherwise NaN.
     Within([f64; 2]),
@@ -108,6 +112,7 @@ impl Step {
     pub fn run<'t>(&'t self, frame: &Frame<'_, 't>, pull: &mut Pull<'t>) -> Result<&'t [f64]> {
         Ok(match &self.op {
             Op::Given(_) => unreachable!("the caller writes these numbers"),
+            Op::MultiplyAdd { .. } => unreachable!("it becomes instructions"),
             Op::Arithmetic(arithmetic) => arithmetic.run(&self.inputs, frame, pull),
             Op::Formula(formula) => formula.run(&self.inputs, frame, pull),
             &Op::Within([low, high]) => {

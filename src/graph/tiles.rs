@@ -87,9 +87,15 @@ impl Loop {
         Self { members, rows, cost, tile, part, windows: Vec::new(), reach: 0 }
     }
 
+    /// Whether it runs on one thread, and so needs no scratch.
+    #[inline]
+    pub fn is_one_part(&self) -> bool {
+        self.windows.is_empty()
+    }
+
     /// The sum of the terms. Any gradient is added to `adjoints`. `scratch` keeps its memory from one run to the next.
     pub fn run(&self, stored: &[f64], seed: Seed<'_>, adjoints: &mut [f64], scratch: &mut Vec<f64>) -> Result<f64> {
-        if self.windows.is_empty() {
+        if self.is_one_part() {
             return self.run_part(0..self.rows, stored, seed, adjoints, &[]);
         }
         let reach = if let Seed::Nothing = seed { 0 } else { self.reach };

@@ -137,6 +137,26 @@ impl<T: Float> Normalizers<T> {
     }
 }
 
+/// Gives the code of the normaliser and of the density for a few numbers.
+#[cfg(feature = "model")]
+pub(super) struct ShortDensities;
+
+#[cfg(feature = "model")]
+impl super::Visitor for ShortDensities {
+    type Output = [Option<crate::simd::short::ShortCode>; 2];
+
+    fn visit<F: Form, const N: usize>(self) -> Self::Output {
+        use crate::{column::formula::Quick, simd::short::ShortCode};
+        const {
+            let normalizer = ShortCode::of::<Quick<Normalizer<F, true>>, Normalizer<F, true>, N>();
+            [
+                if F::NORMALIZER == 0 { None } else { Some(normalizer) },
+                Some(ShortCode::of::<Quick<Density<F, 0>>, Density<F, 0>, N>()),
+            ]
+        }
+    }
+}
+
 pub(super) struct Densities<T> {
     pub normalizer: Normalizers<T>,
     /// For any parameters, for a shared normaliser, and for parameters that are all shared, each with the mask of the

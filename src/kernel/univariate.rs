@@ -239,6 +239,11 @@ impl<T: Float, D: Declared, const P: usize> Core<T> for Univariate<'_, T, D, P> 
         ))
     }
 
+    #[cfg(feature = "model")]
+    fn short_densities(&self) -> [Option<crate::simd::short::ShortCode>; 2] {
+        if const { T::SINGLE } { [None; 2] } else { self.leaf.visit(super::density::ShortDensities) }
+    }
+
     #[inline(always)]
     fn short_sum(&self, values: &[T]) -> Option<Result<T>> {
         // This rebuilds the batch, so that the caller's own can stay in registers.

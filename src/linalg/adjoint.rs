@@ -1,7 +1,7 @@
 //! The adjoints of the matrix operations. Every other gradient in the crate comes from differentiating a formula.
 
 use super::product::{Matrix, Update};
-use super::{LANES, add_scaled, multiply, sandwich};
+use super::{LANES, add_scaled, multiply, plus_scaled, sandwich};
 use crate::simd::dispatch;
 use std::ops::Range;
 
@@ -144,43 +144,63 @@ fn undo_within_band(
     room: &mut [f64],
     sums: &mut [f64],
 ) {
-    // The slopes in the square's entries are kept for the columns to its left.
     let (start, len) = (band.start, band.len());
-    let mut keep = |i: usize, j: usize, slope: f64| {
+    let square = (&factor[start * (dim + 1)..], &gradient[start * (dim + 1)..]);
+    let mut take = |i: usize, j: usize, slope: f64| {
+        sums[(start + i) * dim + start + j] += 0.5 * slope;
+        if i != j {
+            sums[(start + j) * dim + start + i] += 0.5 * slope;
+        }
+        // The slopes in the square's entries are kept for the columns to its left.
         if start > 0 {
-            (room[(i - start) * len + j - start], room[(j - start) * len + i - start]) = (slope, slope);
+            (room[i * len + j], room[j * len + i]) = (slope, slope);
         }
     };
-    dispatch(
-        gradient,
-        #[inline(always)]
-        |gradient| {
-            for j in band.clone().rev() {
-                let (own, later) = gradient[j * dim..].split_at_mut(dim);
-                let (own, row) = (&mut own[..=j], &factor[j * dim..][..=j]);
-                let scale = 1.0 / row[j];
-                for i in j + 1..band.end {
-                    let (other, entries) = (&mut later[(i - j - 1) * dim..][..=j], &factor[i * dim..][..=j]);
-                    let slope = other[j] * scale;
-                    for k in start..j + 1 {
-                        own[k] -= slope * entries[k];
-                        other[k] -= slope * row[k];
-                    }
-                    sums[i * dim + j] += 0.5 * slope;
-                    sums[j * dim + i] += 0.5 * slope;
-                    keep(i, j, slope);
-                }
-                let slope = own[j] * scale;
-                add_scaled(&mut own[start..], -slope, &row[start..]);
-                sums[j * dim + j] += 0.5 * slope;
-                keep(j, j, slope);
-            }
-        },
-    );
+    match len {
+        ..=4 => undo_square::<4>(square, [len, dim], &mut take),
+        5..=16 => undo_square::<16>(square, [len, dim], &mut take),
+        _ => undo_square::<BAND>(square, [len, dim], &mut take),
+    }
     if start > 0 {
         let earlier = Matrix::new(factor, [dim, dim]).part(band, 0..start);
         Update::new(-1.0, Matrix::new(room, [len, len]), earlier).add_to(&mut gradient[start * dim..], dim);
     }
+}
+
+/// Hands over the slope in each entry of a triangle of `len` rows, which start `pitch` apart in the factor and its gradient.
+///
+/// It works on rows of one known `WIDTH`, since starting a loop would take longer than the work on a short row does. What
+/// that writes above the diagonal is never read.
+#[inline]
+fn undo_square<const WIDTH: usize>(
+    (factor, gradient): (&[f64], &[f64]),
+    [len, pitch]: [usize; 2],
+    take: &mut impl FnMut(usize, usize, f64),
+) {
+    let (mut entries, mut slopes) = ([[0.0; WIDTH]; WIDTH], [[0.0; WIDTH]; WIDTH]);
+    for i in 0..len {
+        entries[i][..=i].copy_from_slice(&factor[i * pitch..][..=i]);
+        slopes[i][..=i].copy_from_slice(&gradient[i * pitch..][..=i]);
+    }
+    dispatch(
+        &mut slopes,
+        #[inline(always)]
+        |slopes| {
+            for j in (0..len).rev() {
+                let (mut own, row, scale) = (slopes[j], entries[j], 1.0 / entries[j][j]);
+                for i in j + 1..len {
+                    let slope = slopes[i][j] * scale;
+                    own = plus_scaled(own, -slope, entries[i]);
+                    slopes[i] = plus_scaled(slopes[i], -slope, row);
+                    take(i, j, slope);
+                }
+                slopes[j] = own;
+                let slope = slopes[j][j] * scale;
+                slopes[j] = plus_scaled(own, -slope, row);
+                take(j, j, slope);
+            }
+        },
+    );
 }
 
 /// [`cholesky_adjoint`] for the gradient in the inverse of the matrix that was factorised, by the formula of Murray (2016).

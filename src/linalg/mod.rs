@@ -68,6 +68,15 @@ pub(crate) fn add_scaled(sums: &mut [f64], factor: f64, terms: &[f64]) {
     sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += factor * term);
 }
 
+/// [`add_scaled`] for a row whose length is known, and which can so stay in registers.
+#[inline(always)]
+fn plus_scaled<const N: usize>(mut sums: [f64; N], factor: f64, terms: [f64; N]) -> [f64; N] {
+    for k in 0..N {
+        sums[k] += factor * terms[k];
+    }
+    sums
+}
+
 /// Runs `body(dim)` with a small `dim` as a constant, so that its loops unroll. Mark the closure `#[inline(always)]`.
 #[inline(always)]
 fn unrolled<R>(dim: usize, body: impl FnOnce(usize) -> R) -> R {
@@ -114,6 +123,9 @@ pub(crate) fn symmetrize(matrix: &[f64], dim: usize, tolerance: f64, out: &mut [
 /// Replaces a symmetric matrix by its lower Cholesky factor, if it is positive definite.
 #[inline]
 pub(crate) fn cholesky(matrix: &mut [f64], dim: usize) -> bool {
+    if (6..=CHAINS).contains(&dim) {
+        return cholesky_by_columns(matrix, dim);
+    }
     if dim <= LANES {
         return unrolled(
             dim,
@@ -143,6 +155,44 @@ pub(crate) fn cholesky(matrix: &mut [f64], dim: usize) -> bool {
         finish_band(matrix, dim, first..end)
     });
     ROOM.set(room);
+    is_definite
+}
+
+/// [`finish_band`] of a whole matrix, with the same bits, where a column is a vector or two.
+#[inline]
+fn cholesky_by_columns(matrix: &mut [f64], dim: usize) -> bool {
+    let mut columns = [[0.0; CHAINS]; CHAINS];
+    for (i, row) in matrix.chunks_exact(dim).enumerate() {
+        columns.iter_mut().zip(&row[..=i]).for_each(|(column, &x)| column[i] = x);
+    }
+    let is_definite = dispatch(
+        &mut columns,
+        #[inline(always)]
+        |columns| {
+            for j in 0..dim {
+                let mut sums = [0.0; CHAINS];
+                for earlier in &columns[..j] {
+                    // The black box stops the compiler from putting a column in each lane.
+                    std::hint::black_box(());
+                    sums = plus_scaled(sums, earlier[j], *earlier);
+                }
+                columns[j] = plus_scaled(columns[j], -1.0, sums);
+                let (pivot, root) = (columns[j][j], columns[j][j].sqrt());
+                if !(pivot > 0.0 && pivot.is_finite()) {
+                    return false;
+                }
+                for x in &mut columns[j] {
+                    *x /= root;
+                }
+                matrix[j * dim + j] = root;
+            }
+            true
+        },
+    );
+    for (i, row) in matrix.chunks_exact_mut(dim).enumerate() {
+        row[..i].iter_mut().zip(&columns).for_each(|(x, column)| *x = column[i]);
+        row[i + 1..].fill(0.0);
+    }
     is_definite
 }
 

@@ -68,6 +68,12 @@ impl<'m> Matrix<'m> {
 #[inline]
 pub(crate) fn add_product(left: Matrix<'_>, right: Matrix<'_>, out: &mut [f64]) {
     let ([inner, columns], rows) = (right.shape, out.len() / right.shape[1]);
+    if columns > 1 && inner == 1 {
+        return out
+            .chunks_exact_mut(columns)
+            .enumerate()
+            .for_each(|(i, row)| add_scaled(row, left.at(i, 0), right.numbers));
+    }
     if columns > 1 {
         return Update::new(1.0, Matrix { shape: [rows, inner], ..left }, right).add_to(out, columns);
     }

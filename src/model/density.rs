@@ -4,6 +4,12 @@ use super::{Model, Statement};
 use crate::error::{ensure, error};
 use crate::graph::{Workspace, lock};
 use crate::{Result, simd};
+use std::cell::RefCell;
+
+thread_local! {
+    /// A thread keeps one workspace for all small models, since a lock would take a good part of their time.
+    static KEPT: RefCell<Workspace> = const { RefCell::new(Workspace::new()) };
+}
 
 impl Model<'_> {
     /// The log-density of a position, with all its constants and with the Jacobians of the constraints.
@@ -12,7 +18,7 @@ impl Model<'_> {
     /// [`InvalidParameter`](crate::ErrorKind::InvalidParameter) and names the statement.
     #[inline]
     pub fn log_density(&self, position: &[f64]) -> Result<f64> {
-        self.with_workspace(|workspace| self.explained(position, workspace, false))
+        self.evaluate(position, None)
     }
 
     /// [`log_density`](Self::log_density), and its gradient, which is 0 where that is infinite. Once it has run on a thread,
@@ -20,15 +26,40 @@ impl Model<'_> {
     #[inline]
     pub fn log_density_grad(&self, position: &[f64], gradient: &mut [f64]) -> Result<f64> {
         self.check_len("gradient", gradient)?;
-        self.with_workspace(|workspace| {
-            let total = self.explained(position, workspace, true)?;
-            if total.is_finite() {
-                gradient.copy_from_slice(&workspace.gradient()[..self.dim()])
-            } else {
-                gradient.fill(0.0)
+        self.evaluate(position, Some(gradient))
+    }
+
+    #[inline(always)]
+    fn evaluate(&self, position: &[f64], mut gradient: Option<&mut [f64]>) -> Result<f64> {
+        self.check_len("position", position)?;
+        let run = |kept: &RefCell<Workspace>| {
+            let mut workspace = kept.try_borrow_mut().ok().filter(|_| self.program.is_small)?;
+            let total =
+                self.program.run(position, &mut workspace, gradient.is_some()).ok().filter(|own| own.is_finite())?;
+            if let Some(gradient) = &mut gradient {
+                gradient.copy_from_slice(&workspace.gradient()[..gradient.len()]);
             }
-            Ok(total)
-        })
+            Some(total)
+        };
+        // A thread that is exiting has no storage.
+        KEPT.try_with(run).ok().flatten().map_or_else(|| self.evaluate_with_spare(position, gradient), Ok)
+    }
+
+    /// For a large model, and to explain a density that is not finite.
+    #[cold]
+    #[inline]
+    fn evaluate_with_spare(&self, position: &[f64], gradient: Option<&mut [f64]>) -> Result<f64> {
+        let mut workspace = lock(&self.spares).pop().unwrap_or(Workspace::new());
+        let total = self.explained(position, &mut workspace, gradient.is_some());
+        match (&total, gradient) {
+            (Ok(total), Some(gradient)) if total.is_finite() => {
+                gradient.copy_from_slice(&workspace.gradient()[..gradient.len()])
+            }
+            (Ok(_), Some(gradient)) => gradient.fill(0.0),
+            _ => {}
+        }
+        lock(&self.spares).push(workspace);
+        total
     }
 
     #[inline]
@@ -41,20 +72,6 @@ impl Model<'_> {
             self.dim()
         );
         Ok(())
-    }
-
-    #[inline]
-    fn with_workspace(&self, job: impl FnOnce(&mut Workspace) -> Result<f64>) -> Result<f64> {
-        if let Ok(mut own) = self.workspace.try_lock()
-            && let Some(workspace) = &mut *own
-        {
-            return job(workspace);
-        }
-        let spare = lock(&self.spares).pop();
-        let mut workspace = spare.map_or_else(|| self.program.workspace(), Ok)?;
-        let result = job(&mut workspace);
-        lock(&self.spares).push(workspace);
-        result
     }
 
     #[inline]

@@ -27,6 +27,7 @@ mod newton;
 mod nuts;
 #[cfg(feature = "nuts")]
 mod nuts_options;
+mod onto;
 mod posterior;
 mod predictive;
 mod profile;
@@ -47,7 +48,7 @@ pub use scope::Scope;
 pub use values::Values;
 pub use variational::{Approximation, VariationalOptions};
 
-use crate::graph::{Draws, Graph, Program, View, Workspace, lock};
+use crate::graph::{Draws, Graph, Program, View, Workspace};
 use crate::{Error, ErrorKind, Result, Shape};
 use std::fmt;
 use std::marker::PhantomData;
@@ -63,8 +64,7 @@ pub struct Model<'d> {
     statements: Arc<[Statement]>,
     /// The log-density of a position, with the Jacobians.
     program: Arc<Program>,
-    /// The memory for a call, and that of earlier calls which found it in use.
-    workspace: Mutex<Option<Workspace>>,
+    /// The memory of earlier calls that could not use their thread's own.
     spares: Mutex<Vec<Workspace>>,
     data: PhantomData<&'d ()>,
 }
@@ -156,7 +156,6 @@ impl Model<'_> {
             graph: graph.into(),
             statements: statements.into(),
             program: program.into(),
-            workspace: None.into(),
             spares: Mutex::default(),
             data: PhantomData,
         };
@@ -167,7 +166,6 @@ impl Model<'_> {
         {
             return Err(model.first_fault(&origin, false).err().unwrap_or(error));
         }
-        *lock(&model.workspace) = Some(workspace);
         Ok(model)
     }
 
@@ -175,7 +173,7 @@ impl Model<'_> {
     #[inline]
     fn shared<'e>(&self) -> Model<'e> {
         let (graph, statements, program) = (self.graph.clone(), self.statements.clone(), self.program.clone());
-        Model { graph, statements, program, workspace: None.into(), spares: Mutex::default(), data: PhantomData }
+        Model { graph, statements, program, spares: Mutex::default(), data: PhantomData }
     }
 
     /// The length of a position.

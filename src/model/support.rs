@@ -1,18 +1,16 @@
 //! The set that a parameter or an observation lies in, and the map onto it.
 
 use super::Parameter;
+use super::onto::onto;
 use crate::Result;
 use crate::autodiff::{Tape, Var};
 use crate::constraint::{Constraint, Region};
 use crate::distribution::{Call, Core};
 use crate::engine::{IntoOperand, Operand};
 use crate::error::{ensure, error};
-use crate::graph::{View, function};
 use crate::law::{Law, Work};
 use crate::plan::{KeptStage, Slot};
 use crate::transform::biject_to;
-use crate::transform::curve::Curve;
-use crate::transform::curves::Interval;
 use ndarray::{ArrayD, Dimension};
 use std::sync::Arc;
 
@@ -107,34 +105,10 @@ pub(super) fn constrained<'t>(
     ensure!(*whole == *shape, Shape, "the bounds would stretch the parameter from shape {shape:?} to {whole:?}");
     let (first, free) = tape.with_graph(|graph| Ok((graph.given, graph.input(&free_shape, None)?)))?;
     let (places, free) = (first..first + free.len(), tape.wrap(free));
-    let (value, log_jacobian) = match constraint.region.rank() {
-        0 => onto_interval(tape, free, &constraint.ends)?,
-        _ => (tape.forward(&transform, free)?, Some(tape.log_jacobian(&transform, free)?)),
+    let (value, log_jacobian) = match onto(tape, free, shape, constraint)? {
+        Some(mapped) => mapped,
+        None => (tape.forward(&transform, free)?, Some(tape.log_jacobian(&transform, free)?)),
     };
     let unconstrained = tape.inverse(&transform, value)?.view();
     Ok((value, Parameter { value: value.view(), places, unconstrained, log_jacobian: log_jacobian.map(Var::view) }))
-}
-
-/// What `biject_to` does for an interval, as plain arithmetic where the kind of the interval is known.
-#[inline]
-fn onto_interval<'t>(
-    tape: &'t Tape,
-    x: Var<'t>,
-    ends @ [low, high]: &[Operand<'_, f64>; 2],
-) -> Result<(Var<'t>, Option<Var<'t>>)> {
-    let all =
-        |end: &Operand<'_, f64>, test: fn(f64) -> bool| end.to_array().is_ok_and(|own| own.iter().all(|&x| test(x)));
-    Ok(match ends.each_ref().map(|end| all(end, f64::is_infinite)) {
-        [true, true] => (x, None),
-        [false, true] if all(low, |low| low == 0.0) => (x.exp(), Some(x)),
-        [false, true] if all(low, f64::is_finite) => (x.exp() + low, Some(x)),
-        _ => {
-            let [value, log_slope]: [View; 2] = tape.with_graph(|graph| {
-                let inputs = [&x.view(), &graph.view_of(low)?, &graph.view_of(high)?];
-                let value = graph.function(function!([x, low, high] => Interval::forward(x, [low, high])), &inputs)?;
-                Ok([value, graph.function(function!([x, low, high] => Interval::log_slope(x, [low, high])), &inputs)?])
-            })?;
-            (tape.wrap(value), Some(tape.wrap(log_slope)))
-        }
-    })
 }

@@ -44,20 +44,22 @@ impl<'i, T: Float, const N: usize> Inputs<'i, T, N> {
         }
         Self(inputs)
     }
+}
 
-    /// # Safety
-    /// `M` must be the one given to `new`, and `i` must be below that length.
-    #[inline(always)]
-    unsafe fn row<M: Masks>(self, i: usize) -> [T; N] {
-        let mut row = [T::nan(); N];
-        unrolled!(k < N, {
-            if M::USED >> k & 1 == 1 {
-                // SAFETY: `new` checked that the input reaches this far.
-                row[k] = unsafe { *self.0[k].get_unchecked(if M::SHARED >> k & 1 == 1 { 0 } else { i }) };
-            }
-        });
-        row
-    }
+/// Element `i` of each input that is used, or its first if it is shared.
+///
+/// # Safety
+/// Each of those inputs must reach that far from its `start`.
+#[inline(always)]
+pub(super) unsafe fn row<M: Masks, T: Float, const N: usize>(start: impl Fn(usize) -> *const T, i: usize) -> [T; N] {
+    let mut row = [T::nan(); N];
+    unrolled!(k < N, {
+        if M::USED >> k & 1 == 1 {
+            // SAFETY: the caller has promised so.
+            row[k] = unsafe { *start(k).add(if M::SHARED >> k & 1 == 1 { 0 } else { i }) };
+        }
+    });
+    row
 }
 
 /// `tests/instruction_sets/scalar_kernels.py` tells the kernels of a compiled program apart by this name.
@@ -79,13 +81,20 @@ pub(crate) fn values_loop<'t, M: Masks, T: Float, const N: usize>(
 ) -> (Filled<'t, T>, bool) {
     let inputs = Inputs::<T, N>::new::<M>(inputs, out.len());
     let flagged = dispatch::<M, T>(
+        instruction_set(),
         [out.0, &mut [], &mut [], &mut [], &mut [], &mut [], &mut [], &mut [], &mut []],
         #[inline(always)]
         move |[out, ..], running| {
             let (mut flags, interleave) = (Flags::of::<T>(running), Interleave::when(M::WIDEST, running));
             for i in 0..out.len() {
                 // SAFETY: `i` is below the room's length, which `inputs` was built for.
-                let is_suspect = suspect(unsafe { *out.get_unchecked_mut(i).write(element(inputs.row::<M>(i))) });
+                let is_suspect = suspect(unsafe {
+                    *out.get_unchecked_mut(i).write(element(row::<M, T, N>(
+                        #[inline(always)]
+                        |k| inputs.0[k].as_ptr(),
+                        i,
+                    )))
+                });
                 flags.note(is_suspect);
                 interleave.step(i, is_suspect);
             }
@@ -123,6 +132,14 @@ impl<'t, T: Float> Rooms<'t, T> {
     #[inline(always)]
     pub(crate) fn over(len: usize, varied: u16, numbers: &'t mut [T]) -> Self {
         Self { memory: Blank::over(numbers).0, len, varied }
+    }
+
+    /// # Safety
+    /// The memory must hold the room with this number, which nothing else may use for `'t`.
+    #[inline(always)]
+    unsafe fn part(memory: *mut T, len: usize, number: u32) -> Room<'t, T> {
+        // SAFETY: the caller has promised so.
+        unsafe { std::slice::from_raw_parts_mut(memory.add(number as usize * Self::pitch(len)).cast(), len) }
     }
 
     #[inline(always)]
@@ -187,58 +204,145 @@ impl<'t, T: Float> Iterator for Slopes<'t, T> {
     }
 }
 
-/// Writes the value and the slopes of `element`, and reports whether any value is NaN.
-#[inline(always)]
-pub(crate) fn slopes_loop<'t, M: Masks, T: Float, const N: usize>(
-    inputs: &[&[T]],
-    rooms: Rooms<'t, T>,
-    element: impl Fn([T; N]) -> (T, [T; N]),
-) -> (Terms<'t, T>, bool) {
-    const { assert!(N < OUTPUTS) };
-    assert!(rooms.varied == M::VARIED & ((1 << N) - 1));
-    let (len, mut left) = (rooms.len, Rooms { memory: &mut *rooms.memory, ..rooms });
-    let inputs = Inputs::<T, N>::new::<M>(inputs, len);
-    let mut outs = [left.take_first(), &mut [], &mut [], &mut [], &mut [], &mut [], &mut [], &mut [], &mut []];
-    unrolled!(k < N, {
-        if M::VARIED >> k & 1 == 1 {
-            outs[1 + k] = left.take_first();
+/// A formula that gives its value and its slopes for one element.
+pub(crate) trait Differentiated<T, const N: usize> {
+    fn terms(row: [T; N]) -> (T, [T; N]);
+}
+
+/// Where each input of a loop of slopes starts.
+pub(crate) type Starts<T> = [*const T; OUTPUTS - 1];
+
+/// The loop that writes a formula's values and slopes, and reports whether any value is NaN.
+#[derive(Clone, Copy)]
+pub struct SlopesCode<T> {
+    entry: unsafe fn(&Starts<T>, *mut T, usize, InstructionSet) -> bool,
+    used: u16,
+    shared: u16,
+    varied: u16,
+}
+
+impl<T: Float> SlopesCode<T> {
+    /// It needs [`has_formula_loops`].
+    #[inline(always)]
+    pub(crate) fn run<'t>(&self, inputs: &[&[T]], rooms: Rooms<'t, T>) -> (Terms<'t, T>, bool) {
+        let mut starts = [std::ptr::null(); OUTPUTS - 1];
+        let mut fit =
+            self.fits(rooms.len, rooms.varied, rooms.memory.len()) && u32::from(self.used) >> inputs.len().min(16) == 0;
+        for (k, (start, input)) in starts.iter_mut().zip(inputs).enumerate() {
+            (*start, fit) = (input.as_ptr(), fit && input.len() >= self.reads(k, rooms.len));
         }
-    });
-    let flagged = dispatch::<M, T>(
-        outs,
-        #[inline(always)]
-        move |outs, running| {
-            // Several slopes overlap by themselves, and leave no registers to spare.
-            let interleave = Interleave::when(M::WIDEST && (M::VARIED & ((1 << N) - 1)).count_ones() == 1, running);
-            let mut flags = Flags::of::<T>(running);
-            for i in 0..len {
-                // SAFETY: `i` is below the length that `inputs` was built for.
-                let (value, slopes) = element(unsafe { inputs.row::<M>(i) });
-                // SAFETY: this room, and that of each input that varies, has that length.
-                unsafe {
-                    outs[0].get_unchecked_mut(i).write(value);
-                    unrolled!(k < N, {
-                        if M::VARIED >> k & 1 == 1 {
-                            outs[1 + k].get_unchecked_mut(i).write(slopes[k]);
-                        }
-                    });
-                }
-                flags.note(value.is_nan());
-                interleave.step(i, value.is_nan());
+        assert!(fit, "an input or the room of a loop is too short");
+        // SAFETY: the lengths were just checked.
+        let is_flagged =
+            unsafe { self.run_unchecked(&starts, rooms.memory.as_mut_ptr().cast(), rooms.len, instruction_set()) };
+        (Terms(rooms), is_flagged)
+    }
+
+    /// How many numbers of input `k` it reads for `len` elements.
+    #[inline(always)]
+    pub(crate) fn reads(&self, k: usize, len: usize) -> usize {
+        if self.used >> k & 1 == 0 {
+            0
+        } else if self.shared >> k & 1 == 1 {
+            1
+        } else {
+            len
+        }
+    }
+
+    /// Whether it has slopes in these inputs, and `room` numbers hold those of `len` elements.
+    #[inline(always)]
+    pub(crate) fn fits(&self, len: usize, varied: u16, room: usize) -> bool {
+        varied == self.varied && room >= Rooms::<T>::pitch(len) * (1 + varied.count_ones() as usize)
+    }
+
+    /// # Safety
+    /// Each input must be as long as it [`reads`](Self::reads). The room must be one that it [`fits`](Self::fits), and
+    /// overlap no input. The processor must have the instruction set.
+    #[inline(always)]
+    pub(crate) unsafe fn run_unchecked(
+        &self,
+        inputs: &Starts<T>,
+        room: *mut T,
+        len: usize,
+        set: InstructionSet,
+    ) -> bool {
+        // SAFETY: the entry asks for the same.
+        unsafe { (self.entry)(inputs, room, len, set) }
+    }
+}
+
+/// The loop of `F`, knowing the masks `M`.
+#[inline(always)]
+pub(crate) const fn slopes_loop<F: Differentiated<T, N>, M: Masks, T: Float, const N: usize>() -> SlopesCode<T> {
+    /// # Safety
+    /// As for [`SlopesCode::run_unchecked`].
+    unsafe fn entry<F: Differentiated<T, N>, M: Masks, T: Float, const N: usize>(
+        inputs: &Starts<T>,
+        room: *mut T,
+        len: usize,
+        set: InstructionSet,
+    ) -> bool {
+        if const { !cfg!(vector_kernels) } {
+            unreachable!("this build has no vector loops");
+        }
+        if cfg!(target_arch = "x86_64") && set == InstructionSet::Baseline {
+            refuse(std::any::type_name::<(M, T)>());
+        }
+        // SAFETY: the caller has vouched for the room, and each number is taken once.
+        let take = |number: u32| unsafe { Rooms::part(room, len, number) };
+        let mut outs = [take(0), &mut [], &mut [], &mut [], &mut [], &mut [], &mut [], &mut [], &mut []];
+        unrolled!(k < N, {
+            if M::VARIED >> k & 1 == 1 {
+                outs[1 + k] = take(1 + (M::VARIED & ((1 << k) - 1)).count_ones());
             }
-            flags.any()
-        },
-    );
-    (Terms(rooms), flagged)
+        });
+        dispatch::<M, T>(
+            set,
+            outs,
+            #[inline(always)]
+            move |outs, running| {
+                // Several slopes overlap by themselves, and leave no registers to spare.
+                let interleave = Interleave::when(M::WIDEST && (M::VARIED & ((1 << N) - 1)).count_ones() == 1, running);
+                let mut flags = Flags::of::<T>(running);
+                for i in 0..outs[0].len() {
+                    // SAFETY: the caller has vouched for the inputs' lengths.
+                    let (value, slopes) = F::terms(unsafe {
+                        row::<M, T, N>(
+                            #[inline(always)]
+                            |k| inputs[k],
+                            i,
+                        )
+                    });
+                    // SAFETY: this room, and that of each input that varies, has that length.
+                    unsafe {
+                        outs[0].get_unchecked_mut(i).write(value);
+                        unrolled!(k < N, {
+                            if M::VARIED >> k & 1 == 1 {
+                                outs[1 + k].get_unchecked_mut(i).write(slopes[k]);
+                            }
+                        });
+                    }
+                    flags.note(value.is_nan());
+                    interleave.step(i, value.is_nan());
+                }
+                flags.any()
+            },
+        )
+    }
+    const { assert!(N < OUTPUTS) };
+    let all = (1 << N) - 1;
+    SlopesCode { entry: entry::<F, M, T, N>, used: M::USED & all, shared: M::SHARED, varied: M::VARIED & all }
 }
 
 type Room<'r, T> = &'r mut [MaybeUninit<T>];
 
-/// Runs `kernel` compiled for the processor's vectors, which [`has_formula_loops`] must have found.
+/// Runs `kernel` compiled for the processor's `set`, which must have [formula loops](has_formula_loops).
 ///
 /// Each room crosses the call as an argument of its own, since only then does the compiler know that none overlap.
 #[inline(always)]
 fn dispatch<M: Masks, T>(
+    set: InstructionSet,
     rooms: [Room<'_, T>; OUTPUTS],
     kernel: impl FnOnce([Room<'_, T>; OUTPUTS], Running) -> bool,
 ) -> bool {
@@ -251,16 +355,19 @@ fn dispatch<M: Masks, T>(
                 kernel([$($room),+], Running(InstructionSet::$set))
             }
             let [$($room),+] = rooms;
-            // SAFETY: `Inputs::new` checked for AVX2 and FMA, and the caller for anything beyond.
+            // SAFETY: `set` is the processor's, and both loops refuse the x86 baseline.
             unsafe { vectors($($room,)+ kernel) }
         }};
     }
     #[cfg(target_arch = "x86_64")]
-    if const { M::WIDEST } && instruction_set() == InstructionSet::Avx512 {
+    if const { M::WIDEST } && set == InstructionSet::Avx512 {
         compiled_for!(Avx512, "avx2,fma,avx512f,avx512dq,avx512vl,avx512bw"; a b c d e f g h i)
     } else {
         compiled_for!(Avx2, "avx2,fma"; a b c d e f g h i)
     }
     #[cfg(not(target_arch = "x86_64"))]
-    compiled_for!(Baseline; a b c d e f g h i)
+    {
+        _ = set;
+        compiled_for!(Baseline; a b c d e f g h i)
+    }
 }

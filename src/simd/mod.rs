@@ -7,9 +7,13 @@ mod buffer;
 mod flags;
 mod formula;
 mod interleave;
+#[cfg(feature = "model")]
+pub(crate) mod lanes;
 mod loops;
 mod prefetch;
 mod search;
+#[cfg(feature = "model")]
+pub(crate) mod short;
 mod stream;
 mod sum;
 mod tile;
@@ -17,7 +21,9 @@ mod xoshiro;
 
 pub(crate) use buffer::{Buffer, Buffers, LINE, line_start};
 pub use formula::Masks;
-pub(crate) use formula::{OUTPUTS, Rooms, Slopes, Terms, has_formula_loops, slopes_loop, values_loop};
+pub(crate) use formula::{
+    Differentiated, OUTPUTS, Rooms, Slopes, SlopesCode, Terms, has_formula_loops, slopes_loop, values_loop,
+};
 pub(crate) use loops::{RUN, map_in_place};
 pub(crate) use prefetch::{Ahead, prefetch};
 pub(crate) use search::{all, all_finite, greatest, positions};
@@ -105,6 +111,12 @@ pub(crate) fn dispatch<O: ?Sized, R>(out: &mut O, kernel: impl FnOnce(&mut O) ->
 pub(crate) struct Running(InstructionSet);
 
 impl Running {
+    #[cfg(feature = "model")]
+    #[inline(always)]
+    pub(crate) fn set(self) -> InstructionSet {
+        self.0
+    }
+
     /// Whether there are only 16 registers of 256 bits, and no masks or rotations.
     #[inline(always)]
     pub(crate) fn is_avx2(self) -> bool {

@@ -89,12 +89,12 @@ fn by_ends<R: Real>([low, high]: [R; 2], [both, above, below, neither]: [R; 4]) 
 }
 
 #[inline(always)]
-pub(super) fn log_sigmoid_slope<R: Real>(x: R) -> R {
+pub(crate) fn log_sigmoid_slope<R: Real>(x: R) -> R {
     -abs(x) - ln_1p(exp_of_negative(-abs(x))) * 2.0
 }
 
 #[inline(always)]
-pub(super) fn log_tanh_slope<R: Real>(x: R) -> R {
+pub(crate) fn log_tanh_slope<R: Real>(x: R) -> R {
     log_sigmoid_slope(x * 2.0) + 2.0 * LN_2
 }
 

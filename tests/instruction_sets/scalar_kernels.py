@@ -109,7 +109,7 @@ def verdicts(program: Program) -> dict[str, bool]:
             if kind != FORMULA_KERNEL and NUMERICAL.match(caller.name):
                 others[f"{kind.split('::')[-1]} in {caller.name}"].append(scalar)
             elif kind == FORMULA_KERNEL and (formula := program.formula_in(caller)):
-                formulas[f"{'slopes' if 'slopes_of' in caller.name else 'values'} of {formula}"].append(scalar)
+                formulas[f"{'slopes' if 'slopes_loop' in caller.name else 'values'} of {formula}"].append(scalar)
     # The copies of a generic caller share a name, and some of them are for one element.
     return {name: any(own) for name, own in formulas.items()} | {name: all(own) for name, own in others.items()}
 

@@ -12,7 +12,7 @@ use crate::family::parts::gamma_steps::{digamma_step, ln_gamma_step};
 use crate::kernel::{Declaration, Derived, EventFamily, Support};
 use crate::law::{Noise, Statistic};
 use crate::linalg::dot;
-use crate::math::{LN_PI, Real, abs, exp, exp_m1, ln, ln_1p, ln_half_step, min, nan_unless, recip, sqrt};
+use crate::math::{LN_PI, Real, abs, exp, exp_m1, ln, ln_1p, ln_half_step, min, nan_unless, recip, select, sqrt};
 use crate::{Float, Result, formula};
 
 crate::event_family! {
@@ -83,19 +83,23 @@ fn declare_concentration<'a, T: Float>(own: &mut Declaration<'a, T>, concentrati
 }
 
 impl<'t> LKJCholeskyAt<'t> {
-    /// The logarithm of the normaliser, times the squares of a factor's diagonal to the `powers`.
+    /// The logarithm of the normaliser, times the square of each number on a factor's diagonal to the power of the
+    /// concentration plus its `offset`.
     #[inline]
-    fn log_density(self, x: Column<'t>, powers: Column<'t>) -> Column<'t> {
+    fn log_density(self, x: Column<'t>, offset: impl Fn(usize) -> f64) -> Column<'t> {
         let dim = self.dim;
         let rest = Column::from_events([x], dim, |[x], out| {
             x.chunks_exact(dim).enumerate().for_each(|(i, row)| out[i] = dot(&row[..i], row))
         });
-        let terms = formula!([powers, own = x.diagonal(); rest] => {
+        // The first row is always the same, so it carries the normaliser.
+        let (concentration, offsets) =
+            (self.concentration, x.vector(dim, |i| if i == 0 { f64::INFINITY } else { offset(i) }));
+        let terms = formula!([concentration, normalizer = self.log_normalizer.get(), own = x.diagonal(); offsets, rest] => {
             // At a huge concentration the diagonal rounds to 1, and only the rest of the row has the digits.
             let ln_square = if rest < 0.5 { ln_1p(-rest.plain()) } else { ln(own.plain()) * 2.0 };
-            powers * own.chain(ln_square, recip(own.plain()) * 2.0)
+            select(offsets == f64::INFINITY, normalizer, (concentration + offsets) * own.chain(ln_square, recip(own.plain()) * 2.0))
         });
-        self.log_normalizer.get() + terms.slice(1..dim).sum()
+        terms.sum()
     }
 
     /// The mean of minus the logarithm of the matrix's determinant.
@@ -112,7 +116,7 @@ impl<'t> EventFamily<'t> for CorrelationAt<'t> {
 
     #[inline]
     fn log_prob(self, x: Column<'t>) -> Column<'t> {
-        self.factor.log_density(x.cholesky(), self.factor.concentration - 1.0)
+        self.factor.log_density(x.cholesky(), |_| -1.0)
     }
 
     #[inline]
@@ -164,8 +168,7 @@ impl<'t> EventFamily<'t> for LKJCholeskyAt<'t> {
 
     #[inline]
     fn log_prob(self, x: Column<'t>) -> Column<'t> {
-        let Self { concentration, dim, .. } = self;
-        self.log_density(x, concentration + concentration.vector(dim, |i| (dim - 1 - i) as f64 / 2.0 - 1.0))
+        self.log_density(x, |i| (self.dim - 1 - i) as f64 / 2.0 - 1.0)
     }
 
     #[inline]
