@@ -72,6 +72,14 @@ enum Instruction {
         start: u32,
         products: Vec<Rows<2>>,
     },
+    /// The same for products of single numbers, which are at these addresses.
+    Dot {
+        out: u32,
+        start: u32,
+        pairs: Vec<[u32; 2]>,
+    },
+    /// Adds the sum of each row to the number at its address.
+    Totals(Vec<(u32, Rows<1>)>),
     /// `a · b + c` for rows.
     MultiplyAdd {
         out: u32,
@@ -162,16 +170,32 @@ impl Code {
     }
 
     /// The number at `start`, plus every number of the `products`, of which there must be some.
-    pub fn sum(&mut self, result: usize, mut start: usize, products: &[Product]) {
+    pub fn sum(&mut self, result: usize, start: usize, products: &[Product]) {
         let rows: Vec<_> =
             products.iter().filter(|own| own.len > 1).map(|own| self.rows(own.factors, own.len)).collect();
-        for &Product { factors: [a, b], .. } in products.iter().filter(|own| own.len == 1) {
-            self.scalar(result, [a.at, b.at, start]);
-            start = result;
+        let singles: Vec<_> =
+            products.iter().filter(|own| own.len == 1).map(|own| own.factors.map(|row| row.at)).collect();
+        if singles.len() >= LANES {
+            let pairs = singles.iter().map(|pair| pair.map(|at| self.read(at, 1))).collect();
+            let dot = Instruction::Dot { out: self.write(result, 1), start: self.read(start, 1), pairs };
+            self.instructions.push(dot);
+        } else {
+            for (k, &[a, b]) in singles.iter().enumerate() {
+                self.scalar(result, [a, b, if k == 0 { start } else { result }]);
+            }
         }
         if !rows.is_empty() {
-            let (out, start) = (self.write(result, 1), self.read(start, 1));
+            let (out, start) = (self.write(result, 1), self.read(if singles.is_empty() { start } else { result }, 1));
             self.instructions.push(Instruction::Sum { out, start, products: rows });
+        }
+    }
+
+    /// Adds `len` numbers of a row to the one at an address.
+    pub fn add_total(&mut self, to: usize, row: Row, len: usize) {
+        let total = (self.write(to, 1), self.rows([row], len));
+        match self.instructions.last_mut() {
+            Some(Instruction::Totals(list)) => list.push(total),
+            _ => self.instructions.push(Instruction::Totals(vec![total])),
         }
     }
 
@@ -327,6 +351,25 @@ impl Code {
                         }
                         memory.set(out, 0, sums.total() + number(start));
                     }
+                    Instruction::Dot { out, start, ref pairs } => {
+                        let terms =
+                            |times: fn(f64, f64) -> f64| pairs.iter().map(move |&[a, b]| times(number(a), number(b)));
+                        let total: f64 = terms(|a, b| a * b).sum();
+                        memory.set(
+                            out,
+                            0,
+                            number(start) + if IS_BACK && total.is_nan() { terms(product).sum() } else { total },
+                        );
+                    }
+                    Instruction::Totals(ref list) if IS_BACK => {
+                        for &(to, row) in list {
+                            let mut sums = V::of([0.0; LANES]);
+                            for_vectors!(memory, row, [x = 0], |i, is_last| {
+                                sums = sums.plus(if is_last { x.first(row.len.into()) } else { x })
+                            });
+                            memory.set(to, 0, number(to) + sums.total());
+                        }
+                    }
                     Instruction::MultiplyAdd { out, rows } => {
                         for_vectors!(memory, rows, [a = 0, b = 1, c = 2], |i, is_last| {
                             memory.set(
@@ -413,11 +456,10 @@ fn times<const IS_BACK: bool>(a: f64, b: f64) -> f64 {
 /// The processor must have the instructions of `V`.
 #[inline(always)]
 unsafe fn terms<V: Lanes, const IS_BACK: bool>(a: V, b: V, len: Option<u16>) -> V {
-    static KEPT: [[u64; LANES]; 2] = [[u64::MAX; LANES], [0; LANES]];
-    // SAFETY: the caller has promised so, and a vector that starts in the first half of the masks lies inside them.
+    // SAFETY: the caller has promised so.
     unsafe {
         let all = if IS_BACK { a.product(b) } else { a.times(b) };
         let Some(len) = len else { return all };
-        all.and(KEPT.as_ptr().cast::<u64>().add(usize::from(len.wrapping_neg()) % LANES).cast::<V>().read_unaligned())
+        all.first(len.into())
     }
 }

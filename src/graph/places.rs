@@ -3,7 +3,7 @@
 use crate::engine::{Arena, add_each};
 use crate::shape::{PerAxis, size};
 use crate::simd;
-use crate::simd::lanes::LANES;
+use crate::simd::lanes::{LANES, sum_of_run};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -49,11 +49,42 @@ impl Run {
     }
 }
 
+/// Several runs, one after another.
+#[derive(PartialEq)]
+pub(crate) struct Runs {
+    /// Each run, after the position of its first address in the list.
+    all: Vec<(usize, Run)>,
+    /// For some evenly spaced positions, the number of the run that holds each. A tile then finds its first at once.
+    signposts: Vec<usize>,
+    /// The logarithm to base 2 of their spacing.
+    shift: u32,
+}
+
+impl Runs {
+    fn new(all: Vec<(usize, Run)>, len: usize) -> Self {
+        let shift = (4 * len / all.len()).ilog2();
+        let signposts =
+            (0..len).step_by(1 << shift).map(|at| all.partition_point(|(position, _)| *position <= at) - 1).collect();
+        Self { all, signposts, shift }
+    }
+
+    /// The runs from the one that holds a position on.
+    #[inline(always)]
+    fn from(&self, position: usize) -> &[(usize, Run)] {
+        let mut rest = &self.all[self.signposts[position >> self.shift]..];
+        while let [_, next, ..] = rest
+            && next.0 <= position
+        {
+            rest = &rest[1..];
+        }
+        rest
+    }
+}
+
 #[derive(Clone, PartialEq)]
 pub(crate) enum Places {
     Even(Run),
-    /// Each run, after the position of its first address in the list.
-    Runs(Arc<[(usize, Run)]>),
+    Runs(Arc<Runs>),
     Listed(Arc<Vec<usize>>),
 }
 
@@ -91,7 +122,7 @@ impl Places {
     pub fn len(&self) -> usize {
         match self {
             Self::Even(run) => run.len,
-            Self::Runs(runs) => runs.last().map_or(0, |(position, run)| position + run.len),
+            Self::Runs(runs) => runs.all.last().map_or(0, |(position, run)| position + run.len),
             Self::Listed(list) => list.len(),
         }
     }
@@ -122,14 +153,9 @@ impl Places {
         match self {
             _ if range.is_empty() => {}
             Self::Even(run) => visit(0, run.part(range)),
-            Self::Runs(runs) if range.len() == self.len() => {
-                for &(position, run) in runs.iter() {
-                    visit(position, run);
-                }
-            }
             Self::Runs(runs) => {
-                let first = runs.partition_point(|(position, _)| *position <= range.start) - 1;
-                for &(position, run) in runs[first..].iter().take_while(|(position, _)| *position < range.end) {
+                for &(position, run) in runs.from(range.start).iter().take_while(|(position, _)| *position < range.end)
+                {
                     let skipped = range.start.saturating_sub(position);
                     visit(position + skipped - range.start, run.part(skipped..run.len.min(range.end - position)));
                 }
@@ -196,7 +222,10 @@ impl Places {
             |position, run| match run.step {
                 0 => {
                     let (vectors, each) = (out[position..].as_chunks_mut().0, [source[run.first]; LANES]);
-                    vectors[..run.len.div_ceil(LANES)].iter_mut().for_each(|own| *std::hint::black_box(own) = each);
+                    for own in &mut vectors[..run.len.div_ceil(LANES)] {
+                        std::hint::black_box(());
+                        *own = each;
+                    }
                 }
                 _ => run.copy_to(source, &mut out[position..]),
             },
@@ -229,24 +258,21 @@ impl Places {
                 .zip(terms)
                 .for_each(|(address, term)| sums[address.wrapping_sub(base)] += term);
         }
-        simd::dispatch(
+        simd::dispatch_knowing(
             sums,
             #[inline(always)]
-            |sums| {
+            |sums, running| {
                 self.for_runs(
                     start..start + terms.len(),
                     #[inline(always)]
                     |position, run| {
-                        let (terms, run) =
-                            (&terms[position..][..run.len], Run { first: run.first.wrapping_sub(base), ..run });
+                        let (own, run) =
+                            (position..position + run.len, Run { first: run.first.wrapping_sub(base), ..run });
+                        if run.step == 0 {
+                            return sums[run.first] += sum_of_run(terms, own, running);
+                        }
+                        let terms = &terms[own];
                         match run.step {
-                            0 => {
-                                sums[run.first] += simd::short_sum(
-                                    terms,
-                                    #[inline(always)]
-                                    |term| term,
-                                )
-                            }
                             1 => sums[run.first..].iter_mut().zip(terms).for_each(|(sum, term)| *sum += term),
                             _ => terms.iter().enumerate().for_each(|(i, term)| sums[run.at(i)] += term),
                         }
@@ -317,7 +343,7 @@ impl Listing {
             [] if self.list.is_empty() => Places::range(0..0),
             [] => Places::Listed(self.list.into()),
             [(_, run)] => Places::Even(run),
-            _ => Places::Runs(self.runs[..].into()),
+            _ => Places::Runs(Runs::new(self.runs.into_vec(), self.len).into()),
         }
     }
 }

@@ -207,8 +207,10 @@ impl Reverser {
             let (home, terms) =
                 (Row { at: self.offset + own[0].to.at, ..own[0].to }, own.iter().map(|gift| gift.terms));
             self.in_memory[own[0].target()].fill(true);
-            match self.as_plain(&own[0].terms, 1).filter(|_| own.len() == 1) {
-                Some(row) => pairs.push([home.at, row.at]),
+            let len = own[0].terms.len;
+            match self.as_plain(&own[0].terms, len).filter(|_| own.len() == 1 && home.is_lone) {
+                Some(row) if len == 1 => pairs.push([home.at, row.at]),
+                Some(row) => self.code.add_total(home.at, row, len),
                 None => self.add(home, home, &terms.collect::<Vec<_>>()),
             }
         }

@@ -9,23 +9,33 @@
 use super::Running;
 use std::hint::{assert_unchecked, black_box};
 
-/// As many zeros as AVX2 has registers, which the compiler cannot know to be zeros.
+/// As many zeros as there are registers, which the compiler cannot know to be zeros.
 #[derive(Clone, Copy)]
-pub(super) struct Interleave(Option<[[u64; 2]; 8]>);
+pub(super) struct Interleave([Option<Zeros>; 2]);
+
+type Zeros = [[u64; 2]; 8];
 
 impl Interleave {
     #[inline(always)]
     pub(super) fn when(is_wanted: bool, running: Running) -> Self {
         // Debug assertions would test the claim, and keep the loop scalar.
-        Self((is_wanted && running.is_avx2() && !cfg!(debug_assertions)).then(|| *black_box(&[[0; 2]; 8])))
+        let zeros = |has_registers: bool| {
+            (is_wanted && has_registers && !cfg!(debug_assertions)).then(|| *black_box(&[[0; 2]; 8]))
+        };
+        Self([zeros(running.is_avx2() || running.is_avx512()), zeros(running.is_avx512())])
     }
 
     /// Call it for each element, with its position and something that depends on its result.
     #[inline(always)]
     pub(super) fn step(self, position: usize, outcome: bool) {
-        if let Some([a, b, c, d, e, f, g, h]) = self.0 {
+        #[inline(always)]
+        fn mixed(own: u64, [a, b, c, d, e, f, g, h]: Zeros) -> u64 {
             let mix = |own: u64, [mask, term]: [u64; 2]| (own & mask).wrapping_add(term);
-            let zero = mix(mix(mix(mix(mix(mix(mix(mix(outcome.into(), a), b), c), d), e), f), g), h);
+            mix(mix(mix(mix(mix(mix(mix(mix(own, a), b), c), d), e), f), g), h)
+        }
+        if let [Some(first), second] = self.0 {
+            let zero = mixed(outcome.into(), first);
+            let zero = if let Some(second) = second { mixed(zero, second) } else { zero };
             // SAFETY: every mask and term is 0, and so is the result.
             unsafe { assert_unchecked(zero <= position as u64) };
         }

@@ -1,10 +1,45 @@
 //! Eight `f64`s in registers, for code that has no loop for the compiler to vectorise.
 
+use super::Running;
 use crate::math::taped::product;
 use std::array::from_fn;
+use std::ops::Range;
 
 /// The numbers in the widest vector.
 pub(crate) const LANES: usize = 8;
+
+static MASKS: [[u64; LANES]; 3] = [[0; LANES], [u64::MAX; LANES], [0; LANES]];
+
+/// The sum of some of the numbers. Unlike `simd::sum` it has no loop for a remainder, if a vector fits before their end.
+#[inline(always)]
+pub(crate) fn sum_of_run(numbers: &[f64], run: Range<usize>, running: Running) -> f64 {
+    /// # Safety
+    /// The processor must have the instructions of `V`.
+    #[inline(always)]
+    unsafe fn sum<V: Lanes>((whole, rest): (&[[f64; LANES]], &[f64]), last: &[f64; LANES]) -> f64 {
+        // SAFETY: the caller has promised so.
+        unsafe {
+            let mut sums = V::of(*last).last(rest.len());
+            for own in whole {
+                // The black box stops the compiler from unrolling the loop, which would slow the start of a short one.
+                std::hint::black_box(());
+                sums = sums.plus(V::of(*own));
+            }
+            sums.total()
+        }
+    }
+    let (own, Some(last)) = (numbers[run.clone()].as_chunks(), numbers[..run.end].last_chunk()) else {
+        return numbers[run].iter().sum();
+    };
+    // SAFETY: `running` is proof of the instruction set.
+    unsafe {
+        match (running.is_avx512(), running.is_avx2()) {
+            (true, _) => sum::<Avx512>(own, last),
+            (_, true) => sum::<Avx2>(own, last),
+            _ => sum::<[f64; LANES]>(own, last),
+        }
+    }
+}
 
 /// Every implementation gives the same bits.
 ///
@@ -16,6 +51,24 @@ pub(crate) trait Lanes: Copy {
         const { assert!(size_of::<Self>() == size_of::<[f64; LANES]>()) };
         // SAFETY: each implementation is eight numbers in order.
         unsafe { std::mem::transmute_copy(&numbers) }
+    }
+
+    /// The last vector of `len` numbers, with 0 for its excess.
+    #[inline(always)]
+    unsafe fn first(self, len: usize) -> Self {
+        // SAFETY: a vector that starts in the first two parts of the masks lies inside them.
+        unsafe {
+            self.and(
+                MASKS.as_ptr().cast::<u64>().add(LANES + len.wrapping_neg() % LANES).cast::<Self>().read_unaligned(),
+            )
+        }
+    }
+
+    /// The last `count` numbers, which are fewer than all, after zeros.
+    #[inline(always)]
+    unsafe fn last(self, count: usize) -> Self {
+        // SAFETY: as for `first`.
+        unsafe { self.and(MASKS.as_ptr().cast::<u64>().add(count % LANES).cast::<Self>().read_unaligned()) }
     }
 
     unsafe fn plus(self, other: Self) -> Self;
