@@ -5,7 +5,7 @@ use super::machine::Row;
 use crate::column::{Kernel, Tape};
 use crate::engine::Arena;
 use crate::simd::lanes::{LANES, Lanes};
-use crate::simd::short::{Addresses, SHORT, ShortLoop};
+use crate::simd::short::{Addresses, SHORT, ShortCode, ShortLoop};
 use crate::simd::{self, Blank, OUTPUTS, Rooms, Running, SlopesCode};
 use std::ops::Range;
 use std::slice::{from_raw_parts, from_raw_parts_mut};
@@ -24,19 +24,19 @@ pub(super) struct Choice {
 
 impl Choice {
     pub fn new(Formula { function, kernel }: Formula, len: usize) -> Self {
-        let loops = function.short.and_then(|own| own.loops()).filter(|_| len <= SHORT);
-        let padded = if len == 1 { 1 } else { len.next_multiple_of(LANES) };
-        match loops.map(|own| own[usize::from(len > 1)]) {
-            None => Self { kernel, short: None, len, padded, pitch: Rooms::<f64>::pitch(padded) },
-            short => Self { kernel: function.general, short, len, padded, pitch: if len == 1 { 1 } else { SHORT } },
-        }
+        // The layout sets the order of sums, so it must not depend on whether this processor can run the loop.
+        let (code, padded) =
+            (function.short.filter(|_| len <= SHORT), if len == 1 { 1 } else { len.next_multiple_of(LANES) });
+        let short = code.and_then(ShortCode::loops).map(|loops| loops[usize::from(len > 1)]);
+        let pitch = if code.is_some() && len > 1 { SHORT } else { Rooms::<f64>::pitch(padded) };
+        Self { kernel: if code.is_some() { function.general } else { kernel }, short, len, padded, pitch }
     }
 
     /// Whether input `k` is to be laid out as one number, if its numbers are all the same.
     pub fn takes_lone(&self, k: usize) -> bool {
         let Kernel { slopes: [slopes, _], values: [values, _], .. } = self.kernel;
         let shared = slopes.map(|own| own.shared).or(values.map(|own| own.shared)).unwrap_or(u16::MAX);
-        self.len == 1 || (self.short.is_none() && shared >> k & 1 == 1)
+        self.len == 1 || (self.pitch != SHORT && shared >> k & 1 == 1)
     }
 
     /// How many numbers it writes.
@@ -105,13 +105,15 @@ impl Call {
         // SAFETY: the caller has promised so.
         let (stored, out) =
             unsafe { (from_raw_parts(memory, self.out), from_raw_parts_mut(memory.add(self.out), self.size)) };
-        let (Choice { kernel, len, padded, .. }, mut tiles) = (self.choice, [&[][..]; OUTPUTS]);
+        let (Choice { kernel, len, padded, pitch, .. }, mut tiles) = (self.choice, [&[][..]; OUTPUTS]);
         self.lengths.iter().enumerate().for_each(|(k, &len)| tiles[k] = &stored[self.starts[k] as usize..][..len]);
         let tiles = &tiles[..self.lengths.len()];
         let varied = if wants_slopes { kernel.careful.varied } else { 0 };
         let is_flagged = match (&kernel.values[0], &kernel.slopes[0]) {
             _ if is_flagged => true,
-            (_, Some(own)) if varied != 0 => own.run(tiles, Rooms::over(padded, varied, out)).1,
+            (_, Some(own)) if varied != 0 && pitch == Rooms::<f64>::pitch(padded) => {
+                own.run(tiles, Rooms::over(padded, varied, out)).1
+            }
             (Some(own), _) if varied == 0 && (len == 1 || self.lone & own.used & !own.shared == 0) => {
                 own.run(tiles, Blank::over(&mut out[..padded])).1
             }

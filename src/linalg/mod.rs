@@ -313,3 +313,21 @@ pub(crate) fn gram(matrix: &[f64], width: usize, out: &mut [f64]) {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_factor_has_the_same_bits_by_columns_as_by_rows() {
+        for (dim, diagonal) in (1..=CHAINS).flat_map(|dim| [(dim, 1.1), (dim, 0.3)]) {
+            let entry = |at: usize| {
+                if at.is_multiple_of(dim + 1) { diagonal } else { 0.9f64.powi((at / dim).abs_diff(at % dim) as i32) }
+            };
+            let [mut by_columns, mut by_rows] = [(); 2].map(|()| Vec::from_iter((0..dim * dim).map(entry)));
+            let is_definite = cholesky_by_columns(&mut by_columns, dim);
+            assert_eq!([is_definite, finish_band(&mut by_rows, dim, 0..dim)], [dim == 1 || diagonal > 1.0; 2]);
+            assert!(!is_definite || by_columns == by_rows, "dimension {dim}");
+        }
+    }
+}

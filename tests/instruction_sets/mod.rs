@@ -111,6 +111,10 @@ fn fingerprints() -> Result<Vec<String>> {
         let narrow: Vec<_> = case.arguments().iter().map(|own| own.mapv(|value| value as f32)).collect();
         prints.add_every_kernel(case.name, &(case.build_single)(&narrow)?)?;
     }
+    for seed in 0..300 {
+        let numbers = ndprob::ndarray::Array1::from(crate::model::programs::random_gradient(seed)?);
+        prints.add(&format!("model {seed}"), "log_density_grad", Ok(numbers.into_dyn()));
+    }
     prints.add_wrappers::<f64>()?;
     prints.add_wrappers::<f32>().map(|()| prints.0)
 }

@@ -60,6 +60,19 @@ fn a_warm_gradient_allocates_nothing() {
 }
 
 #[test]
+fn small_models_that_take_turns_on_a_thread_allocate_nothing_and_keep_their_own_data() {
+    counted(1, || {
+        let build = |len: usize| {
+            Model::new(|m| m.factor("f", m.free("x", &[], Constraint::real())? * vec![len as f64; len])).unwrap()
+        };
+        let models = [3, 300].map(build);
+        let call = || models.each_ref().map(|model| model.log_density_grad(&[2.0], &mut [0.0]).unwrap());
+        assert_eq!([call(), call()], [[18.0, 180_000.0]; 2]);
+        assert_eq!(bytes(|| Ok(call())), 0);
+    });
+}
+
+#[test]
 fn a_regression_holds_a_few_copies_of_its_data_and_its_gradient_holds_none() {
     counted(2, || {
         let (x, y) = (wiggles(&[400_000, 4]), wiggles(&[400_000]));

@@ -10,6 +10,7 @@ mod nuts;
 mod plots;
 mod posterior;
 mod predictive;
+pub mod programs;
 mod variational;
 
 use ndprob::Result;
