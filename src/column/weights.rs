@@ -50,7 +50,27 @@ impl<'t> Column<'t> {
     /// none: a formula that rises with it must say so through [`normalized`](Self::normalized).
     #[inline]
     pub(crate) fn log_normalized(self, form: WeightForm) -> Self {
-        let (weights, shape, [logs, probs]) = (self.lines(), self.shape(), self.logs_and_shares(form));
+        let (weights, shape, Spread { logs, scaled: probs, log_totals, inverses }) =
+            (self.lines(), self.shape(), self.spread_out(form));
+        for_rows(
+            weights,
+            logs,
+            #[inline(always)]
+            |i, row, out| {
+                for_places(
+                    out,
+                    row,
+                    #[inline(always)]
+                    |log, _| log - log_totals[i],
+                );
+                for_places(
+                    &mut probs[i * row.len()..][..row.len()],
+                    row,
+                    #[inline(always)]
+                    |weight, _| weight * inverses[i],
+                );
+            },
+        );
         let probs = Lines::even(probs, self.width());
         self.tape().step((&*logs, shape), &[self], move |upstream| {
             let terms = upstream.copied::<f64>(shape);
@@ -88,34 +108,37 @@ impl<'t> Column<'t> {
     /// The entropy of those probabilities.
     #[inline]
     pub(crate) fn entropy(self, form: WeightForm) -> Self {
-        let (weights, shape @ [rows, width], [logs, probs]) = (self.lines(), self.shape(), self.logs_and_shares(form));
-        let (room, totals) = (self.tape().arena.blank(rows * width), self.scratch(rows));
-        let terms = room.compute(
-            [&*probs, &*logs],
+        let (weights, shape @ [rows, width]) = (self.lines(), self.shape());
+        let (Spread { mut logs, scaled, log_totals, inverses }, means) = (self.spread_out(form), self.scratch(rows));
+        let terms = self.tape().arena.blank(rows * width).compute(
+            [&*scaled, &*logs],
             #[inline(always)]
-            |[p, log]| weighted(p, -log),
+            |[weight, log]| weighted(weight, log),
         );
-        add_totals(totals, &terms, width);
-        // The slopes are written over the terms or the logarithms.
-        let (probs, totals, is_log) = (Lines::even(probs, width), &*totals, form == WeightForm::Logits);
-        let mut slopes = if is_log { terms.into_slice() } else { logs };
-        self.tape().step((totals, [rows, 1]), &[self], move |upstream| {
-            let (upstream, slopes) = (upstream.values::<f64>([rows, 1]), std::mem::take(&mut slopes));
+        add_totals(means, &terms, width);
+        for ((entropy, mean), inverse) in log_totals.iter_mut().zip(&mut *means).zip(&*inverses) {
+            *mean *= inverse;
+            *entropy -= *mean;
+        }
+        let scaled = Lines::even(scaled, width);
+        self.tape().step((&*log_totals, [rows, 1]), &[self], move |upstream| {
+            // The slopes are written over the logarithms.
+            let (upstream, slopes) = (upstream.values::<f64>([rows, 1]), std::mem::take(&mut logs));
             for_rows(
-                probs,
+                scaled,
                 slopes,
                 #[inline(always)]
-                |i, probs, slopes| match (upstream[i], totals[i]) {
+                |i, scaled, slopes| match (upstream[i] * inverses[i], means[i]) {
                     (0.0, _) => slopes.fill(0.0),
-                    (scale, total) if is_log => for_places(
+                    (scale, mean) if form == WeightForm::Logits => for_places(
                         slopes,
-                        probs,
+                        scaled,
                         #[inline(always)]
-                        |term, p| scale * (term - p * total),
+                        |log, weight| scale * weighted(weight, mean - log),
                     ),
-                    (scale, total) => {
-                        let scale = -scale * (greatest(probs) / greatest(weights.row(i)));
-                        slopes.iter_mut().for_each(|log| *log = scale * (*log + total));
+                    (scale, mean) => {
+                        let scale = scale * (greatest(scaled) / greatest(weights.row(i)));
+                        slopes.iter_mut().for_each(|log| *log = scale * (mean - *log));
                     }
                 },
             );
@@ -123,29 +146,49 @@ impl<'t> Column<'t> {
         })
     }
 
-    /// The log-probabilities and the probabilities.
     #[inline]
-    fn logs_and_shares(self, form: WeightForm) -> [&'t mut [f64]; 2] {
+    fn spread_out(self, form: WeightForm) -> Spread<'t> {
         let [rows, width] = self.shape();
-        let (logs, probs) = (self.scratch(rows * width), self.scratch(rows * width));
-        form.log_normalize_rows(self.lines(), [logs, probs, self.scratch(rows), self.scratch(rows)]);
-        [logs, probs]
+        let [logs, scaled, log_totals, inverses] =
+            [rows * width, rows * width, rows, rows].map(|len| self.scratch(len));
+        form.spread_rows(self.lines(), [logs, scaled, log_totals, inverses]);
+        Spread { logs, scaled, log_totals, inverses }
     }
+}
+
+/// Rows of weights, a step away from their probabilities and the logarithms of those.
+struct Spread<'t> {
+    /// The logarithm of each weight over the greatest of its row.
+    logs: &'t mut [f64],
+    /// Weights in the same proportions, with a finite sum.
+    scaled: &'t mut [f64],
+    /// For each row, the logarithm of its sum over its greatest weight, and the inverse of its scaled sum.
+    log_totals: &'t mut [f64],
+    inverses: &'t mut [f64],
 }
 
 /// Replaces each number of `out` by `element` of it and its partner. The compiler's own vector loop would take longer to
 /// start than a short row does to finish.
 #[inline(always)]
-fn for_places(out: &mut [f64], partners: &[f64], element: impl Fn(f64, f64) -> f64) {
-    let ((chunks, rest), (others, last)) = (out.as_chunks_mut::<8>(), partners.as_chunks::<8>());
-    for (own, other) in chunks.iter_mut().zip(others) {
-        std::hint::black_box(());
-        *own = std::array::from_fn(
+fn for_places(out: &mut [f64], partners: &[f64], element: impl Fn(f64, f64) -> f64 + Copy) {
+    #[inline(always)]
+    fn each(own: &[f64; 8], other: &[f64; 8], element: impl Fn(f64, f64) -> f64) -> [f64; 8] {
+        std::array::from_fn(
             #[inline(always)]
             |k| element(own[k], other[k]),
-        );
+        )
     }
-    rest.iter_mut().zip(last).for_each(|(own, &other)| *own = element(*own, other));
+    let partners = &partners[..out.len()];
+    let Some((own, other)) = out.last_chunk().zip(partners.last_chunk()) else {
+        return out.iter_mut().zip(partners).for_each(|(own, &other)| *own = element(*own, other));
+    };
+    // The last vector overlaps the one before it, so it is computed first.
+    let (last, end) = (each(own, other, element), out.len() - 1);
+    for (own, other) in out[..end].as_chunks_mut().0.iter_mut().zip(partners.as_chunks().0) {
+        std::hint::black_box(());
+        *own = each(own, other, element);
+    }
+    out[end - 7..].copy_from_slice(&last);
 }
 
 #[inline]
@@ -234,10 +277,9 @@ impl WeightForm {
         );
     }
 
-    /// The log-probabilities and the probabilities, given room for two numbers of each row as well. The logarithm of a nearly
-    /// certain category keeps its digits.
+    /// Writes the fields of a [`Spread`]. The logarithm of a nearly certain category keeps its digits.
     #[inline]
-    fn log_normalize_rows(self, rows: Lines<'_>, [logs, probs, excess, totals]: [&mut [f64]; 4]) {
+    fn spread_rows(self, rows: Lines<'_>, [logs, probs, excess, totals]: [&mut [f64]; 4]) {
         let (width, is_log) = (rows.width(), self == Self::Logits);
         for_rows(
             rows,
@@ -278,20 +320,22 @@ impl WeightForm {
             probs,
             #[inline(always)]
             |i, _, out| {
-                // All but one of the largest weights, over that one.
+                // The excess is all but one of the largest weights, over that one. If it is small it must be summed alone.
                 let largest = if is_log { 1.0 } else { greatest(out) };
-                let lesser = short_sum(
+                totals[i] = short_sum(
                     out,
                     #[inline(always)]
-                    |weight| if weight < largest { weight } else { 0.0 },
+                    |weight| weight,
                 );
-                let ties = short_sum(
-                    out,
-                    #[inline(always)]
-                    |weight| if weight < largest { 0.0 } else { 1.0 },
-                );
-                excess[i] = if is_log { lesser } else { lesser / largest } + (ties - 1.0);
-                totals[i] = lesser + ties * largest;
+                let others = match totals[i] >= 2.0 * largest {
+                    true => totals[i] - largest,
+                    false => short_sum(
+                        out,
+                        #[inline(always)]
+                        |weight| if weight < largest { weight } else { 0.0 },
+                    ),
+                };
+                excess[i] = if is_log { others } else { others / largest };
             },
         );
         map_in_place(
@@ -303,25 +347,6 @@ impl WeightForm {
             totals,
             #[inline(always)]
             |total| 1.0 / total,
-        );
-        for_rows(
-            rows,
-            logs,
-            #[inline(always)]
-            |i, row, out| {
-                for_places(
-                    out,
-                    row,
-                    #[inline(always)]
-                    |log, _| log - excess[i],
-                );
-                for_places(
-                    &mut probs[i * width..][..row.len()],
-                    row,
-                    #[inline(always)]
-                    |weight, _| weight * totals[i],
-                );
-            },
         );
     }
 

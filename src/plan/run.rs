@@ -61,8 +61,8 @@ impl<'p, T: Float> Plan<'p, T> {
             arena.list(self.slots.len() + self.arguments.len() + usize::from(weights.is_some()), |_| Feed::ABSENT);
         for (index, slot) in self.slots.iter().enumerate() {
             // Strides must not change where tiles end, so this goes by the shape that was given.
-            if size(&slot.event) > 1 && size(&batch_of(self.slots, index, &|_| true)?) > 1 {
-                breadth = breadth.max(size(&slot.event));
+            if size(&slot.event) > breadth.max(1) && size(&batch_of(self.slots, index, &|_| true)?) > 1 {
+                breadth = size(&slot.event);
             }
             feeds[index] = match &slot.content {
                 Content::Parameter(own) => {

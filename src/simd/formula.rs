@@ -219,6 +219,8 @@ pub struct SlopesCode<T> {
     used: u16,
     shared: u16,
     varied: u16,
+    /// How many rows it writes.
+    rooms: u16,
 }
 
 impl<T: Float> SlopesCode<T> {
@@ -253,7 +255,7 @@ impl<T: Float> SlopesCode<T> {
     /// Whether it has slopes in these inputs, and `room` numbers hold those of `len` elements.
     #[inline(always)]
     pub(crate) fn fits(&self, len: usize, varied: u16, room: usize) -> bool {
-        varied == self.varied && room >= Rooms::<T>::pitch(len) * (1 + varied.count_ones() as usize)
+        varied == self.varied && room >= Rooms::<T>::pitch(len) * usize::from(self.rooms)
     }
 
     /// # Safety
@@ -331,8 +333,8 @@ pub(crate) const fn slopes_loop<F: Differentiated<T, N>, M: Masks, T: Float, con
         )
     }
     const { assert!(N < OUTPUTS) };
-    let all = (1 << N) - 1;
-    SlopesCode { entry: entry::<F, M, T, N>, used: M::USED & all, shared: M::SHARED, varied: M::VARIED & all }
+    let (used, varied) = (M::USED & ((1 << N) - 1), M::VARIED & ((1 << N) - 1));
+    SlopesCode { entry: entry::<F, M, T, N>, used, shared: M::SHARED, varied, rooms: 1 + varied.count_ones() as u16 }
 }
 
 type Room<'r, T> = &'r mut [MaybeUninit<T>];
