@@ -212,6 +212,7 @@ fn for_rows(rows: Lines<'_>, out: &mut [f64], mut body: impl FnMut(usize, &[f64]
     match rows.width() {
         2 => each(rows, 2, out, &mut body),
         3 => each(rows, 3, out, &mut body),
+        4 => each(rows, 4, out, &mut body),
         len @ ..8 => each(rows, len, out, &mut body),
         len => dispatch(
             out,

@@ -111,11 +111,12 @@ impl Call {
         let varied = if wants_slopes { kernel.careful.varied } else { 0 };
         let is_flagged = match (&kernel.values[0], &kernel.slopes[0]) {
             _ if is_flagged => true,
-            (_, Some(own)) if varied != 0 && pitch == Rooms::<f64>::pitch(padded) => {
-                own.run(tiles, Rooms::over(padded, varied, out)).1
-            }
             (Some(own), _) if varied == 0 && (len == 1 || self.lone & own.used & !own.shared == 0) => {
                 own.run(tiles, Blank::over(&mut out[..padded])).1
+            }
+            // The inputs were laid out for this loop, so it may serve even if no slope is wanted.
+            (_, Some(own)) if pitch == Rooms::<f64>::pitch(padded) => {
+                own.run(tiles, Rooms::over(padded, kernel.careful.varied, out)).1
             }
             _ => return self.redo(tiles, out, varied),
         };

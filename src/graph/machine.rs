@@ -65,7 +65,8 @@ struct Scalar {
 
 #[repr(u8)]
 enum Instruction {
-    Scalars(Vec<Scalar>),
+    /// Some of the code's scalars.
+    Scalars(Range<usize>),
     /// The number at `start`, plus all those of the products.
     Sum {
         out: u32,
@@ -106,13 +107,15 @@ enum Instruction {
 /// Instructions that run one after another.
 pub(super) struct Code {
     instructions: Vec<Instruction>,
+    /// They lie together, so that a long recursion reads them as one stream.
+    scalars: Vec<Scalar>,
     /// From the first address that is written to the last that is read or written.
     written: Range<usize>,
 }
 
 impl Default for Code {
     fn default() -> Self {
-        Self { instructions: Vec::new(), written: Range { start: usize::MAX, end: 0 } }
+        Self { instructions: Vec::new(), scalars: Vec::new(), written: Range { start: usize::MAX, end: 0 } }
     }
 }
 
@@ -153,14 +156,15 @@ impl Code {
 
     fn push_scalar(&mut self, scalar: Scalar) {
         match self.instructions.last_mut() {
-            Some(Instruction::Scalars(list)) => list.push(scalar),
-            _ => self.instructions.push(Instruction::Scalars(vec![scalar])),
+            Some(Instruction::Scalars(own)) => own.end += 1,
+            _ => self.instructions.push(Instruction::Scalars(self.scalars.len()..self.scalars.len() + 1)),
         }
+        self.scalars.push(scalar);
     }
 
     /// Whether the register holds the number at an address.
     pub fn holds(&self, at: usize) -> bool {
-        matches!(self.instructions.last(), Some(Instruction::Scalars(list)) if list[list.len() - 1].out as usize == at)
+        matches!(self.instructions.last(), Some(Instruction::Scalars(own)) if self.scalars[own.end - 1].out as usize == at)
     }
 
     /// The number in the register, or NaN if that is negative.
@@ -214,8 +218,8 @@ impl Code {
 
     /// Adds the number at the second address of each pair to that at the first.
     pub fn scatter(&mut self, pairs: &[[usize; 2]]) {
-        let pairs: Vec<_> = pairs.iter().map(|&[to, from]| [self.write(to, 1), self.read(from, 1)]).collect();
-        self.instructions.extend((!pairs.is_empty()).then_some(Instruction::Scatter(pairs)));
+        let pairs = pairs.iter().map(|&[to, from]| [self.write(to, 1), self.read(from, 1)]).collect();
+        self.instructions.push(Instruction::Scatter(pairs));
     }
 
     /// Stops the code unless `len` numbers lie between the two at `ends`.
@@ -341,7 +345,7 @@ impl Code {
             let number = |at: u32| memory.get::<f64>(at, 0);
             for instruction in &self.instructions {
                 match *instruction {
-                    Instruction::Scalars(ref list) => run_scalars::<IS_BACK>(list, memory),
+                    Instruction::Scalars(ref own) => run_scalars::<IS_BACK>(&self.scalars[own.clone()], memory),
                     Instruction::Sum { out, start, ref products } => {
                         let mut sums = V::of([0.0; LANES]);
                         for &rows in products {

@@ -4,8 +4,8 @@ use super::machine::{self, Code};
 use super::pull::{Pull, Receiver};
 use super::step::{Frame, Step};
 use super::tiles::{Loop, Seed, store};
-use crate::engine::{Arena, Ledger};
-use crate::error::error;
+use crate::engine::{Arena, Ledger, reserve};
+use crate::error::ensure;
 use crate::simd::lanes::LANES;
 use crate::simd::{LINE, line_start};
 use crate::{Result, simd};
@@ -106,8 +106,14 @@ impl Program {
         *owner = None;
         numbers.clear();
         // Instructions hold addresses of 32 bits.
-        if u32::try_from(len).is_err() || numbers.try_reserve_exact(len).is_err() {
-            return Err(error!(TooLarge, "there is no room for the {} numbers that the model computes", self.len));
+        ensure!(
+            u32::try_from(len).is_ok(),
+            TooLarge,
+            "a model can keep 2³¹ numbers, but this one computes {}",
+            self.len
+        );
+        if numbers.capacity() < len {
+            *numbers = reserve(len)?;
         }
         numbers.resize(len, 0.0);
         memory.reserve(128 << 10);

@@ -143,7 +143,7 @@ impl Reverser {
                 }
             }
         });
-        self.code.scatter(&pairs);
+        self.scatter(&pairs);
     }
 
     /// Whether some results receive nothing but these gifts, and each of those is for them all.
@@ -214,7 +214,15 @@ impl Reverser {
                 None => self.add(home, home, &terms.collect::<Vec<_>>()),
             }
         }
-        self.code.scatter(&pairs);
+        self.scatter(&pairs);
+    }
+
+    /// Adds the number at the second address of each pair to that at the first. A few join the scalars around them.
+    fn scatter(&mut self, pairs: &[[usize; 2]]) {
+        if pairs.len() >= VECTOR {
+            return self.code.scatter(pairs);
+        }
+        pairs.iter().for_each(|&[to, from]| self.code.scalar(to, [from, self.units.one, to]));
     }
 
     /// Writes `start` plus the terms.

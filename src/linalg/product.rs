@@ -132,6 +132,7 @@ impl<'m> Update<'m> {
                         j += match end - j {
                             32.. if running.is_avx512() => self.add_strip::<32>(rows.clone(), j, out, pitch),
                             8.. => self.add_strip::<8>(rows.clone(), j, out, pitch),
+                            4.. => self.add_strip::<4>(rows.clone(), j, out, pitch),
                             2.. => self.add_strip::<2>(rows.clone(), j, out, pitch),
                             _ => self.add_strip::<1>(rows.clone(), j, out, pitch),
                         };
