@@ -1,8 +1,7 @@
 //! Writes the way forward of a [`Program`], and gives each number its address.
 
-use super::call::{Call, Choice};
 use super::function::{Elementary, Formula};
-use super::machine::{Code, Product, Row};
+use super::machine::{Call, Choice, Code, Product, Row};
 use super::program::{Program, Return, Task};
 use super::reverse::{Record, Reverser};
 use super::step::{Input, Op, Source, Step};

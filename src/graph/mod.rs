@@ -9,7 +9,6 @@
 //! Either way `tiles` runs the long steps, a tile at a time and on all threads. Everything here is `f64`.
 
 mod assemble;
-mod call;
 mod compile;
 mod draws;
 mod function;

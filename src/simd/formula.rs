@@ -17,7 +17,7 @@ pub trait Masks {
     const SHARED: u16 = 0;
     /// The inputs that have slopes.
     const VARIED: u16 = Self::USED;
-    /// Whether a copy for AVX-512, and an interleaved one for AVX2, are worth their time to compile.
+    /// Whether a copy for AVX-512, and interleaving, are worth their time to compile.
     const WIDEST: bool = true;
 }
 

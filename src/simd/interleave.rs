@@ -1,7 +1,7 @@
 //! Has the compiler work on four vectors of a long formula at once.
 //!
 //! One vector's steps wait for each other, and leave the processor half idle. LLVM interleaves a loop only if all its
-//! numbers would still fit the registers, which on AVX2 no long formula's do, though spilling them costs far less than
+//! numbers would still fit the registers, which few long formulas' do, though spilling them costs far less than
 //! the wait. Rust cannot ask for it. But LLVM gives up counting, and interleaves in full, once the numbers that stay
 //! the same throughout the loop outnumber the registers. So a loop pretends to use that many, in a claim that is
 //! dropped before any code is made. A compiler that sees through this makes slower code, with the same results.
@@ -9,7 +9,7 @@
 use super::Running;
 use std::hint::{assert_unchecked, black_box};
 
-/// As many zeros as there are registers, which the compiler cannot know to be zeros.
+/// As many zeros as there are registers, sixteen at a time, which the compiler cannot know to be zeros.
 #[derive(Clone, Copy)]
 pub(super) struct Interleave([Option<Zeros>; 2]);
 

@@ -21,6 +21,8 @@ pub struct ShortCode {
     one: ShortLoop,
     narrow: ShortLoop,
     wide: ShortLoop,
+    /// The inputs that they read, and those that they write slopes for.
+    pub(crate) masks: [u16; 2],
 }
 
 impl ShortCode {
@@ -45,7 +47,8 @@ impl ShortCode {
         const { assert!(N < OUTPUTS && M::SHARED == 0) };
         let wide =
             if const { cfg!(target_arch = "x86_64") } { wide::<F, M, N, SHORT> } else { narrow::<F, M, N, SHORT> };
-        Self { one: narrow::<F, M, N, 1>, narrow: narrow::<F, M, N, SHORT>, wide }
+        let masks = [M::USED & ((1 << N) - 1), M::VARIED & ((1 << N) - 1)];
+        Self { one: narrow::<F, M, N, 1>, narrow: narrow::<F, M, N, SHORT>, wide, masks }
     }
 
     /// The loop for one number and that for vectors, if this process can run them.

@@ -1,9 +1,9 @@
 //! A formula's vector loop, as one instruction of a program.
 
-use super::function::Formula;
-use super::machine::Row;
+use super::Row;
 use crate::column::{Kernel, Tape};
 use crate::engine::Arena;
+use crate::graph::function::Formula;
 use crate::simd::lanes::{LANES, Lanes};
 use crate::simd::short::{Addresses, SHORT, ShortCode, ShortLoop};
 use crate::simd::{self, Blank, OUTPUTS, Rooms, Running, SlopesCode};
@@ -12,7 +12,7 @@ use std::slice::{from_raw_parts, from_raw_parts_mut};
 
 /// The loop that suits a formula on some numbers.
 #[derive(Clone, Copy)]
-pub(super) struct Choice {
+pub(in crate::graph) struct Choice {
     kernel: &'static Kernel<f64>,
     short: Option<ShortLoop>,
     /// How many numbers are wanted, and how many the loop runs on.
@@ -24,10 +24,11 @@ pub(super) struct Choice {
 
 impl Choice {
     pub fn new(Formula { function, kernel }: Formula, len: usize) -> Self {
-        // The layout sets the order of sums, so it must not depend on whether this processor can run the loop.
-        let (code, padded) =
-            (function.short.filter(|_| len <= SHORT), if len == 1 { 1 } else { len.next_multiple_of(LANES) });
+        let padded = if len == 1 { 1 } else { len.next_multiple_of(LANES) };
+        let (code, careful) = (function.short.filter(|_| len <= SHORT), function.general.careful);
+        assert!(code.is_none_or(|own| own.masks == [careful.used, careful.varied]));
         let short = code.and_then(ShortCode::loops).map(|loops| loops[usize::from(len > 1)]);
+        // The layout sets the order of sums, so it must not depend on whether this processor can run the loop.
         let pitch = if code.is_some() && len > 1 { SHORT } else { Rooms::<f64>::pitch(padded) };
         Self { kernel: if code.is_some() { function.general } else { kernel }, short, len, padded, pitch }
     }
@@ -46,7 +47,7 @@ impl Choice {
 }
 
 /// A formula with the addresses of its inputs. It writes its values, and then its slopes in each input that varies.
-pub(super) struct Call {
+pub(in crate::graph) struct Call {
     choice: Choice,
     /// The general loop of slopes, if it has one and the addresses suit that.
     code: Option<SlopesCode<f64>>,
@@ -182,14 +183,8 @@ impl ShortCall {
     pub unsafe fn run_one(&self, memory: *mut f64, wants_slopes: bool) {
         // SAFETY: `Call::new` checked that the loop suits the inputs and the room, and that those end before this starts.
         unsafe {
-            if (self.run)(
-                from_raw_parts_mut(memory.add(self.out as usize), self.size.into()),
-                memory,
-                &self.starts,
-                false,
-            )
-            .is_nan()
-            {
+            let room = from_raw_parts_mut(memory.add(self.out as usize), self.size.into());
+            if (self.run)(room, memory, &self.starts, false).is_nan() {
                 self.call.finish(memory, wants_slopes, true);
             }
         }
