@@ -1,9 +1,9 @@
 //! Weighted sums of probabilities that are held as logarithms.
 
-use super::Column;
+use super::{Column, Formula, Kernel};
 use crate::Float;
-use crate::math::{Lane, exp_of_negative, ln};
-use crate::simd::{self, dispatch};
+use crate::math::{Lane, Plain, Real, Repr, abs, exp_of_negative, ln, max};
+use crate::simd::{self, Masks, dispatch, unrolled};
 
 /// Calls `body` with each number, and the state of its row.
 #[inline(always)]
@@ -28,6 +28,38 @@ fn weighed<T: Float>(term: T, log_weight: T) -> T {
     if (log_weight == T::neg_infinity()) & (term == T::infinity()) { log_weight } else { term + log_weight }
 }
 
+/// The sum of `K` terms, which are followed by their shared weights. It is the arithmetic of any number of them, in one loop.
+struct Few<const K: usize>;
+
+impl<const K: usize> Masks for Few<K> {
+    const SHARED: u16 = ((1 << K) - 1) << K;
+}
+
+impl<const K: usize, const N: usize> Formula<N> for Few<K> {
+    #[inline(always)]
+    fn quick<R: Real>(inputs: [R; N]) -> R {
+        let (zero, one) = (R::Plain::of(0.0), R::Plain::of(1.0));
+        let (mut logs, mut peak, mut sum) = ([zero; K], R::Plain::of(f64::NEG_INFINITY), zero);
+        unrolled!(k < K, {
+            logs[k] = R::Plain::wrap(weighed(inputs[k].plain().float(), inputs[K + k].plain().float()));
+            peak = max(peak, logs[k]);
+        });
+        let (mut shares, mut result) = (logs, R::of(0.0));
+        unrolled!(k < K, {
+            // Of two terms only the lesser needs an exponential, which is then the same for both.
+            let gap = if K == 2 { -abs(logs[0] - logs[1]) } else { logs[k] - peak };
+            shares[k] = one.when(logs[k] == peak, exp_of_negative(gap));
+            sum = sum + shares[k];
+        });
+        let scale = zero.when(peak == f64::NEG_INFINITY, one / sum);
+        unrolled!(k < K, {
+            let slope = shares[k] * scale;
+            result = result + inputs[k].chain2(inputs[K + k], zero, [slope, slope]);
+        });
+        result.chain(peak + ln(sum), one)
+    }
+}
+
 impl<'t> Column<'t> {
     /// `ln Σ exp(term)` over each event's numbers in all the `terms`.
     #[inline]
@@ -41,6 +73,21 @@ impl<'t> Column<'t> {
             return self.log_sum::<f64>(terms);
         }
         let (arena, rows) = (self.tape().arena, Self::most_rows(terms.iter().chain([&self])));
+        match *terms {
+            _ if !self.is_shared() || terms.iter().any(|term| term.width != 1) => {}
+            [a, b] => return const { &Kernel::<T>::of::<Few<2>, 4>() }.apply(&[a, b, self.get(0), self.get(1)]),
+            [a, b, c] => {
+                return const { &Kernel::<T>::of::<Few<3>, 6>() }.apply(&[
+                    a,
+                    b,
+                    c,
+                    self.get(0),
+                    self.get(1),
+                    self.get(2),
+                ]);
+            }
+            _ => {}
+        }
         let terms = &*arena.list(terms.len(), |i| terms[i]);
         let pairs = move || {
             terms

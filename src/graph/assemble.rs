@@ -181,15 +181,13 @@ impl Assembler {
             return *out;
         }
         let (out, mut runs) = (self.vector_room(places.len() + LANES), Vec::new());
-        places.for_runs(0..places.len(), |position, run| runs.push((position, run)));
-        // A run costs about as much as gathering two vectors does. The next one writes over its excess.
-        if runs.len() <= 1 + places.len() / (2 * LANES) && runs.iter().all(|(_, run)| matches!(run.step, 0 | 1)) {
-            let [one, zero] = [self.units.one, self.units.zero].map(Row::lone);
-            for (position, Run { first, step, len }) in runs {
-                self.code.multiply_add(out + position, [Row { at: first, is_lone: step == 0 }, one, zero], len);
-            }
+        places.for_runs(0..places.len(), |_, run| runs.push(run));
+        // A run costs about as much as gathering a vector does.
+        if runs.len() <= places.len().div_ceil(LANES) && runs.iter().all(|run| matches!(run.step, 0 | 1)) {
+            let row = |run: &Run| (Row { at: run.first, is_lone: run.step == 0 }, run.len);
+            self.code.spread(out, &Vec::from_iter(runs.iter().map(row)));
         } else {
-            self.code.gather(out, &Vec::from_iter(runs.iter().flat_map(|(_, run)| (0..run.len).map(|i| run.at(i)))));
+            self.code.gather(out, &Vec::from_iter(runs.iter().flat_map(|run| (0..run.len).map(|i| run.at(i)))));
         }
         self.records.push(Record::Copy(out..out + places.len(), places.clone()));
         self.gathered.push((places.clone(), out));

@@ -2,7 +2,7 @@
 
 use crate::family::parts::range::unless_tiny;
 use crate::family::{Family, Moments, Placement, Summary, rescue};
-use crate::math::{LN_PI, Level, Real, Tails, atan, exp, ln, ln_1p, recip, sin_cos_pi, square};
+use crate::math::{LN_PI, Level, Real, Tails, atan, exp, ln, ln_1p_or_redo, recip, sin_cos_pi, square};
 use std::f64::consts::{FRAC_1_PI, LN_2};
 
 crate::family! {
@@ -35,7 +35,7 @@ impl<R: Real> Family<R> for CauchyAt<R> {
 
     #[inline(always)]
     fn log_kernel(self, x: R) -> R {
-        -rescue(ln_1p(square(self.0.standardize(x))), || self.0.ln_distance(x) * 2.0)
+        -rescue(ln_1p_or_redo(square(self.0.standardize(x))), || self.0.ln_distance(x) * 2.0)
     }
 
     #[inline(always)]

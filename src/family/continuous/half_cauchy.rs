@@ -2,7 +2,7 @@
 
 use crate::family::parts::range::unless_tiny;
 use crate::family::{Family, Moments, Summary, rescue};
-use crate::math::{LN_PI, LN_SQRT_2PI, Level, Real, Tails, atan, exp, ln, ln_1p, ln_ratio, sin_cos_pi, square};
+use crate::math::{LN_PI, LN_SQRT_2PI, Level, Real, Tails, atan, exp, ln, ln_1p_or_redo, ln_ratio, sin_cos_pi, square};
 use std::f64::consts::{FRAC_2_PI, LN_2};
 
 crate::family! {
@@ -42,7 +42,7 @@ impl<R: Real> Family<R> for HalfCauchyAt<R> {
 
     #[inline(always)]
     fn log_kernel(self, x: R) -> R {
-        -rescue(ln_1p(square(x / self.scale)), || ln_ratio(x, self.scale) * 2.0)
+        -rescue(ln_1p_or_redo(square(x / self.scale)), || ln_ratio(x, self.scale) * 2.0)
     }
 
     #[inline(always)]

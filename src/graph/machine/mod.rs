@@ -88,6 +88,8 @@ enum Instruction {
         out: u32,
         rows: Rows<3>,
     },
+    /// Copies each row to its address, over the excess of the one before.
+    Spread(Vec<(u32, Rows<1>)>),
     /// Copies the numbers at the addresses.
     Gather {
         out: u32,
@@ -210,6 +212,16 @@ impl Code {
     pub fn multiply_add(&mut self, out: usize, operands: [Row; 3], len: usize) {
         let (out, rows) = (self.write(out, len.next_multiple_of(LANES)), self.rows(operands, len));
         self.instructions.push(Instruction::MultiplyAdd { out, rows });
+    }
+
+    /// Copies rows of some lengths to one, which has a vector of excess.
+    pub fn spread(&mut self, mut out: usize, rows: &[(Row, usize)]) {
+        let copy = |&(row, len): &(Row, usize)| {
+            out += len;
+            (self.write(out - len, len.next_multiple_of(LANES)), self.rows([row], len))
+        };
+        let copies = rows.iter().map(copy).collect();
+        self.instructions.push(Instruction::Spread(copies));
     }
 
     /// Copies the numbers at some addresses to whole vectors.

@@ -146,6 +146,11 @@ impl Code {
                             memory.set(out, i, products.plus(c))
                         })
                     }
+                    Instruction::Spread(ref list) if !IS_BACK => {
+                        for &(out, row) in list {
+                            for_vectors!(memory, row, [x = 0], |i, _is_last| memory.set(out, i, x));
+                        }
+                    }
                     Instruction::Gather { out, ref lists } if !IS_BACK => {
                         for (i, list) in lists.iter().enumerate() {
                             black_box(());
