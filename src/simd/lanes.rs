@@ -1,7 +1,6 @@
 //! Eight `f64`s in registers, for code that has no loop for the compiler to vectorise.
 
 use super::Running;
-use crate::math::taped::product;
 use std::array::from_fn;
 use std::ops::Range;
 
@@ -100,7 +99,7 @@ impl Lanes for [f64; LANES] {
 
     #[inline(always)]
     unsafe fn product(self, other: Self) -> Self {
-        from_fn(|k| product(self[k], other[k]))
+        from_fn(|k| if (self[k] == 0.0) | (other[k] == 0.0) { 0.0 } else { self[k] * other[k] })
     }
 
     #[inline(always)]
