@@ -51,7 +51,7 @@ impl<'t> Column<'t> {
     #[inline]
     pub(crate) fn log_normalized(self, form: WeightForm) -> Self {
         let (weights, shape, Spread { logs, scaled: probs, log_totals, inverses }) =
-            (self.lines(), self.shape(), self.spread_out(form));
+            (self.lines(), self.shape(), self.spread_out(form, true));
         for_rows(
             weights,
             logs,
@@ -109,7 +109,8 @@ impl<'t> Column<'t> {
     #[inline]
     pub(crate) fn entropy(self, form: WeightForm) -> Self {
         let (weights, shape @ [rows, width]) = (self.lines(), self.shape());
-        let (Spread { mut logs, scaled, log_totals, inverses }, means) = (self.spread_out(form), self.scratch(rows));
+        let (Spread { mut logs, scaled, log_totals, inverses }, means) =
+            (self.spread_out(form, false), self.scratch(rows));
         let terms = self.tape().arena.blank(rows * width).compute(
             [&*scaled, &*logs],
             #[inline(always)]
@@ -146,12 +147,13 @@ impl<'t> Column<'t> {
         })
     }
 
+    /// `keeps_bits` if a seed's draws may rest on the result, which then takes no shortcut.
     #[inline]
-    fn spread_out(self, form: WeightForm) -> Spread<'t> {
+    fn spread_out(self, form: WeightForm, keeps_bits: bool) -> Spread<'t> {
         let [rows, width] = self.shape();
         let [logs, scaled, log_totals, inverses] =
             [rows * width, rows * width, rows, rows].map(|len| self.scratch(len));
-        form.spread_rows(self.lines(), [logs, scaled, log_totals, inverses]);
+        form.spread_rows(self.lines(), [logs, scaled, log_totals, inverses], keeps_bits);
         Spread { logs, scaled, log_totals, inverses }
     }
 }
@@ -280,7 +282,7 @@ impl WeightForm {
 
     /// Writes the fields of a [`Spread`]. The logarithm of a nearly certain category keeps its digits.
     #[inline]
-    fn spread_rows(self, rows: Lines<'_>, [logs, probs, excess, totals]: [&mut [f64]; 4]) {
+    fn spread_rows(self, rows: Lines<'_>, [logs, probs, excess, totals]: [&mut [f64]; 4], keeps_bits: bool) {
         let (width, is_log) = (rows.width(), self == Self::Logits);
         for_rows(
             rows,
@@ -321,22 +323,32 @@ impl WeightForm {
             probs,
             #[inline(always)]
             |i, _, out| {
-                // The excess is all but one of the largest weights, over that one. If it is small it must be summed alone.
+                // The excess is all but one of the largest weights, over that one. A small one must be summed alone.
                 let largest = if is_log { 1.0 } else { greatest(out) };
-                totals[i] = short_sum(
-                    out,
-                    #[inline(always)]
-                    |weight| weight,
-                );
-                let others = match totals[i] >= 2.0 * largest {
-                    true => totals[i] - largest,
-                    false => short_sum(
+                totals[i] = if keeps_bits {
+                    0.0
+                } else {
+                    short_sum(
                         out,
                         #[inline(always)]
-                        |weight| if weight < largest { weight } else { 0.0 },
-                    ),
+                        |weight| weight,
+                    )
                 };
-                excess[i] = if is_log { others } else { others / largest };
+                if totals[i] >= 2.0 * largest {
+                    return excess[i] = if is_log { totals[i] } else { totals[i] / largest } - 1.0;
+                }
+                let lesser = short_sum(
+                    out,
+                    #[inline(always)]
+                    |weight| if weight < largest { weight } else { 0.0 },
+                );
+                let ties = short_sum(
+                    out,
+                    #[inline(always)]
+                    |weight| if weight < largest { 0.0 } else { 1.0 },
+                );
+                excess[i] = if is_log { lesser } else { lesser / largest } + (ties - 1.0);
+                totals[i] = lesser + ties * largest;
             },
         );
         map_in_place(
