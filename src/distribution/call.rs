@@ -139,60 +139,40 @@ impl<'c, T: Float> Call<'c, T> {
         gradients: Gradients<'_, '_, T>,
     ) -> Result<()> {
         let (within, event) = (|error: crate::Error| error.within(self.axes.name), self.result.unwrap_or(&[]));
-        let weights = match (weights, self.result) {
-            (None, _) => None,
-            (Some(weights), None) => Some(weights.clone().with_unit_axes(self.axes.joined)),
-            // One weight may stand for a whole event, but not for a part of one.
-            (Some(weights), _) if size(&event_axes(weights.shape(), event.len())) == 1 => Some(weights.clone()),
-            (Some(weights), _) => Some(
-                weights
-                    .clone()
-                    .stretched(&Shape::joined(&[batch_axes(weights.shape(), event.len()), event]))
-                    .map_err(within)?,
-            ),
-        };
-        let own = weights.as_ref().map_or(&[][..], Operand::shape);
-        let job = broadcast_shapes(&[&self.job(), batch_axes(own, event.len())]).map_err(within)?;
         let shape = Shape::joined(&[shape, &event_axes(&[], self.axes.joined)]);
-        let event = event_axes(own, event.len());
-        let weights = weights.as_ref().map(|operand| Argument { operand, event: &event });
-        self.plan(&job).sum(weights, Some(Sink { shape: &shape, data }), gradients, self.flat, self.stage)
+        let total = Some(Sink { shape: &shape, data });
+        let weights = match (weights, self.result) {
+            (None, _) => return self.plan(&self.job()).sum(None, total, gradients, self.flat, self.stage),
+            (Some(weights), None) => weights.clone().with_unit_axes(self.axes.joined),
+            // One weight may stand for a whole event, but not for a part of one.
+            (Some(weights), _) if size(&event_axes(weights.shape(), event.len())) == 1 => weights.clone(),
+            (Some(weights), _) => {
+                let whole = Shape::joined(&[batch_axes(weights.shape(), event.len()), event]);
+                weights.clone().stretched(&whole).map_err(within)?
+            }
+        };
+        let job = broadcast_shapes(&[&self.job(), batch_axes(weights.shape(), event.len())]).map_err(within)?;
+        let weights = Argument { operand: &weights, event: &event_axes(weights.shape(), event.len()) };
+        self.plan(&job).sum(Some(weights), total, gradients, self.flat, self.stage)
     }
 
     /// [`total`](Self::total) with its gradient for each real parameter, and for the first `count` arguments.
     pub fn gradient(self, weights: Option<&Operand<'_, T>>, count: usize) -> Result<Gradient<T>> {
-        let real = || {
-            self.slots
-                .iter()
-                .enumerate()
-                .filter_map(|(index, slot)| Some((index, slot.as_parameter().filter(|own| own.is_real)?)))
-        };
-        let inputs = real().map(|(index, own)| (index, own.operand.shape()));
-        let arguments =
-            (self.slots.len()..).zip(&self.arguments[..count]).map(|(index, own)| (index, own.operand.shape()));
-        let (mut indices, mut shapes) = (PerInput::new(), PerInput::new());
-        inputs.chain(arguments).for_each(|(index, shape)| _ = (indices.push(index), shapes.push(shape)));
+        let (mut shapes, inputs) = (PerInput::new(), self.slots.len() + count);
+        self.slots.iter().for_each(|slot| shapes.push(slot.as_real().map(|own| own.operand.shape())));
+        self.arguments[..count].iter().for_each(|own| shapes.push(Some(own.operand.shape())));
         // Without a value, its gradient is a single 0.
         if count == 0 {
-            shapes.push(&[]);
+            shapes.push(Some(&[]));
         }
-        let (total, numbers) = with_fresh(&shapes, |fresh| {
-            let mut gradients = PerInput::new();
-            (0..self.slots.len() + self.arguments.len()).for_each(|_| gradients.push(None));
-            indices.iter().zip(fresh).for_each(|(&index, fresh)| gradients[index] = Some(Destination::Fresh(fresh)));
-            self.total_with(weights, &mut gradients)
-        })?;
-        Ok(Gradient::new(total, numbers, &mut real().map(|(_, own)| own.name.clone()), &shapes))
+        let (total, numbers) = with_fresh(&shapes, |gradients| self.total_with(weights, &mut gradients[..inputs]))?;
+        let names = self.slots.iter().filter_map(Slot::as_real).map(|own| own.name.clone());
+        Ok(Gradient::new(total, numbers, names, &shapes))
     }
 
     /// [`total`](Self::total), which adds only the named gradients into the caller's slices.
     pub fn add_gradient(self, weights: Option<&Operand<'_, T>>, wanted: &mut [(&str, &mut [T])]) -> Result<T> {
-        let real = || {
-            self.slots
-                .iter()
-                .enumerate()
-                .filter_map(|(index, slot)| Some((index, slot.as_parameter().filter(|own| own.is_real)?)))
-        };
+        let real = || self.slots.iter().enumerate().filter_map(|(index, slot)| Some((index, slot.as_real()?)));
         let all = || {
             real().map(|(index, own)| (index, &*own.name, own.operand.shape())).chain([(
                 self.slots.len(),

@@ -126,7 +126,8 @@ impl<'d> Axes<'d> {
     /// The shape of the log-densities of a value of this shape.
     pub(crate) fn job(self, value: &[usize]) -> Result<Shape> {
         let Self { name, batch, event, .. } = self;
-        let Some(own) = value.strip_suffix(event) else {
+        // The C library takes 100 ns to compare two empty slices that point nowhere.
+        let Some(own) = (if event.is_empty() { Some(value) } else { value.strip_suffix(event) }) else {
             return Err(error!(
                 Shape,
                 "{name}: the value has shape {value:?}, but must end with the event shape {event:?}"

@@ -92,23 +92,23 @@ impl Arena {
             self.next.set(next.wrapping_add(bytes));
             next
         } else {
-            self.aligned_room(len, size_of::<A>(), align_of::<A>())
+            const { assert!(align_of::<A>() <= LINE) };
+            self.aligned_room(size_of::<A>().saturating_mul(len))
         };
         // SAFETY: these bytes were free and aligned, and have now left the free memory. It lives as long as the arena does.
         unsafe { std::slice::from_raw_parts_mut(start.cast(), len) }
     }
 
     #[inline(never)]
-    fn aligned_room(&self, len: usize, size: usize, align: usize) -> *mut u8 {
-        let bytes = size.checked_mul(len).filter(|&bytes| bytes < usize::MAX / 2).expect("the plan checked the sizes");
-        let (bytes, align) = (bytes.next_multiple_of(WORD), align.max(if bytes > 2 * LINE { LINE } else { WORD }));
-        let skipped = || self.next.get().addr().wrapping_neg() & (align - 1);
-        if skipped() + bytes > self.end.get() - self.next.get().addr() {
-            self.grow(bytes + align + 2 * WORD);
+    fn aligned_room(&self, bytes: usize) -> *mut u8 {
+        assert!(bytes < usize::MAX / 2, "the plan checked the sizes");
+        let (bytes, next) = (bytes.next_multiple_of(WORD), self.next.get());
+        let skipped = next.addr().wrapping_neg() & (LINE - 1);
+        if skipped + bytes > self.end.get() - next.addr() {
+            return self.grow(bytes);
         }
-        let start = self.next.get().wrapping_add(skipped());
-        self.next.set(start.wrapping_add(bytes));
-        start
+        self.next.set(next.wrapping_add(skipped + bytes));
+        next.wrapping_add(skipped)
     }
 
     #[inline]
@@ -141,8 +141,11 @@ impl Arena {
         unsafe { &mut *(std::ptr::from_mut(room) as *mut [A]) }
     }
 
+    /// [`aligned_room`](Self::aligned_room) in a new chunk.
     #[cold]
-    fn grow(&self, bytes: usize) {
+    #[inline(never)]
+    fn grow(&self, wanted: usize) -> *mut u8 {
+        let bytes = wanted + LINE + 2 * WORD;
         let take_fitting = |spare: &RefCell<Spare>| {
             let mut spare = spare.borrow_mut();
             let fitting = (0..spare.len()).filter(|&i| spare[i].memory.capacity() >= bytes);
@@ -161,6 +164,7 @@ impl Arena {
         self.end.set(end);
         chunk.earlier = self.latest.take();
         self.latest.set(Some(chunk));
+        self.aligned_room(wanted)
     }
 }
 

@@ -1,11 +1,11 @@
 //! New arrays for sums. One that takes a single term for each element is written once, and never zeroed.
 
-use super::Sink;
 use super::alloc::reserve;
 use super::threads::{TASK_COST, is_parallel};
+use super::{Arena, Destination, Sink};
+use crate::shape::size;
 use crate::{Float, Result};
 use rayon::prelude::*;
-use smallvec::SmallVec;
 use std::cell::Cell;
 use std::mem::MaybeUninit;
 
@@ -19,13 +19,17 @@ pub struct Fresh<'a, T> {
 
 impl<T: Float> Fresh<'_, T> {
     /// Writes the zeros, unless the array has its values already.
+    #[inline]
     pub(super) fn sink(&mut self) -> Sink<'_, T> {
-        if !self.written.get() {
+        #[inline(never)]
+        fn clear<T: Float>(cells: &mut [MaybeUninit<T>]) {
             let zero = |cells: &mut [MaybeUninit<T>]| cells.fill(MaybeUninit::new(T::zero()));
-            if is_parallel(self.cells.len(), 1) {
-                self.cells.par_chunks_mut(TASK_COST).for_each(zero)
-            } else {
-                zero(self.cells)
+            if is_parallel(cells.len(), 1) { cells.par_chunks_mut(TASK_COST).for_each(zero) } else { zero(cells) }
+        }
+        if !self.written.get() {
+            match self.cells {
+                [cell] => _ = cell.write(T::zero()),
+                _ => clear(self.cells),
             }
             self.written.set(true);
         }
@@ -34,30 +38,32 @@ impl<T: Float> Fresh<'_, T> {
     }
 }
 
-/// Runs `job` on a new array of each shape, and returns their elements one after another.
+/// Runs `job` with a new array for each shape that is present, and returns their elements one after another.
 ///
 /// One allocation holds them all. Several large ones that are freed together make the allocator hand its pages back to
 /// the system, and faulting them in again takes as long as a gradient does.
 pub(crate) fn with_fresh<T: Float, R>(
-    shapes: &[&[usize]],
-    job: impl FnOnce(&mut dyn Iterator<Item = Fresh<'_, T>>) -> Result<R>,
+    shapes: &[Option<&[usize]>],
+    job: impl FnOnce(&mut [Option<Destination<'_, T>>]) -> Result<R>,
 ) -> Result<(R, Vec<T>)> {
-    fn divide<'a, T>(
-        mut rest: &'a mut [MaybeUninit<T>],
-        shapes: &'a [&'a [usize]],
-        written: &'a [Cell<bool>],
-    ) -> impl Iterator<Item = Fresh<'a, T>> {
-        shapes.iter().zip(written).map(move |(&shape, written)| {
-            let cells = rest.split_off_mut(..shape.iter().product::<usize>()).expect("the sizes were summed");
-            Fresh { shape, cells, written }
-        })
-    }
-    let len = shapes.iter().fold(0usize, |len, shape| len.saturating_add(shape.iter().product()));
-    let mut written = SmallVec::<[_; 16]>::from_elem(false, shapes.len());
-    let written = Cell::from_mut(&mut written[..]).as_slice_of_cells();
+    let len = shapes.iter().flatten().fold(0usize, |len, shape| len.saturating_add(size(shape)));
     let mut numbers = reserve(len)?;
-    let result = job(&mut divide(numbers.spare_capacity_mut(), shapes, written))?;
-    divide(numbers.spare_capacity_mut(), shapes, written).for_each(|mut array| _ = array.sink());
+    let result = Arena::with_little(|arena| {
+        let written = Cell::from_mut(arena.list(shapes.len(), |_| false)).as_slice_of_cells();
+        let (arrays, mut rest) = (arena.defaults(shapes.len()), numbers.spare_capacity_mut());
+        for ((array, shape), written) in arrays.iter_mut().zip(shapes).zip(written) {
+            *array = shape.map(|shape| {
+                let cells = rest.split_off_mut(..size(shape)).expect("the sizes were summed");
+                Destination::Fresh(Fresh { shape, cells, written })
+            });
+        }
+        let (result, mut rest) = (job(arrays)?, numbers.spare_capacity_mut());
+        for (shape, written) in shapes.iter().zip(written).filter_map(|(shape, written)| Some(((*shape)?, written))) {
+            let cells = rest.split_off_mut(..size(shape)).expect("the sizes were summed");
+            Fresh { shape, cells, written }.sink();
+        }
+        Ok::<_, crate::Error>(result)
+    })?;
     // SAFETY: the arrays cover `0..len`, and `sink` leaves each one written.
     unsafe { numbers.set_len(len) };
     Ok((result, numbers))

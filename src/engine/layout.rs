@@ -2,15 +2,16 @@
 
 use super::walk::{Listing, SHORT, Spacing, Table, Walk, row_major};
 use crate::Float;
-use crate::shape::Shape;
+use crate::shape::{Shape, size};
 use crate::simd::{self, dispatch};
 use std::ops::Range;
 
 /// Each `span` numbers of the job fall on their own `kept` adjacent elements of the sink.
+#[derive(Clone, Copy)]
 pub(super) struct Layout<'a> {
     shape: &'a [usize],
-    /// The job's shape, followed by that of the sink's event.
-    job: Shape,
+    /// The job's shape, and that of the sink's event.
+    job: [&'a [usize]; 2],
     /// How many numbers each position of the job gives.
     pub width: usize,
     span: usize,
@@ -20,18 +21,28 @@ pub(super) struct Layout<'a> {
 }
 
 impl<'a> Layout<'a> {
-    pub fn new(shape: &'a [usize], job: &[usize], event: &[usize]) -> Self {
-        let (job, width) = (Shape::joined(&[job, event]), event.iter().product());
+    /// The layout for a job of `len` positions, each of which gives terms of the shape `event`. Without one, any position
+    /// may add to any element.
+    #[inline]
+    pub fn new(shape: &'a [usize], (job, len): (&'a [usize], usize), event: Option<&'a [usize]>) -> Self {
+        let (elements, width) = (size(shape), event.map_or(1, size));
+        let unsummed = Self { shape, job: [job, event.unwrap_or(&[])], width, span: 1, kept: 1, is_stack: true };
+        match event {
+            None => Self { span: len, kept: elements, is_stack: false, ..unsummed },
+            _ if elements == len * width => unsummed,
+            _ if elements == 1 => Self { span: len * width, ..unsummed },
+            _ => unsummed.summed(),
+        }
+    }
+
+    #[inline(never)]
+    fn summed(self) -> Self {
+        let (shape, job) = (self.shape, Shape::joined(&self.job));
         let own = |axis: usize| (axis + shape.len()).checked_sub(job.len()).map_or(1, |axis| shape[axis]);
         let summed = || (0..job.len()).filter(|&axis| own(axis) != job[axis]);
         let (first, last) = (summed().next().unwrap_or(job.len()), summed().next_back().unwrap_or(job.len()));
         let (span, kept) = (job[first..].iter().product(), (first..job.len()).map(own).product());
-        Self { shape, width, span, kept, is_stack: (first..last).all(|axis| own(axis) == 1), job }
-    }
-
-    /// The layout in which any of `len` positions may add to any of `size` elements.
-    pub fn whole(size: usize, len: usize) -> Self {
-        Self { shape: &[], job: Shape::default(), width: 1, span: len, kept: size, is_stack: false }
+        Self { span, kept, is_stack: (first..last).all(|axis| own(axis) == 1), ..self }
     }
 
     /// How many positions of the job share a span.
@@ -69,7 +80,7 @@ impl<'a> Layout<'a> {
 
     fn add_walking<S: Float, T: Float>(&self, sums: &mut [S], first: usize, start: usize, terms: &[T]) {
         let mut table = Table::uninit();
-        let mut walk = Walk::new(self.shape, &row_major(self.shape), &self.job, &mut table);
+        let mut walk = Walk::new(self.shape, &row_major(self.shape), &Shape::joined(&self.job), &mut table);
         walk.runs(start, terms.len(), |part, offset, spacing| {
             let (sums, terms) = (&mut sums[offset as usize - first..], &terms[part]);
             match spacing {

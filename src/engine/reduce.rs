@@ -7,7 +7,7 @@ use super::fresh::Fresh;
 use super::layout::{Layout, add_each};
 use super::threads::{TASK_COST, is_parallel, join};
 use super::{Input, for_tiles};
-use crate::shape::{check_stretch, checked_size};
+use crate::shape::{check_stretch, checked_size, size};
 use crate::simd::{self, Blank, TILE};
 use crate::{Float, Result};
 use ndarray::ArrayD;
@@ -89,26 +89,20 @@ enum Share<'a, T> {
     Owned(&'a mut [T]),
     /// One element for each position of the part that has not yet given its term.
     Unwritten(&'a mut [MaybeUninit<T>]),
-    /// Parts overlap, so each sums on its own, in `f64`.
-    Private(Partial),
+    /// The part's sum, in `f64`, for a sink of one element. The first part holds that element.
+    Total(f64, &'a mut [T]),
+    /// Parts overlap, so each sums on its own, in `f64`. The first part holds the sink.
+    Private(Partial, &'a mut [T]),
 }
 
 /// Sums for the elements of a sink from `first` on.
 #[derive(Default)]
 struct Partial {
     first: usize,
-    sums: SmallVec<[f64; 4]>,
+    sums: Vec<f64>,
 }
 
 impl Partial {
-    fn zeros(window: Range<usize>) -> Result<Self> {
-        let sums = match window.len() {
-            len @ 0..=4 => SmallVec::from_buf_and_len([0.0; 4], len),
-            len => filled_vec(len, 0.0)?.into(),
-        };
-        Ok(Self { first: window.start, sums })
-    }
-
     fn absorb(&mut self, later: &Self) {
         let overlap = &mut self.sums[later.first - self.first..];
         let (shared, beyond) = later.sums.split_at(overlap.len());
@@ -138,8 +132,8 @@ impl<T: Float> Adder<'_, '_, T> {
                 simd::prefetch(&cells[..terms.len().min(cells.len())]);
             }
             Share::Owned(data) => layout.add(data, layout.window(&self.range).start, start, terms),
-            Share::Private(Partial { sums, .. }) if sums.len() == 1 => sums[0] += simd::sum(terms),
-            Share::Private(partial) => layout.add(&mut partial.sums, partial.first, start, terms),
+            Share::Total(sum, _) => *sum += simd::sum(terms),
+            Share::Private(partial, _) => layout.add(&mut partial.sums, partial.first, start, terms),
         }
     }
 
@@ -147,7 +141,8 @@ impl<T: Float> Adder<'_, '_, T> {
     pub(crate) fn add_whole(&mut self, number: usize, sums: &[f64]) {
         match &mut self.shares[number] {
             Share::Owned(data) => add_each(data, sums),
-            Share::Private(partial) => add_each(&mut partial.sums, sums),
+            Share::Total(sum, _) => *sum += sums[0],
+            Share::Private(partial, _) => add_each(&mut partial.sums, sums),
             Share::Unwritten(_) => unreachable!("only an array with an element for each term is left unwritten"),
         }
     }
@@ -167,8 +162,9 @@ impl<T: Float> Parts<'_, T> {
     fn run(&self, range: Range<usize>, shares: &mut [Share<'_, T>]) -> Result<()> {
         if range.len() <= self.part {
             for (share, layout) in shares.iter_mut().zip(self.layouts) {
-                if let Share::Private(partial) = share {
-                    *partial = Partial::zeros(layout.window(&range))?;
+                if let Share::Private(partial, _) = share {
+                    let window = layout.window(&range);
+                    *partial = Partial { first: window.start, sums: filled_vec(window.len(), 0.0)? };
                 }
             }
             (self.task)(range.clone(), &mut Adder { layouts: self.layouts, range, shares });
@@ -176,11 +172,17 @@ impl<T: Float> Parts<'_, T> {
             assert!(shares.iter().all(is_written), "a task left out some of its terms");
             return Ok(());
         }
+        self.run_halves(range, shares)
+    }
+
+    #[inline(never)]
+    fn run_halves(&self, range: Range<usize>, shares: &mut [Share<'_, T>]) -> Result<()> {
         let middle = range.start + range.len().div_ceil(self.part) / 2 * self.part;
         let mut later = PerSink::new();
         for (share, layout) in shares.iter_mut().zip(self.layouts) {
             later.push(match share {
-                Share::Private(_) => Share::Private(Partial::default()),
+                Share::Total(..) => Share::Total(0.0, &mut []),
+                Share::Private(..) => Share::Private(Partial::default(), &mut []),
                 Share::Unwritten(cells) => Share::Unwritten(
                     cells
                         .split_off_mut((middle - range.start) * layout.width..)
@@ -197,12 +199,27 @@ impl<T: Float> Parts<'_, T> {
             join(self.parallel, || self.run(range.start..middle, shares), || self.run(middle..range.end, &mut later));
         left.and(right)?;
         for pair in shares.iter_mut().zip(&later) {
-            if let (Share::Private(earlier), Share::Private(later)) = pair {
-                earlier.absorb(later);
+            match pair {
+                (Share::Total(earlier, _), Share::Total(later, _)) => *earlier += later,
+                (Share::Private(earlier, _), Share::Private(later, _)) => earlier.absorb(later),
+                _ => {}
             }
         }
         Ok(())
     }
+}
+
+/// How many positions make a part, and for each layout whether its spans lie within parts.
+#[inline(never)]
+fn divide(layouts: &[Layout<'_>], len: usize, cost: usize) -> (usize, PerSink<bool>) {
+    // A part's private sums must be a small share of its work, and whole spans need none.
+    let grain = (TASK_COST / cost).max(1).next_multiple_of(if cost < 50 { TILE } else { 1 });
+    let worthwhile = |layout: &Layout<'_>| 8 * layout.kept / (cost / 4).max(1);
+    let in_place = |layout: &Layout<'_>| layout.positions() <= grain.max(worthwhile(layout));
+    let least =
+        layouts.iter().filter(|layout| !in_place(layout)).map(worthwhile).fold(grain.max(len / 256), usize::max);
+    let span = layouts.iter().filter(|one| in_place(one)).map(Layout::positions).max().unwrap_or(1);
+    (least.next_multiple_of(span), layouts.iter().map(in_place).collect())
 }
 
 /// Runs `task` on parts of `shape`, and adds the terms that it gives into the `sums`, whose shapes must stretch to the
@@ -217,45 +234,35 @@ pub(crate) fn accumulate<T: Float>(
     if len == 0 {
         return Ok(());
     }
-    let mut layouts = PerSink::new();
-    for Sums { into, event } in &*sums {
-        layouts.push(match event {
-            Some(event) => Layout::new(into.shape(), shape, event),
-            None => Layout::whole(into.shape().iter().product(), len),
-        });
-    }
-    // A part's private sums must be a small share of its work, and whole spans need none.
-    let grain = (TASK_COST / cost).max(1).next_multiple_of(if cost < 50 { TILE } else { 1 });
-    let worthwhile = |layout: &Layout<'_>| 8 * layout.kept / (cost / 4).max(1);
-    let in_place = |layout: &Layout<'_>| layout.positions() <= grain.max(worthwhile(layout));
-    let least =
-        layouts.iter().filter(|layout| !in_place(layout)).map(worthwhile).fold(grain.max(len / 256), usize::max);
-    let part =
-        least.next_multiple_of(layouts.iter().filter(|one| in_place(one)).map(Layout::positions).max().unwrap_or(1));
-
-    let mut shares = PerSink::new();
-    for (Sums { into, event }, layout) in sums.iter_mut().zip(&layouts) {
-        let size: usize = into.shape().iter().product();
-        shares.push(if !into.is_written() && event.is_some() && size == len * layout.width {
+    let (mut layouts, mut shares) = (PerSink::new(), PerSink::new());
+    sums.iter().for_each(|own| layouts.push(Layout::new(own.into.shape(), (shape, len), own.event)));
+    let (part, in_place) =
+        if len.saturating_mul(cost) <= TASK_COST { (len, PerSink::new()) } else { divide(&layouts, len, cost) };
+    for (number, (Sums { into, event }, layout)) in sums.iter_mut().zip(&layouts).enumerate() {
+        let elements = size(into.shape());
+        shares.push(if !into.is_written() && event.is_some() && elements == len * layout.width {
             into.unwritten()
-        } else if size > 1 && (len <= part || in_place(layout)) {
+        } else if elements == 1 {
+            Share::Total(0.0, into.sink().data)
+        } else if len <= part || in_place[number] {
             Share::Owned(into.sink().data)
         } else {
-            Share::Private(Partial::default())
+            Share::Private(Partial::default(), into.sink().data)
         });
     }
     Parts { layouts: &layouts, part, parallel: is_parallel(len, cost), task }.run(0..len, &mut shares)?;
-    let mut partials = PerSink::new();
     for share in &mut shares {
-        partials.push(if let Share::Private(partial) = share { Some(std::mem::take(&mut partial.sums)) } else { None });
+        match share {
+            Share::Total(sum, data) => data[0] += T::narrow(*sum),
+            Share::Private(partial, data) => add_each(data, &partial.sums),
+            _ => {}
+        }
     }
     drop(shares);
-    for (Sums { into, .. }, partial) in sums.iter_mut().zip(&partials) {
-        match (into, partial) {
-            (into, Some(partial)) => add_each(into.sink().data, partial),
-            // `Parts::run` checked that each part wrote all of its cells.
-            (Destination::Fresh(fresh), None) => fresh.written.set(true),
-            (Destination::Sink(_), None) => {}
+    for Sums { into, .. } in sums {
+        // `Parts::run` checked that each part wrote all of its cells.
+        if let Destination::Fresh(fresh) = into {
+            fresh.written.set(true);
         }
     }
     Ok(())

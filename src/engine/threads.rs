@@ -25,6 +25,7 @@ pub(crate) fn thread_count() -> usize {
 }
 
 /// Whether a job should use threads. Small jobs never touch rayon.
+#[inline]
 pub(crate) fn is_parallel(len: usize, cost: usize) -> bool {
     len.saturating_mul(cost) >= 4 * TASK_COST && thread_count() > 1
 }

@@ -15,7 +15,6 @@ use crate::shape::{Shape, batch_axes, checked_size, event_axes, size, unravel};
 use crate::{Float, Result};
 use smallvec::SmallVec;
 use std::any::TypeId;
-use std::sync::Arc;
 
 /// The parameters and tables that one constructor gives an [`EventFamily`](crate::custom::EventFamily).
 ///
@@ -60,7 +59,9 @@ impl<'a, T: Float> Declaration<'a, T> {
             "{family}: a family needs a parameter, and an event of {rank} axes or more"
         );
         let shape = own.batch_shape()?;
-        let law = EventLaw::<F>::new((family, id), own.layout(), own.effort(&shape));
+        let layout = own.layout();
+        layout.teach(&mut own.slots);
+        let law = EventLaw::<F>::new((family, id), layout, own.effort(&shape));
         Ok(Batch { recipe: own.recipe, ..Batch::new(shape, own.event, own.slots, SharedLaw::new(law)) })
     }
 
@@ -148,10 +149,9 @@ impl<'a, T: Float> Declaration<'a, T> {
             *place = self.place(input)?;
             uses |= 1 << *place | self.slots[*place].as_table().map_or(0, |table| table.uses);
         }
-        let (recipe, layout): ((Recipe, _), _) = ((recipe, places), self.layout());
-        let derive = Derive::Shared(Arc::new(move |columns| Ok(layout.bind(columns).derive(recipe))));
+        let derive = Derive::Plain(|_| unreachable!("the layout teaches a table before a plan reads it"));
         self.slots.push(Slot::table(&[width], [own, own], uses, derive));
-        self.named.push(Named { name, width, recipe: Some(recipe) });
+        self.named.push(Named { name, width, recipe: Some((recipe, places)) });
         Ok(())
     }
 
@@ -184,7 +184,9 @@ impl<'a, T: Float> Declaration<'a, T> {
         let (family, name, place, blamed) = (self.family, names.1, self.place(names.0)?, self.place(names.1)?);
         let uses = 1 << place | self.slots[place].as_table().map_or(0, |table| table.uses);
         let needed = |index: usize| if uses >> index & 1 == 1 { self.slots[index].clone() } else { Slot::unused() };
-        check_slots(&(0..=place).map(needed).collect::<SmallVec<[_; 4]>>(), vigil, move |slots| {
+        let mut slots: SmallVec<[_; 4]> = (0..=place).map(needed).collect();
+        self.layout().teach(&mut slots);
+        check_slots(&slots, vigil, move |slots| {
             let effort = Effort::of(1).times(size(&slots[place].event));
             let found = first_marked(slots, effort, &|tile| {
                 let rows = match slots[place].as_table() {
@@ -207,6 +209,7 @@ impl<'a, T: Float> Declaration<'a, T> {
         self.batch_shape()?;
         let last = self.slots.len() - 1;
         if !is_recorded(&self.slots, last) {
+            self.layout().teach(&mut self.slots);
             let values = Plan::new(&[], &self.slots, &[], Effort::of(10)).tabulate(last)?;
             self.slots[last].store(values);
         }

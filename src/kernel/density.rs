@@ -133,7 +133,7 @@ impl<T: Float> Normalizers<T> {
 
     #[inline]
     pub fn apply<'t>(&self, parameters: &[Column<'t>]) -> Column<'t> {
-        self.0.as_ref().map_or(parameters[0], |kernel| kernel.apply(&inputs(parameters[0], parameters[0], parameters)))
+        self.0.as_ref().map_or(parameters[0], |kernel| kernel.apply(inputs(parameters[0], parameters[0], parameters)))
     }
 }
 
@@ -217,10 +217,10 @@ impl<T: Float> Densities<T> {
             if normalizer.is_none()
                 && let Some(whole) = self.whole_for(parameters, x)
             {
-                return whole.apply_last(&inputs(x, x, parameters));
+                return whole.apply_last(inputs(x, x, parameters));
             }
             let inputs = inputs(x, normalizer.unwrap_or_else(|| self.normalizer.apply(parameters)), parameters);
-            self.kernel(lone_mask(&inputs)).apply_last(&inputs)
+            self.kernel(lone_mask(inputs)).apply_last(inputs)
         };
         let from_tables = self
             .separated

@@ -119,12 +119,9 @@ pub(super) fn inputs<'t>(
     value: Column<'t>,
     extra: Column<'t>,
     parameters: &[Column<'t>],
-) -> smallvec::SmallVec<[Column<'t>; 7]> {
-    let all =
-        std::array::from_fn(
-            |k| if k == 1 { extra } else { parameters.get(k.wrapping_sub(2)).copied().unwrap_or(value) },
-        );
-    smallvec::SmallVec::from_buf_and_len(all, 2 + parameters.len())
+) -> &'t [Column<'t>] {
+    let own = |k: usize| if k == 1 { extra } else { parameters.get(k.wrapping_sub(2)).copied().unwrap_or(value) };
+    value.tape().arena.list(2 + parameters.len(), own)
 }
 
 /// Declares a formula of a family, with its masks.

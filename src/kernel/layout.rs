@@ -3,6 +3,7 @@
 use crate::Float;
 use crate::column::Column;
 use crate::law::{Law, Structure};
+use crate::plan::{Content, Derive, Slot};
 use std::cell::Cell;
 use std::sync::Arc;
 
@@ -59,6 +60,23 @@ impl Layout {
         F::read(self.bind(columns), "")
     }
 
+    /// Has each table among the first `slots` derive itself by its recipe.
+    pub(super) fn teach<T>(&self, slots: &mut [Slot<'_, T>]) {
+        let mut shared = None;
+        for (slot, named) in slots.iter_mut().zip(&*self.slots) {
+            if let (Content::Table(table), Some(_)) = (&mut slot.content, named.recipe) {
+                table.derive = shared.get_or_insert_with(|| self.clone().into_derive()).clone();
+            }
+        }
+    }
+
+    /// One function serves every table, since each is given all the slots before its own.
+    fn into_derive(self) -> Derive {
+        Derive::Shared(Arc::new(move |columns| {
+            Ok(self.bind(columns).derive(self.slots[columns.len()].recipe.expect("the slot is a table")))
+        }))
+    }
+
     pub(super) fn bind<'t>(&self, columns: &[Column<'t>]) -> Inputs<'t> {
         let (arena, len) = (columns[0].tape().arena, self.len().min(columns.len()));
         let columns = Cell::from_mut(arena.list(len, |i| columns[i])).as_slice_of_cells();
@@ -90,7 +108,7 @@ impl<'t> Inputs<'t> {
         column.get().spread(named.width)
     }
 
-    pub(super) fn derive(self, (recipe, inputs): (Recipe, [usize; 4])) -> Column<'t> {
+    fn derive(self, (recipe, inputs): (Recipe, [usize; 4])) -> Column<'t> {
         recipe(inputs.map(|input| self.column(input)))
     }
 }

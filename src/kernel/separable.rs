@@ -55,7 +55,7 @@ impl<T: Float> Coefficients<T> {
     #[inline]
     pub fn apply<'t>(&self, parameters: &[Column<'t>], number: u8) -> Column<'t> {
         let number = parameters[0].constant(number.into());
-        self.0.as_ref().map_or(number, |kernel| kernel.apply(&inputs(number, number, parameters)))
+        self.0.as_ref().map_or(number, |kernel| kernel.apply(inputs(number, number, parameters)))
     }
 }
 

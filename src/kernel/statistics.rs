@@ -75,7 +75,7 @@ impl<T: Float> Summaries<T> {
             Mean if parameters.iter().any(|own| own.is_tracked()) => &self.mean,
             _ => &self.plain,
         };
-        kernel.apply_last(&inputs(number, number, parameters))
+        kernel.apply_last(inputs(number, number, parameters))
     }
 }
 
@@ -115,9 +115,9 @@ impl<T: Float> Bounds<T> {
         [0.0, 1.0].map(|end| {
             let all = inputs(parameters[0], parameters[0].constant(end), parameters);
             // An infinite bound has no slopes, and most bounds are that.
-            let plain = self.0.apply(all[0].tape().detached(&all)).collapsed();
+            let plain = self.0.apply(all[0].tape().detached(all)).collapsed();
             let may_move = all.iter().any(|own| own.is_tracked()) && plain.any(f64::is_finite);
-            if may_move { self.0.apply(&all) } else { plain }
+            if may_move { self.0.apply(all) } else { plain }
         })
     }
 }

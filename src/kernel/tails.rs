@@ -103,12 +103,12 @@ impl<T: Float> TailKernels<T> {
             (&self.0[0], &self.0[1 + usize::from(side.upper)], x.tape(), x.constant(side.upper.into()));
         let all = inputs(x, upper, parameters);
         if side.log || log.slopes[0].is_none() || !all.iter().any(|input| input.is_tracked()) {
-            return Ok(if side.log { log } else { plain }.apply_last(&all));
+            return Ok(if side.log { log } else { plain }.apply_last(all));
         }
         // The logarithm's loop supplies the slopes too, wherever the logarithm exists.
-        let tail = plain.apply(tape.detached(&all));
+        let tail = plain.apply(tape.detached(all));
         let is_zero = formula!(T: [; tail] => indicator(tail < R::TINY));
-        tail.with_slope(log.apply(&all), tail).redone_where(is_zero, &[&all], |own| Ok(plain.apply(own[0])))
+        tail.with_slope(log.apply(all), tail).redone_where(is_zero, &[all], |own| Ok(plain.apply(own[0])))
     }
 }
 
@@ -176,7 +176,7 @@ impl<T: Float> Quantiles<T> {
     /// The result has no gradient.
     pub fn apply<'t>(&self, parameters: &[Column<'t>], side: Side, level: Column<'t>) -> Column<'t> {
         let code = u8::from(side.upper) + 2 * u8::from(level.tape().rounds_to_single());
-        self.0[usize::from(side.log)].apply_last(&inputs(level, level.constant(code.into()), parameters))
+        self.0[usize::from(side.log)].apply_last(inputs(level, level.constant(code.into()), parameters))
     }
 }
 
@@ -215,6 +215,6 @@ impl<T: Float> Pivots<T> {
     #[inline]
     pub fn apply<'t>(&self, parameters: &[Column<'t>], x: Column<'t>) -> Column<'t> {
         let kernel = self.0.as_ref().filter(|_| parameters.iter().any(|own| own.is_tracked()));
-        kernel.map_or(x, |kernel| kernel.apply_implicitly(&inputs(x, x, parameters)))
+        kernel.map_or(x, |kernel| kernel.apply_implicitly(inputs(x, x, parameters)))
     }
 }

@@ -99,6 +99,12 @@ impl<'a, T: Float> Slot<'a, T> {
         if let Content::Parameter(parameter) = &self.content { Some(parameter) } else { None }
     }
 
+    /// The parameter, if it has a gradient.
+    #[inline]
+    pub(crate) fn as_real(&self) -> Option<&Parameter<'a, T>> {
+        self.as_parameter().filter(|own| own.is_real)
+    }
+
     pub(crate) fn as_table(&self) -> Option<&Table> {
         if let Content::Table(table) = &self.content { Some(table) } else { None }
     }
