@@ -33,7 +33,7 @@ impl<'t> Column<'t> {
         let results = Self::from_events(inputs, width, |inputs, out| formula.apply(inputs, out));
         results.tape().step((results.numbers(), results.shape()), &inputs, move |upstream| {
             pull_events(&inputs, upstream.values(results.shape()), width, &|mut numbers, out| {
-                formula.apply(inputs.map(|input| numbers.split_off(..input.width).unwrap_or_default()), out);
+                formula.apply(inputs.map(|input| numbers.split_off(..input.width()).unwrap_or_default()), out);
             });
         })
     }
@@ -41,7 +41,7 @@ impl<'t> Column<'t> {
     /// Zeros for a step on `inputs` that gives `width` numbers for each event, and the number of events.
     #[inline]
     pub(crate) fn zeros_for(inputs: &[Self], width: usize) -> (usize, &'t mut [f64]) {
-        let [rows, _] = Self::common_shape(inputs.iter().map(|input| Self { width: 1, ..*input }));
+        let rows = Self::common_rows(&inputs);
         (rows, inputs[0].scratch(rows * width))
     }
 
@@ -54,7 +54,7 @@ impl<'t> Column<'t> {
 
 #[inline]
 fn pull_events(inputs: &[Column<'_>], upstream: &[f64], width: usize, formula: &dyn Fn(&[Taped], &mut [Taped])) {
-    let len = inputs.iter().map(|input| input.width).sum();
+    let len = inputs.iter().map(|input| input.width()).sum();
     let (numbers, gradient, out) =
         (inputs[0].scratch(len), inputs[0].scratch(len), inputs[0].tape().arena.list(width, |_| Taped::of(0.0)));
     for (row, weights) in
@@ -62,7 +62,7 @@ fn pull_events(inputs: &[Column<'_>], upstream: &[f64], width: usize, formula: &
     {
         let mut rest = &mut *numbers;
         for input in inputs {
-            rest.split_off_mut(..input.width).unwrap_or_default().copy_from_slice(input.lines().row(row));
+            rest.split_off_mut(..input.width()).unwrap_or_default().copy_from_slice(input.lines().row(row));
         }
         differentiate(numbers, gradient, &mut |numbers| {
             out.fill(Taped::of(0.0));
@@ -71,7 +71,7 @@ fn pull_events(inputs: &[Column<'_>], upstream: &[f64], width: usize, formula: &
         });
         let mut rest = &*gradient;
         for input in inputs {
-            let terms = rest.split_off(..input.width).unwrap_or_default();
+            let terms = rest.split_off(..input.width()).unwrap_or_default();
             input.with_adjoint(|mut sums| crate::linalg::add_scaled(sums.row(row), 1.0, terms));
         }
     }

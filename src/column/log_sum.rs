@@ -64,7 +64,7 @@ impl<'t> Column<'t> {
     /// `ln Σ exp(term)` over each event's numbers in all the `terms`.
     #[inline]
     pub(crate) fn log_total(terms: &[Self]) -> Self {
-        terms[0].vector(terms.iter().map(|term| term.width).sum(), |_| 0.0).log_sum::<f64>(terms)
+        terms[0].vector(terms.iter().map(|term| term.width()).sum(), |_| 0.0).log_sum::<f64>(terms)
     }
 
     /// `ln Σ exp(log_weight + term)` over each event's numbers in all the `terms`, which this column's weigh in order.
@@ -74,7 +74,7 @@ impl<'t> Column<'t> {
         }
         let (arena, rows) = (self.tape().arena, Self::most_rows(terms.iter().chain([&self])));
         match *terms {
-            _ if !self.is_shared() || terms.iter().any(|term| term.width != 1) => {}
+            _ if !self.is_shared() || terms.iter().any(|term| term.width() != 1) => {}
             [a, b] => return const { &Kernel::<T>::of::<Few<2>, 4>() }.apply(&[a, b, self.get(0), self.get(1)]),
             [a, b, c] => {
                 return const { &Kernel::<T>::of::<Few<3>, 6>() }.apply(&[
@@ -92,19 +92,19 @@ impl<'t> Column<'t> {
         let pairs = move || {
             terms
                 .iter()
-                .scan(0, move |end, &term| Some([term, self.slice(std::mem::replace(end, *end + term.width)..*end)]))
+                .scan(0, move |end, &term| Some([term, self.slice(std::mem::replace(end, *end + term.width())..*end)]))
         };
         let [peaks, sums] = [T::neg_infinity(), T::zero()].map(|start| arena.blank(rows).splat(start).into_slice());
-        let shares = arena.blank(rows * self.width).fill_in_pieces(
+        let shares = arena.blank(rows * self.width()).fill_in_pieces(
             {
-                let mut widths = terms.iter().map(|term| rows * term.width);
+                let mut widths = terms.iter().map(|term| rows * term.width());
                 move |_| widths.next().unwrap_or(0)
             },
             {
                 let mut pairs = pairs();
                 move |_, room| {
                     let pair = pairs.next().expect("there is a term for each weight");
-                    let terms = pair[0].values::<T>([rows, pair[0].width]);
+                    let terms = pair[0].values::<T>([rows, pair[0].width()]);
                     if pair[1].shape() == [1, 1] {
                         let weight = T::narrow(pair[1].at(0));
                         return room.compute(
@@ -114,7 +114,7 @@ impl<'t> Column<'t> {
                         );
                     }
                     room.compute(
-                        [terms, pair[1].values([rows, pair[0].width])],
+                        [terms, pair[1].values([rows, pair[0].width()])],
                         #[inline(always)]
                         |[term, weight]| weighed(term, weight),
                     )
@@ -123,7 +123,7 @@ impl<'t> Column<'t> {
         );
         let shares = shares.into_slice();
         let each = move |mut rest: &mut [T], job: &mut dyn FnMut(&mut [T])| {
-            terms.iter().for_each(|term| job(rest.split_off_mut(..rows * term.width).expect("the widths were summed")));
+            terms.iter().for_each(|term| job(rest.split_off_mut(..rows * term.width()).expect("the widths were summed")));
         };
         each(shares, &mut |own| by_row(own, peaks, |log, peak| *peak = if *log > *peak { *log } else { *peak }));
         each(shares, &mut |own| {
@@ -153,7 +153,7 @@ impl<'t> Column<'t> {
             let scales = scales.into_slice();
             for [term, weight] in pairs() {
                 let (own, shape) =
-                    (shares.split_off_mut(..rows * term.width).expect("the widths were summed"), [rows, term.width]);
+                    (shares.split_off_mut(..rows * term.width()).expect("the widths were summed"), [rows, term.width()]);
                 by_row(own, scales, |share, scale| {
                     *share = if *scale == T::zero() { T::zero() } else { *share * *scale }
                 });

@@ -22,7 +22,7 @@ impl<'t> LowRankColumns<'t> {
     /// The rows of a [`LowRank`]. Gradients go round them, straight to W and D.
     #[inline]
     pub fn rotations(loadings: Column<'t>, diagonal: Column<'t>) -> Column<'t> {
-        let (dim, rank) = (diagonal.width, loadings.width / diagonal.width);
+        let (dim, rank) = (diagonal.width(), loadings.width() / diagonal.width());
         let room = loadings.scratch(rank * (rank + 1));
         Column::from_events([loadings, diagonal], LowRank::size(dim, rank), |[loadings, diagonal], out| {
             LowRank::factorize(loadings, diagonal, room, out);
@@ -30,7 +30,7 @@ impl<'t> LowRankColumns<'t> {
     }
 
     fn sizes(self) -> [usize; 2] {
-        [self.diagonal.width, self.loadings.width / self.diagonal.width]
+        [self.diagonal.width(), self.loadings.width() / self.diagonal.width()]
     }
 
     #[inline]
@@ -41,7 +41,7 @@ impl<'t> LowRankColumns<'t> {
     /// Σ⁻¹ W, and the diagonal of Σ⁻¹.
     #[inline]
     fn inverse(self) -> [Column<'t>; 2] {
-        let ([dim, rank], size) = (self.sizes(), self.loadings.width);
+        let ([dim, rank], size) = (self.sizes(), self.loadings.width());
         let room = self.loadings.scratch(dim + rank);
         let both = Column::from_events(
             [self.rotations, self.loadings, self.diagonal],
@@ -56,7 +56,7 @@ impl<'t> LowRankColumns<'t> {
     /// Half the logarithm of the determinant.
     #[inline]
     pub fn log_det(self) -> Column<'t> {
-        let log_det = self.rotations.get(self.rotations.width - 1).detached();
+        let log_det = self.rotations.get(self.rotations.width() - 1).detached();
         if !self.loadings.is_tracked() && !self.diagonal.is_tracked() {
             return log_det;
         }

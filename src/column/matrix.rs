@@ -64,17 +64,17 @@ impl<'t> Column<'t> {
         let (matrix, dim) = (self.widened(), self.side());
         let room = self.scratch(match form {
             MatrixForm::Itself if self.is_tracked() => linalg::cholesky_adjoint_room(dim),
-            MatrixForm::Inverse => self.width,
+            MatrixForm::Inverse => self.width(),
             _ => 0,
         });
-        let factors = Self::from_events([matrix], self.width, |[matrix], out| {
+        let factors = Self::from_events([matrix], self.width(), |[matrix], out| {
             if form.factorize(matrix, self.asymmetry_tolerance(), room, out).is_err() {
                 out.fill(f64::NAN);
             }
         });
         self.tape().step((factors.numbers(), self.shape()), &[matrix], move |upstream| {
             matrix.with_adjoint(|mut sums| {
-                let gradients = upstream.copied::<f64>(self.shape()).chunks_exact_mut(self.width).enumerate();
+                let gradients = upstream.copied::<f64>(self.shape()).chunks_exact_mut(self.width()).enumerate();
                 for (row, gradient) in gradients.filter(|(_, gradient)| is_active(gradient)) {
                     let (factor, sums) = (factors.lines().row(row), sums.row(row));
                     match form {
@@ -91,8 +91,8 @@ impl<'t> Column<'t> {
 
     /// The length of each side of a square matrix.
     pub(crate) fn side(self) -> usize {
-        assert!(self.width.isqrt().pow(2) == self.width, "a column of {} numbers is not a square matrix", self.width);
-        self.width.isqrt()
+        assert!(self.width().isqrt().pow(2) == self.width(), "a column of {} numbers is not a square matrix", self.width());
+        self.width().isqrt()
     }
 
     /// The diagonal of each square matrix.
@@ -106,8 +106,8 @@ impl<'t> Column<'t> {
     /// The transpose of each matrix, whose rows have `len` numbers.
     #[inline]
     pub(crate) fn transposed(self, len: usize) -> Self {
-        let count = self.width / len;
-        self.reordered(self.width, |at| at % count * len + at / count)
+        let count = self.width() / len;
+        self.reordered(self.width(), |at| at % count * len + at / count)
     }
 
     /// The logarithm of the determinant of each factor, which is half that of its matrix.
@@ -155,9 +155,9 @@ impl<'t> Column<'t> {
     #[inline]
     #[must_use]
     pub fn product(self, x: Self) -> Self {
-        let (matrix, x, len) = (self.widened(), x.widened(), x.width);
-        assert!(self.width.is_multiple_of(len), "a matrix of {} numbers has no rows of {len}", self.width);
-        let products = Self::from_events([matrix, x], self.width / len.max(1), |[matrix, x], out| {
+        let (matrix, x, len) = (self.widened(), x.widened(), x.width());
+        assert!(self.width().is_multiple_of(len), "a matrix of {} numbers has no rows of {len}", self.width());
+        let products = Self::from_events([matrix, x], self.width() / len.max(1), |[matrix, x], out| {
             out.iter_mut().zip(matrix.chunks_exact(len)).for_each(|(slot, row)| *slot = dot(row, x));
         });
         products.with_slopes_of_product(matrix, x)
@@ -166,7 +166,7 @@ impl<'t> Column<'t> {
     /// These numbers, with the gradient of the product that they are.
     #[inline]
     pub(super) fn with_slopes_of_product(self, matrix: Self, x: Self) -> Self {
-        let len = x.width;
+        let len = x.width();
         self.tape().step((self.numbers(), self.shape()), &[matrix, x], move |upstream| {
             for (row, gradient) in active_rows(upstream, self.shape()) {
                 for (i, &own) in gradient.iter().enumerate() {
@@ -181,7 +181,7 @@ impl<'t> Column<'t> {
     #[inline]
     #[must_use]
     pub fn gram(self, dim: usize) -> Self {
-        let (matrix, len) = (self.widened(), self.width / dim);
+        let (matrix, len) = (self.widened(), self.width() / dim);
         let products = Self::from_events([matrix], dim * dim, |[matrix], out| linalg::gram(matrix, len, out));
         self.tape().step((products.numbers(), products.shape()), &[matrix], move |upstream| {
             matrix.with_adjoint(|mut sums| {
@@ -198,20 +198,20 @@ impl<'t> Column<'t> {
     /// The squared length of each of the `dim` rows of each matrix: the diagonal of its [`gram`](Self::gram).
     #[inline]
     pub(crate) fn row_squares(self, dim: usize) -> Self {
-        (self * self).ungrouped(self.rows, &[dim], &[dim]).sum().grouped(self.rows, dim)
+        (self * self).ungrouped(self.rows(), &[dim], &[dim]).sum().grouped(self.rows(), dim)
     }
 
     /// The sum of the squares of the numbers off the diagonal of each square matrix.
     #[inline]
     pub(crate) fn off_diagonal_squares(self) -> Self {
-        let is_diagonal = self.vector(self.width, |at| f64::from(at % (self.side() + 1) == 0));
+        let is_diagonal = self.vector(self.width(), |at| f64::from(at % (self.side() + 1) == 0));
         formula!([own = self; is_diagonal] => select(is_diagonal == 1.0, R::of(0.0), square(own))).sum()
     }
 
     /// The diagonal matrix of each vector.
     #[inline]
     pub(crate) fn as_diagonal(self) -> Self {
-        let dim = self.width;
+        let dim = self.width();
         Self::concatenate(&[self, self.constant(0.0)])
             .reordered(dim * dim, |at| if at % (dim + 1) == 0 { at / dim } else { dim })
     }
@@ -221,15 +221,15 @@ impl<'t> Column<'t> {
     #[must_use]
     pub fn solve(self, x: Self) -> Self {
         let (factor, dim) = (self.widened(), self.side());
-        let shape = [Self::common_shape([Self { width: 1, ..factor }, x])[0], x.width];
+        let shape = [Self::common_rows(&[factor, x]), x.width()];
         let (factors, solved) = (factor.lines(), x.copied::<f64>(shape));
-        let sharing = if factor.is_shared() { solved.len() } else { x.width };
+        let sharing = if factor.is_shared() { solved.len() } else { x.width() };
         for (row, vectors) in solved.chunks_exact_mut(sharing.max(1)).enumerate() {
             linalg::solve_each(factors.row(row), dim, vectors);
         }
         let solved = &*solved;
         self.tape().step((solved, shape), &[factor, x], move |upstream| {
-            x.receive(shape, factor.pull_solve(solved, upstream.copied(shape), x.width));
+            x.receive(shape, factor.pull_solve(solved, upstream.copied(shape), x.width()));
         })
     }
 

@@ -47,12 +47,8 @@ use tape::{Adjoint, Node};
 /// Columns of different widths do not combine unless one has width 1, and a step that is given them panics.
 #[derive(Clone, Copy)]
 pub struct Column<'t> {
+    /// A column is one pointer, so that it passes from step to step in a register.
     node: &'t Node<'t>,
-    /// Where each row lies among the node's numbers. Many views can share one node.
-    starts: Starts<'t>,
-    /// A column of one row is shared: it stands for every event, and steps on it are computed once.
-    rows: usize,
-    width: usize,
 }
 
 /// Runs the body with `$values` as the slice inside some [`Numbers`].
@@ -66,14 +62,10 @@ macro_rules! either_float {
 }
 
 impl<'t> Column<'t> {
-    #[inline(always)]
-    fn whole(node: &'t Node<'t>, [rows, width]: [usize; 2]) -> Self {
-        Self { node, starts: Starts::Even { first: 0, pitch: if rows == 1 { 0 } else { width } }, rows, width }
-    }
-
     /// How many numbers each event has.
+    #[inline(always)]
     pub fn width(self) -> usize {
-        self.width
+        self.node.width
     }
 
     /// A number that is the same for every event.
@@ -88,22 +80,32 @@ impl<'t> Column<'t> {
         self.tape().column(self.tape().arena.list(width, number), [1, width])
     }
 
+    #[inline(always)]
     pub(crate) fn rows(self) -> usize {
-        self.rows
+        self.node.rows
     }
 
+    #[inline(always)]
+    fn starts(self) -> Starts<'t> {
+        self.node.starts
+    }
+
+    #[inline(always)]
     pub(crate) fn shape(self) -> [usize; 2] {
-        [self.rows, self.width]
+        [self.rows(), self.width()]
     }
 
+    #[inline(always)]
     pub(crate) fn tape(self) -> &'t Tape<'t> {
         self.node.tape
     }
 
+    #[inline(always)]
     pub(crate) fn is_shared(self) -> bool {
-        self.rows == 1
+        self.rows() == 1
     }
 
+    #[inline(always)]
     pub(crate) fn is_tracked(self) -> bool {
         self.node.adjoint.is_some()
     }
@@ -118,17 +120,18 @@ impl<'t> Column<'t> {
     where
         't: 'a,
     {
-        Column { starts: self.starts, ..tape.input(self.node.numbers, self.shape(), false) }
+        let Node { numbers, starts, rows, width, .. } = *self.node;
+        Column { node: tape.arena.put(Node { tape, numbers, adjoint: None, starts, rows, width }) }
     }
 
     /// The table, if the plan computed it. If not, it has no rows and its width is the number of its slot, by which the plan
     /// learns that it would have been used.
     #[inline]
     pub(crate) fn present(self) -> Option<Self> {
-        if self.rows == 0 {
-            self.tape().missed_tables.update(|missed| missed | 1 << (self.width % 128));
+        if self.rows() == 0 {
+            self.tape().missed_tables.update(|missed| missed | 1 << (self.width() % 128));
         }
-        (self.rows > 0).then_some(self)
+        (self.rows() > 0).then_some(self)
     }
 
     /// [`present`](Self::present), unless the table was computed in `f32` and more digits are wanted just now.
@@ -137,10 +140,11 @@ impl<'t> Column<'t> {
         if self.tape().is_single() == self.tape().rounds_to_single() { self.present() } else { None }
     }
 
-    /// The same node, seen as other rows.
+    /// The same numbers and adjoint, seen as other rows.
+    #[inline]
     pub(crate) fn viewed(self, starts: Starts<'t>, [rows, width]: [usize; 2]) -> Self {
         let starts = if rows == 1 { Starts::Even { first: starts.of(0), pitch: 0 } } else { starts };
-        Self { node: self.node, starts, rows, width }
+        Self { node: self.tape().arena.put(Node { starts, rows, width, ..*self.node }) }
     }
 
     /// The shape that some columns stretch to.
@@ -149,14 +153,16 @@ impl<'t> Column<'t> {
         columns.into_iter().fold([1, 1], |shape, column| column.stretched_with(shape))
     }
 
+    /// The number of rows that some columns stretch to, whatever their widths.
+    #[inline]
+    fn common_rows(columns: &[Self]) -> usize {
+        columns.iter().fold(1, |rows, column| joined(rows, column.rows()))
+    }
+
     /// The shape that it and another shape stretch to.
     #[inline(always)]
-    fn stretched_with(&self, [rows, width]: [usize; 2]) -> [usize; 2] {
-        let joined = |all: usize, own: usize| {
-            assert!(all == own || all == 1 || own == 1, "columns of {all} and {own} numbers do not combine");
-            if own == 1 { all } else { own }
-        };
-        [joined(rows, self.rows), joined(width, self.width)]
+    fn stretched_with(self, [rows, width]: [usize; 2]) -> [usize; 2] {
+        [joined(rows, self.rows()), joined(width, self.width())]
     }
 
     /// The number of events that some columns have between them.
@@ -165,19 +171,19 @@ impl<'t> Column<'t> {
     where
         't: 'c,
     {
-        columns.into_iter().map(|column| column.rows).fold(1, usize::max)
+        columns.into_iter().map(|column| column.rows()).fold(1, usize::max)
     }
 
     /// Where the rows start, if they have this shape and follow each other.
     #[inline(always)]
-    fn contiguous(&self, shape: [usize; 2]) -> Option<usize> {
-        let Starts::Even { first, pitch } = self.starts else { return None };
-        (self.rows == shape[0] && self.width == shape[1] && (self.rows == 1 || pitch == self.width)).then_some(first)
+    fn contiguous(self, shape: [usize; 2]) -> Option<usize> {
+        let Starts::Even { first, pitch } = self.starts() else { return None };
+        (self.rows() == shape[0] && self.width() == shape[1] && (self.rows() == 1 || pitch == self.width())).then_some(first)
     }
 
     /// The numbers, stretched to `shape`, in row-major order.
     #[inline(always)]
-    pub(crate) fn values<T: Float>(&self, shape @ [rows, width]: [usize; 2]) -> &'t [T] {
+    pub(crate) fn values<T: Float>(self, shape @ [rows, width]: [usize; 2]) -> &'t [T] {
         match (self.node.numbers.get(), self.contiguous(shape)) {
             (Some(values), Some(first)) => &values[first..][..rows * width],
             _ => self.copied(shape),
@@ -188,14 +194,14 @@ impl<'t> Column<'t> {
     #[inline]
     pub(crate) fn at_hand<T: Float>(self) -> &'t [T] {
         let found = self.node.numbers.get().zip(self.contiguous(self.shape()));
-        found.map_or(&[], |(values, first)| &values[first..][..self.rows * self.width])
+        found.map_or(&[], |(values, first)| &values[first..][..self.rows() * self.width()])
     }
 
     /// [`values`](Self::values) in new memory.
     #[inline(never)]
-    pub(crate) fn copied<T: Float>(&self, shape @ [rows, width]: [usize; 2]) -> &'t mut [T] {
+    pub(crate) fn copied<T: Float>(self, shape @ [rows, width]: [usize; 2]) -> &'t mut [T] {
         assert!(
-            (self.rows == rows || self.rows == 1) && (self.width == width || self.width == 1),
+            (self.rows() == rows || self.rows() == 1) && (self.width() == width || self.width() == 1),
             "a column does not stretch that far"
         );
         let room = self.tape().arena.blank::<T>(rows * width);
@@ -203,10 +209,10 @@ impl<'t> Column<'t> {
             return &mut [];
         }
         let filled = either_float!(self.node.numbers, |all| match self.contiguous(shape) {
-            _ if shape == [1, 1] => room.fill_with(|_| T::narrow(all[self.starts.of(0)].widen())),
-            _ if self.shape() == [1, 1] => room.splat(T::narrow(all[self.starts.of(0)].widen())),
+            _ if shape == [1, 1] => room.fill_with(|_| T::narrow(all[self.starts().of(0)].widen())),
+            _ if self.shape() == [1, 1] => room.splat(T::narrow(all[self.starts().of(0)].widen())),
             Some(first) => room.compute([&all[first..]], |[value]| T::narrow(value.widen())),
-            None if width == 1 => match self.starts {
+            None if width == 1 => match self.starts() {
                 Starts::Listed(starts) => room.fill_with(|row| T::narrow(all[starts[row]].widen())),
                 Starts::Even { first, pitch } => room.fill_with(|row| T::narrow(all[first + row * pitch].widen())),
             },
@@ -226,9 +232,9 @@ impl<'t> Column<'t> {
 
     /// Stretches each row to `width`. A short loop is quick only if its length is known when it is compiled.
     #[inline(always)]
-    fn copy_rows<S: Float, T: Float>(&self, all: &[S], width: usize, out: &mut [T]) {
-        let rows = out.chunks_exact_mut(width).enumerate().map(|(row, slots)| (self.starts.of(row), slots));
-        if self.width == 1 {
+    fn copy_rows<S: Float, T: Float>(self, all: &[S], width: usize, out: &mut [T]) {
+        let rows = out.chunks_exact_mut(width).enumerate().map(|(row, slots)| (self.starts().of(row), slots));
+        if self.width() == 1 {
             return rows.for_each(|(start, slots)| slots.fill(T::narrow(all[start].widen())));
         }
         for (start, slots) in rows {
@@ -244,7 +250,7 @@ impl<'t> Column<'t> {
 
     /// The first number of one row.
     pub(crate) fn at(self, row: usize) -> f64 {
-        either_float!(self.node.numbers, |all| all[self.starts.of(row)].widen())
+        either_float!(self.node.numbers, |all| all[self.starts().of(row)].widen())
     }
 
     /// Whether any number passes `test`, which runs as a vector kernel.
@@ -259,7 +265,7 @@ impl<'t> Column<'t> {
 
     /// Adds `terms`, the gradient in the numbers as they were stretched to `shape`, to the adjoint.
     #[inline]
-    pub(crate) fn receive<T: Float>(&self, shape: [usize; 2], terms: &'t mut [T]) {
+    pub(crate) fn receive<T: Float>(self, shape: [usize; 2], terms: &'t mut [T]) {
         let Some(adjoint) = self.node.adjoint.filter(|_| !terms.is_empty()) else { return };
         let adjoint = &mut *adjoint.borrow_mut();
         let is_whole = self.contiguous(shape).is_some()
@@ -277,7 +283,7 @@ impl<'t> Column<'t> {
 
     /// [`receive`](Self::receive) for terms that are a column, which stretches to `shape`.
     #[inline]
-    pub(crate) fn receive_column(&self, shape: [usize; 2], terms: Self) {
+    pub(crate) fn receive_column(self, shape: [usize; 2], terms: Self) {
         let Some(adjoint) = self.node.adjoint else { return };
         if terms.shape() == [1, 1]
             && self.contiguous(shape).is_some()
@@ -294,7 +300,7 @@ impl<'t> Column<'t> {
 
     /// Gives the adjoint a place for each number.
     #[inline]
-    fn spelt_out<'a>(&self, adjoint: &'a mut Adjoint<'t>) -> &'a mut Adjoint<'t> {
+    fn spelt_out<'a>(self, adjoint: &'a mut Adjoint<'t>) -> &'a mut Adjoint<'t> {
         if let Adjoint::Same(same) = *adjoint {
             let (arena, len) = (self.tape().arena, self.node.numbers.len());
             *adjoint = match self.node.numbers {
@@ -306,18 +312,18 @@ impl<'t> Column<'t> {
     }
 
     #[inline(never)]
-    fn add_terms<S: Float, T: Float>(&self, sums: &mut [S], shape @ [rows, width]: [usize; 2], terms: &[T]) {
+    fn add_terms<S: Float, T: Float>(self, sums: &mut [S], shape @ [rows, width]: [usize; 2], terms: &[T]) {
         match (self.contiguous(shape), self.contiguous([rows, 1]), self.contiguous([1, width])) {
             (Some(first), ..) => add_each(&mut sums[first..], terms),
-            _ if self.shape() == [1, 1] => sums[self.starts.of(0)] += S::narrow(simd::sum(terms)),
+            _ if self.shape() == [1, 1] => sums[self.starts().of(0)] += S::narrow(simd::sum(terms)),
             (_, Some(first), _) => add_totals(&mut sums[first..], terms, width),
             (.., Some(first)) => add_rows(&mut sums[first..][..width], terms),
             _ if width == 1 => {
-                terms.iter().enumerate().for_each(|(row, term)| sums[self.starts.of(row)] += S::narrow(term.widen()));
+                terms.iter().enumerate().for_each(|(row, term)| sums[self.starts().of(row)] += S::narrow(term.widen()));
             }
             _ => {
                 for (row, terms) in terms.chunks_exact(width).enumerate() {
-                    match &mut sums[self.starts.of(row)..][..self.width] {
+                    match &mut sums[self.starts().of(row)..][..self.width()] {
                         [sum] => *sum += S::narrow(simd::sum(terms)),
                         sums => sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += S::narrow(term.widen())),
                     }
@@ -328,7 +334,7 @@ impl<'t> Column<'t> {
 
     /// The adjoint of a column that is all of its node, unless it is 0. It may be shared.
     #[inline]
-    pub(crate) fn take_adjoint(&self) -> Option<Self> {
+    pub(crate) fn take_adjoint(self) -> Option<Self> {
         match self.node.adjoint?.replace(Adjoint::Same(0.0)) {
             Adjoint::Same(0.0) => None,
             Adjoint::Same(same) => Some(self.constant(same)),
@@ -352,7 +358,7 @@ impl<'t> Column<'t> {
     #[inline]
     pub(crate) fn lines(self) -> Lines<'t> {
         let column = self.widened();
-        Lines::new(column.node.numbers.get().expect("it was widened"), column.starts, self.width)
+        Lines::new(column.node.numbers.get().expect("it was widened"), column.starts(), self.width())
     }
 
     /// Runs `job` on the rows of the adjoint, if the column is tracked. It must be [`widened`](Self::widened).
@@ -361,13 +367,28 @@ impl<'t> Column<'t> {
         if let Some(adjoint) = self.node.adjoint {
             let mut adjoint = adjoint.borrow_mut();
             let Adjoint::Double(sums) = self.spelt_out(&mut adjoint) else { unreachable!("the column was widened") };
-            job(AdjointLines::new(sums, self.starts, self.width));
+            job(AdjointLines::new(sums, self.starts(), self.width()));
         }
+    }
+}
+
+/// The length that two lengths stretch to.
+#[inline(always)]
+fn joined(first: usize, second: usize) -> usize {
+    #[cold]
+    #[inline(never)]
+    fn refuse(first: usize, second: usize) -> ! {
+        panic!("columns of {first} and {second} numbers do not combine")
+    }
+    match second {
+        1 => first,
+        _ if first == second || first == 1 => second,
+        _ => refuse(first, second),
     }
 }
 
 impl std::fmt::Debug for Column<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_list().entries(self.numbers().chunks(self.width.max(1))).finish()
+        f.debug_list().entries(self.numbers().chunks(self.width().max(1))).finish()
     }
 }

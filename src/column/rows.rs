@@ -1,6 +1,6 @@
 //! Steps that move numbers about: summing, picking, joining and regrouping. Most are views, and copy nothing.
 
-use super::{Column, Starts};
+use super::{Column, Starts, joined};
 use crate::engine::add_totals;
 use crate::math::{indicator, weighted};
 use crate::shape::unravel;
@@ -12,31 +12,31 @@ impl<'t> Column<'t> {
     #[inline]
     #[must_use]
     pub fn sum(self) -> Self {
-        if self.width == 1 {
+        if self.width() == 1 {
             return self;
         }
-        let totals = self.tape().arena.blank(self.rows).splat(0.0).into_slice();
+        let totals = self.tape().arena.blank(self.rows()).splat(0.0).into_slice();
         match self.node.numbers.get::<f32>() {
-            _ if self.width == 0 => {}
-            Some(_) => add_totals(totals, self.values::<f32>(self.shape()), self.width),
-            None => add_totals(totals, self.numbers(), self.width),
+            _ if self.width() == 0 => {}
+            Some(_) => add_totals(totals, self.values::<f32>(self.shape()), self.width()),
+            None => add_totals(totals, self.numbers(), self.width()),
         }
         self.tape()
-            .step((&*totals, [self.rows, 1]), &[self], move |upstream| self.receive_column(self.shape(), upstream))
+            .step((&*totals, [self.rows(), 1]), &[self], move |upstream| self.receive_column(self.shape(), upstream))
     }
 
     /// Each event's numbers at `range`, which must lie within the width.
     #[inline]
     #[must_use]
     pub fn slice(self, range: Range<usize>) -> Self {
-        assert!(range.start <= range.end && range.end <= self.width, "{range:?} is outside a width of {}", self.width);
-        let starts = match self.starts {
+        assert!(range.start <= range.end && range.end <= self.width(), "{range:?} is outside a width of {}", self.width());
+        let starts = match self.starts() {
             Starts::Even { first, pitch } => Starts::Even { first: first + range.start, pitch },
             Starts::Listed(starts) => {
-                Starts::Listed(self.tape().arena.list(self.rows, |row| starts[row] + range.start))
+                Starts::Listed(self.tape().arena.list(self.rows(), |row| starts[row] + range.start))
             }
         };
-        self.viewed(starts, [self.rows, range.len()])
+        self.viewed(starts, [self.rows(), range.len()])
     }
 
     /// Each event's number at `index`, which must lie within the width.
@@ -53,18 +53,18 @@ impl<'t> Column<'t> {
             return *only;
         }
         let tape = parts[0].tape();
-        let [rows, _] = Self::common_shape(parts.iter().map(|part| Self { width: 1, ..*part }));
-        let (parts, width) = (&*tape.arena.list(parts.len(), |i| parts[i]), parts.iter().map(|part| part.width).sum());
-        let ranges = || parts.iter().scan(0, |end, part| Some((*part, std::mem::replace(end, *end + part.width))));
-        let joined = tape.arena.blank(rows * width).splat(0.0).into_slice();
+        let rows = Self::common_rows(parts);
+        let (parts, width) = (&*tape.arena.list(parts.len(), |i| parts[i]), parts.iter().map(|part| part.width()).sum());
+        let ranges = || parts.iter().scan(0, |end, part| Some((*part, std::mem::replace(end, *end + part.width()))));
+        let all = tape.arena.blank(rows * width).splat(0.0).into_slice();
         for (part, start) in ranges() {
             let lines = part.lines();
-            (0..rows).for_each(|row| joined[row * width + start..][..part.width].copy_from_slice(lines.row(row)));
+            (0..rows).for_each(|row| all[row * width + start..][..part.width()].copy_from_slice(lines.row(row)));
         }
-        tape.step((&*joined, [rows, width]), parts, move |upstream| {
+        tape.step((&*all, [rows, width]), parts, move |upstream| {
             for (part, start) in ranges() {
-                let own = if upstream.width == width { upstream.slice(start..start + part.width) } else { upstream };
-                part.receive_column([rows, part.width], own);
+                let own = if upstream.width() == width { upstream.slice(start..start + part.width()) } else { upstream };
+                part.receive_column([rows, part.width()], own);
             }
         })
     }
@@ -79,24 +79,24 @@ impl<'t> Column<'t> {
     /// The same numbers, with a single one repeated `width` times.
     #[inline]
     pub(crate) fn spread(self, width: usize) -> Self {
-        if self.width == width { self } else { self.stretched([self.rows, width]) }
+        if self.width() == width { self } else { self.stretched([self.rows(), width]) }
     }
 
     /// The `width` numbers at `offset(row)` of each of `rows` rows.
     #[inline]
     pub(crate) fn windows(self, [rows, width]: [usize; 2], offset: impl Fn(usize) -> usize) -> Self {
-        let starts = self.tape().arena.list(rows, |row| self.starts.of(row) + offset(row));
+        let starts = self.tape().arena.list(rows, |row| self.starts().of(row) + offset(row));
         self.viewed(Starts::Listed(starts), [rows, width])
     }
 
     /// The rows at `places`. A shared column stays shared.
     #[inline]
     pub(crate) fn pick(self, places: &[usize]) -> Self {
-        if self.rows <= 1 {
+        if self.rows() <= 1 {
             return self;
         }
-        let starts = self.tape().arena.list(places.len(), |i| self.starts.of(places[i]));
-        self.viewed(Starts::Listed(starts), [places.len(), self.width])
+        let starts = self.tape().arena.list(places.len(), |i| self.starts().of(places[i]));
+        self.viewed(Starts::Listed(starts), [places.len(), self.width()])
     }
 
     /// [`pick`](Self::pick) for each of several columns.
@@ -123,7 +123,7 @@ impl<'t> Column<'t> {
         if places.len() == rows {
             return others;
         }
-        let width = Self::common_shape([self, others].map(|column| Self { rows: 1, ..column }))[1];
+        let width = joined(self.width(), others.width());
         let (values, new) = (self.copied::<f64>([rows, width]), others.values::<f64>([places.len(), width]));
         for (i, &place) in places.iter().enumerate() {
             match width {
@@ -176,7 +176,7 @@ impl<'t> Column<'t> {
     /// One shared number, if all are equal and have no gradient. Steps on it are then computed once.
     #[inline]
     pub(crate) fn collapsed(self) -> Self {
-        let first = if self.rows * self.width > 1 && !self.is_tracked() { self.at(0) } else { return self };
+        let first = if self.rows() * self.width() > 1 && !self.is_tracked() { self.at(0) } else { return self };
         if self.any(move |value| value != first) { self } else { self.constant(first) }
     }
 
@@ -185,10 +185,10 @@ impl<'t> Column<'t> {
     #[inline]
     pub(crate) fn ungrouped(self, rows: usize, own: &[usize], full: &[usize]) -> Self {
         let (parts, count) = (own.iter().product::<usize>(), full.iter().product::<usize>());
-        if self.rows == 0 || count == 1 || (parts == 1 && self.is_shared()) {
+        if self.rows() == 0 || count == 1 || (parts == 1 && self.is_shared()) {
             return self;
         }
-        let shape @ [_, width] = [rows * count, self.width / parts];
+        let shape @ [_, width] = [rows * count, self.width() / parts];
         if let Some(first) = self.contiguous([rows, count * width]) {
             return self.viewed(Starts::Even { first, pitch: width }, shape);
         }
@@ -199,7 +199,7 @@ impl<'t> Column<'t> {
         };
         let (offsets, starts) = (self.tape().arena.list(count, offset), self.tape().arena.list(rows * count, |_| 0));
         for (row, starts) in starts.chunks_exact_mut(count).enumerate() {
-            starts.iter_mut().zip(&*offsets).for_each(|(start, offset)| *start = self.starts.of(row) + offset);
+            starts.iter_mut().zip(&*offsets).for_each(|(start, offset)| *start = self.starts().of(row) + offset);
         }
         self.viewed(Starts::Listed(starts), shape)
     }
@@ -208,31 +208,31 @@ impl<'t> Column<'t> {
     #[inline]
     pub(crate) fn grouped(self, rows: usize, count: usize) -> Self {
         let rows = if self.is_shared() { 1 } else { rows };
-        let flat = [rows * count, self.width];
+        let flat = [rows * count, self.width()];
         let whole = if self.contiguous(flat).is_some() { self } else { self.stretched(flat) };
-        whole.viewed(Starts::Even { first: whole.starts.of(0), pitch: count * self.width }, [rows, count * self.width])
+        whole.viewed(Starts::Even { first: whole.starts().of(0), pitch: count * self.width() }, [rows, count * self.width()])
     }
 
     /// `width` numbers from each event, where number i is its number `index(i)`.
     #[inline]
     pub(crate) fn reordered(self, width: usize, index: impl Fn(usize) -> usize) -> Self {
-        let (places, starts) = (self.tape().arena.list(width, index), self.tape().arena.list(self.rows * width, |_| 0));
+        let (places, starts) = (self.tape().arena.list(width, index), self.tape().arena.list(self.rows() * width, |_| 0));
         for (row, starts) in starts.chunks_exact_mut(width.max(1)).enumerate() {
-            let first = self.starts.of(row);
+            let first = self.starts().of(row);
             starts.iter_mut().zip(&*places).for_each(|(start, place)| *start = first + place);
         }
-        let shape = [self.rows, width];
+        let shape = [self.rows(), width];
         match starts {
             [] => self.tape().column::<f64>(&[], shape),
-            _ => self.viewed(Starts::Listed(starts), [starts.len(), 1]).grouped(self.rows, width),
+            _ => self.viewed(Starts::Listed(starts), [starts.len(), 1]).grouped(self.rows(), width),
         }
     }
 
     /// The places of each event's numbers, from the least number to the greatest.
     #[inline]
     pub(crate) fn order(self) -> Self {
-        let pairs = self.tape().arena.list(self.width, |_| (0.0, 0));
-        Self::from_events([self], self.width, |[numbers], out| {
+        let pairs = self.tape().arena.list(self.width(), |_| (0.0, 0));
+        Self::from_events([self], self.width(), |[numbers], out| {
             pairs.iter_mut().enumerate().for_each(|(i, pair)| *pair = (numbers[i], i));
             pairs.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
             out.iter_mut().zip(&*pairs).for_each(|(place, pair)| *place = pair.1 as f64);
@@ -242,11 +242,11 @@ impl<'t> Column<'t> {
     /// Each event's numbers at its own `places`. A place that does not exist gives the nearest that does.
     #[inline]
     pub(crate) fn gathered(self, places: Self) -> Self {
-        let shape @ [rows, width] = [Self::most_rows([&self, &places]), places.width];
-        let place = |number: f64| (number as i64).clamp(0, self.width as i64 - 1) as usize;
+        let shape @ [rows, width] = [Self::most_rows([&self, &places]), places.width()];
+        let place = |number: f64| (number as i64).clamp(0, self.width() as i64 - 1) as usize;
         let (places, starts) = (places.values::<f64>(shape), self.tape().arena.list(rows * width, |_| 0));
         for (row, (starts, places)) in starts.chunks_exact_mut(width).zip(places.chunks_exact(width)).enumerate() {
-            starts.iter_mut().zip(places).for_each(|(start, &own)| *start = self.starts.of(row) + place(own));
+            starts.iter_mut().zip(places).for_each(|(start, &own)| *start = self.starts().of(row) + place(own));
         }
         self.viewed(Starts::Listed(starts), [starts.len(), 1]).grouped(rows, width)
     }
@@ -260,8 +260,8 @@ impl<'t> Column<'t> {
         if !other.is_tracked() {
             return self;
         }
-        let shape = Self::common_shape([self, Self { width: 1, ..other }, Self { width: 1, ..factor }]);
-        let full = Self::common_shape([Self { rows: shape[0], ..self }, other, factor]);
+        let shape = [Self::common_rows(&[self, other, factor]), self.width()];
+        let full = factor.stretched_with(other.stretched_with(shape));
         self.tape().step((self.values::<f64>(shape), shape), &[other], move |upstream| {
             self.receive_column(shape, upstream);
             let terms = factor.copied::<f64>(full);

@@ -1,6 +1,6 @@
 //! The record of one tile's steps, which is swept backwards for gradients.
 
-use super::Column;
+use super::{Column, Starts};
 use crate::engine::Arena;
 use crate::simd::Blank;
 use crate::{Float, Result};
@@ -51,12 +51,18 @@ pub(crate) type Job<'j> = dyn for<'a> Fn(&[Column<'a>]) -> Result<Column<'a>> + 
 /// Hands a step's adjoint on to the columns that it was made from.
 type Pull<'t> = &'t mut (dyn FnMut(Column<'t>) + 't);
 
-/// The numbers that one step made, or that one input holds.
+/// The numbers that one step made, or that one input holds, seen as rows. Many views can share numbers and an adjoint.
+#[derive(Clone, Copy)]
 pub(super) struct Node<'t> {
     pub tape: &'t Tape<'t>,
     pub numbers: Numbers<'t>,
     /// It has one if the numbers depend on an input whose gradient is wanted.
     pub adjoint: Option<&'t RefCell<Adjoint<'t>>>,
+    /// Where each row lies among the numbers.
+    pub starts: Starts<'t>,
+    /// A column of one row is shared: it stands for every event, and steps on it are computed once.
+    pub rows: usize,
+    pub width: usize,
 }
 
 /// A step that gradients pass through.
@@ -112,9 +118,10 @@ impl<'t> Tape<'t> {
     }
 
     #[inline(always)]
-    pub(crate) fn input(&'t self, numbers: Numbers<'t>, shape: [usize; 2], is_tracked: bool) -> Column<'t> {
+    pub(crate) fn input(&'t self, numbers: Numbers<'t>, [rows, width]: [usize; 2], is_tracked: bool) -> Column<'t> {
         let adjoint = is_tracked.then(|| &*self.arena.put(RefCell::new(Adjoint::Same(0.0))));
-        Column::whole(self.arena.put(Node { tape: self, numbers, adjoint }), shape)
+        let starts = Starts::Even { first: 0, pitch: if rows == 1 { 0 } else { width } };
+        Column { node: self.arena.put(Node { tape: self, numbers, adjoint, starts, rows, width }) }
     }
 
     /// The result of a step on `inputs`. If any is tracked, `pull` will be given the result's adjoint, once.
@@ -140,7 +147,7 @@ impl<'t> Tape<'t> {
     pub(crate) fn sweep(&'t self) {
         let mut next = self.latest.take();
         while let Some(Record { result, pull, earlier }) = next {
-            if let Some(adjoint) = result.take_adjoint().filter(|_| result.rows * result.width > 0) {
+            if let Some(adjoint) = result.take_adjoint().filter(|_| result.rows() * result.width() > 0) {
                 pull(adjoint);
             }
             next = earlier.take();
@@ -199,17 +206,17 @@ impl<'t> Tape<'t> {
     pub(crate) fn each_row(&'t self, columns: &[Column<'t>], job: &Job<'_>) -> Result<Column<'t>> {
         let rows = Column::most_rows(columns);
         let wide =
-            self.arena.list(columns.len(), |i| if columns[i].rows == 0 { columns[i] } else { columns[i].widened() });
+            self.arena.list(columns.len(), |i| if columns[i].rows() == 0 { columns[i] } else { columns[i].widened() });
         let tracked = || wide.iter().enumerate().filter(|(_, column)| column.is_tracked());
         let (values, slopes) =
-            (wide[0].scratch(rows), wide[0].scratch(rows * tracked().map(|(_, own)| own.width).sum::<usize>()));
+            (wide[0].scratch(rows), wide[0].scratch(rows * tracked().map(|(_, own)| own.width()).sum::<usize>()));
         for (row, value) in values.iter_mut().enumerate() {
             self.aside(wide, |tape, moved| {
-                let own = tape.arena.list(moved.len(), |i| match moved[i].rows {
+                let own = tape.arena.list(moved.len(), |i| match moved[i].rows() {
                     0 => moved[i],
                     _ => tape.input(
                         Numbers::Double(moved[i].lines().row(row)),
-                        [1, moved[i].width],
+                        [1, moved[i].width()],
                         wide[i].is_tracked(),
                     ),
                 });
@@ -217,7 +224,7 @@ impl<'t> Tape<'t> {
                 *value = result.at(0);
                 result.receive_column([1, 1], tape.constant(1.0));
                 tape.sweep();
-                for (i, &Column { width, .. }) in tracked() {
+                for (i, width) in tracked().map(|(i, own)| (i, own.width())) {
                     let all = rest.split_off_mut(..rows * width).expect("the widths were summed");
                     own[i]
                         .take_adjoint()
@@ -228,8 +235,8 @@ impl<'t> Tape<'t> {
         }
         let mut rest = &*slopes;
         Ok(tracked().fold(self.column(values, [rows, 1]), |result, (_, &input)| {
-            let own = rest.split_off(..rows * input.width).expect("the widths were summed");
-            result.with_slope(input, self.column(own, [rows, input.width]))
+            let own = rest.split_off(..rows * input.width()).expect("the widths were summed");
+            result.with_slope(input, self.column(own, [rows, input.width()]))
         }))
     }
 

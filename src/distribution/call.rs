@@ -67,7 +67,7 @@ impl<'c, T: Float> Call<'c, T> {
                     .is_some_and(|own| size(&own.operand.input().distinct_shape()) == size(&job) * size(&slot.event))
             };
             if !self.slots.iter().any(is_full)
-                && size(&joint_batch(self.slots, &mut (0..self.slots.len()), &|_| false)?) < size(&job)
+                && size(&joint_batch(self.slots, 0..self.slots.len(), &|_| false)?) < size(&job)
             {
                 return to_owned(
                     Operand::owned(self.distinct_array()?).input(),
@@ -81,7 +81,7 @@ impl<'c, T: Float> Call<'c, T> {
     /// The results for each distinct set of parameters, which a batch that was expanded has few of.
     pub fn distinct_array(self) -> Result<ArrayD<T>> {
         let slots: Vec<_> = self.slots.iter().map(Slot::distinct).collect();
-        let shape = joint_batch(&slots, &mut (0..slots.len()), &|_| false)?;
+        let shape = joint_batch(&slots, 0..slots.len(), &|_| false)?;
         collect(|target| {
             Plan::new(&shape, &slots, &[], self.effort).fill(self.result.unwrap_or(&[]), target, self.stage)
         })

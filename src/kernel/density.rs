@@ -204,11 +204,11 @@ impl<T: Float> Densities<T> {
     /// The kernel that includes the normaliser, if no gradient is wanted and each value has a normaliser of its own.
     #[inline]
     fn whole_for<'t>(&self, parameters: &[Column<'t>], x: Column<'t>) -> Option<&Kernel<T>> {
-        let used = self.normalizer.0.as_ref()?.careful.used;
+        let is_tracked = x.is_tracked() || parameters.iter().any(|own| own.is_tracked());
+        let (whole, used) = (self.whole.as_ref().filter(|_| !is_tracked)?, self.normalizer.0.as_ref()?.careful.used);
         let shape = Column::common_shape(parameters.iter().copied().chain([x]));
         let is_full = |(k, own): (u16, &Column<'_>)| used >> k & 1 == 1 && own.shape() == shape;
-        let is_tracked = x.is_tracked() || parameters.iter().any(|own| own.is_tracked());
-        self.whole.as_ref().filter(|_| shape != [1, 1] && !is_tracked && (2..).zip(parameters).any(is_full))
+        (shape != [1, 1] && (2..).zip(parameters).any(is_full)).then_some(whole)
     }
 
     /// `tables` are the slots after the parameters: any normaliser, and then any coefficients.

@@ -19,7 +19,7 @@ use panel::{panel_in, solve_panels};
 pub(crate) use product::{Matrix, add_product};
 
 use crate::math::ln;
-use crate::simd::dispatch;
+use crate::simd::{Folded, dispatch};
 use std::cell::Cell;
 use std::ops::Range;
 
@@ -42,24 +42,23 @@ pub(crate) fn dot_in_order(a: &[f64], b: &[f64]) -> f64 {
 
 #[inline(never)]
 fn long_dot(a: &[[f64; CHAINS]], b: &[[f64; CHAINS]]) -> f64 {
-    let mut chains = [0.0; CHAINS];
-    dispatch(
-        &mut chains,
+    let folded = dispatch(
+        &mut (),
         #[inline(always)]
-        |chains| {
+        move |()| {
+            let mut chains = [0.0; CHAINS];
             for (a, b) in a.iter().zip(b) {
                 for k in 0..CHAINS {
                     chains[k] += a[k] * b[k];
                 }
             }
+            Folded(std::array::from_fn(
+                #[inline(always)]
+                |k| chains[k] + chains[k + 8],
+            ))
         },
     );
-    for width in [8, 4, 2, 1] {
-        for k in 0..width {
-            chains[k] += chains[k + width];
-        }
-    }
-    chains[0]
+    folded.total()
 }
 
 /// `sums += factor · terms`.

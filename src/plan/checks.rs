@@ -15,7 +15,7 @@ pub(crate) fn first_marked<T: Float>(
     stage: &Stage<'_>,
 ) -> Result<Option<Shape>> {
     let slots: Slots<'_, T> = slots.iter().map(Slot::distinct).collect();
-    let shape = joint_batch(&slots, &mut (0..slots.len()), &|_| false)?;
+    let shape = joint_batch(&slots, 0..slots.len(), &|_| false)?;
     Ok(Plan::new(&shape, &slots, &[], effort).find(stage)?.map(|(position, _)| Shape(unravel(position, &shape))))
 }
 

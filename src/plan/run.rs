@@ -116,7 +116,7 @@ impl<'p, T: Float> Plan<'p, T> {
                 .as_table()
                 .is_some_and(|table| table.stored.is_none() && self.is_worth_computing(index, table, wanted))
         };
-        if !must_try && !(0..self.slots.len()).any(|index| is_candidate(&index)) {
+        if !must_try && (self.is_small() || !(0..self.slots.len()).any(|index| is_candidate(&index))) {
             return Ok(Vec::new());
         }
         let missed = self.rehearse(stage)?;

@@ -172,41 +172,41 @@ impl<'a, T: Float> Slot<'a, T> {
 }
 
 /// The batch axes of slot `index`. Those along which it is merely stretched are cut back, except in slots that `keep` names.
+#[inline]
 pub(crate) fn batch_of<T: Float>(slots: &[Slot<'_, T>], index: usize, keep: &dyn Fn(usize) -> bool) -> Result<Shape> {
-    let Slot { event, content } = &slots[index];
-    match content {
-        Content::Parameter(Parameter { operand, .. }) if keep(index) => {
-            Ok(batch_axes(operand.shape(), event.len()).into())
-        }
-        Content::Parameter(Parameter { operand, .. }) => {
-            Ok(batch_axes(&operand.input().distinct_shape(), event.len()).into())
-        }
-        Content::Table(table) => joint_batch(slots, &mut table.inputs(index), keep),
-    }
+    joint_batch(slots, index..index + 1, keep)
 }
 
 /// The shape that the [batch axes](batch_of) of some slots broadcast to.
+#[inline]
 pub(crate) fn joint_batch<T: Float>(
     slots: &[Slot<'_, T>],
-    indices: &mut dyn Iterator<Item = usize>,
+    indices: impl IntoIterator<Item = usize>,
     keep: &dyn Fn(usize) -> bool,
 ) -> Result<Shape> {
-    let mut joint = Shape::default();
-    for index in indices {
-        let own = batch_of(slots, index, keep)?;
-        if joint.is_empty() {
-            joint = own
-        } else if !own.is_empty() {
-            joint = broadcast_shapes(&[&joint, &own])?
+    fn widen<T: Float>(joint: &mut Shape, slots: &[Slot<'_, T>], index: usize, keep: &dyn Fn(usize) -> bool) -> Result<()> {
+        let Slot { event, content } = &slots[index];
+        match content {
+            Content::Table(table) => table.inputs(index).try_for_each(|input| widen(joint, slots, input, keep)),
+            Content::Parameter(Parameter { operand, .. }) if operand.shape().len() <= event.len() => Ok(()),
+            Content::Parameter(Parameter { operand, .. }) => {
+                let own = if keep(index) { operand.shape() } else { &operand.input().distinct_shape() };
+                *joint = broadcast_shapes(&[joint, batch_axes(own, event.len())])?;
+                Ok(())
+            }
         }
     }
+    let mut joint = Shape::default();
+    indices.into_iter().try_for_each(|index| widen(&mut joint, slots, index, keep))?;
     Ok(joint)
 }
 
 /// Moves the last `count` batch axes of every slot into its event, and gives each slot's lengths of those axes.
 pub(crate) fn join_axes<T: Float>(slots: &mut [Slot<'_, T>], count: usize) -> Result<Vec<Shape>> {
-    let own = (0..slots.len()).map(|index| Ok(event_axes(&batch_of(slots, index, &|_| true)?, count)));
-    let groups = own.collect::<Result<Vec<_>>>()?;
+    let mut groups = Vec::with_capacity(slots.len());
+    for index in 0..slots.len() {
+        groups.push(event_axes(&batch_of(slots, index, &|_| true)?, count));
+    }
     for (slot, group) in slots.iter_mut().zip(&groups) {
         slot.event = Shape::joined(&[group, &slot.event]);
         if let Content::Table(table) = &mut slot.content {

@@ -24,6 +24,12 @@ impl<'p, T: Float> Plan<'p, T> {
         }
     }
 
+    /// Whether the job is too small for any table to be [worth computing](Self::is_worth_computing).
+    pub(super) fn is_small(&self) -> bool {
+        let len = size(self.shape);
+        self.slots.iter().all(|slot| len.saturating_mul(size(&slot.event)) < LEAST_WORK) && len < LEAST_WORK
+    }
+
     /// Whether computing the table in slot `index` once is much less work than deriving it on every tile.
     pub(super) fn is_worth_computing(&self, index: usize, table: &Table, wanted: &Wanted<'_>) -> bool {
         let (len, widths) = (size(self.shape), table.inputs(index).map(|input| size(&self.slots[input].event)));

@@ -28,7 +28,7 @@ pub(crate) use loops::{RUN, map_in_place};
 pub(crate) use prefetch::{Ahead, prefetch};
 pub(crate) use search::{all, all_finite, greatest, positions};
 pub(crate) use stream::{LEAD, dispatch_narrow, prefetch_beyond};
-pub(crate) use sum::{CHAINS, short_sum, sum};
+pub(crate) use sum::{CHAINS, Folded, short_sum, sum};
 pub(crate) use tile::{Blank, Filled, TILE};
 pub(crate) use xoshiro::{GENERATORS, Xoshiros, next_words};
 

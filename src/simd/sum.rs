@@ -54,7 +54,7 @@ fn sum_chunks<T: Float>(chunks: &[[T; CHAINS]]) -> f64 {
 
 /// Eight partial sums, which a kernel stores as one vector.
 #[derive(Clone, Copy)]
-struct Folded([f64; 8]);
+pub(crate) struct Folded(pub [f64; 8]);
 
 #[inline(always)]
 fn fold(chains: [f64; CHAINS]) -> Folded {
@@ -67,7 +67,7 @@ fn fold(chains: [f64; CHAINS]) -> Folded {
 
 impl Folded {
     #[inline(always)]
-    fn total(self) -> f64 {
+    pub fn total(self) -> f64 {
         let [a, b, c, d, e, f, g, h] = self.0;
         ((a + e) + (c + g)) + ((b + f) + (d + h))
     }

@@ -206,7 +206,7 @@ impl<T: Float> Pointwise<T> {
 
 impl<T: Float> Step<T> for Pointwise<T> {
     fn shape(&self, _: Way, slots: &[Slot<'_, T>], input: &[usize]) -> Result<Shape> {
-        broadcast_shapes(&[input, &joint_batch(slots, &mut (0..slots.len()), &|_| true)?])
+        broadcast_shapes(&[input, &joint_batch(slots, 0..slots.len(), &|_| true)?])
     }
 
     fn is_affine(&self) -> bool {
