@@ -49,7 +49,7 @@ impl<T> Gradient<T> {
         mut names: impl Iterator<Item = Cow<'static, str>>,
         shapes: &[Option<&[usize]>],
     ) -> Self {
-        let (mut parts, mut named, mut end) = (Vec::with_capacity(shapes.len()), 0, 0);
+        let (mut parts, mut named, mut end) = (Vec::with_capacity(shapes.iter().flatten().count()), 0, 0);
         parts.extend(shapes.iter().flatten().map(|&shape| {
             let (name, range) = (names.next().inspect(|_| named += 1), end..end + size(shape));
             end = range.end;

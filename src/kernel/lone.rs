@@ -27,12 +27,13 @@ pub struct Numbers<D, T> {
     prepared: Prepared,
     /// A separable family's coefficients, or else the normaliser. A distribution that only draws never computes them.
     constants: OnceLock<[f64; 3]>,
+    standard: standard::Kept,
     float: PhantomData<T>,
 }
 
 impl<D, T> Clone for Numbers<D, T> {
     fn clone(&self) -> Self {
-        Self { constants: self.constants.clone(), ..*self }
+        Self { constants: self.constants.clone(), standard: self.standard.clone(), ..*self }
     }
 }
 
@@ -41,7 +42,7 @@ impl<D: Declared, T> Numbers<D, T> {
     pub(super) fn new(leaf: Leaf<D>, parameter: impl Fn(usize) -> f64) -> Self {
         let parameters = [parameter(0), parameter(1), parameter(2), parameter(3), parameter(4)];
         let prepared = leaf.visit(Preparing { parameters, prepared: [[f64::NAN; 2]; VARIATES], next: 0 });
-        Self { leaf, parameters, prepared, constants: OnceLock::new(), float: PhantomData }
+        Self { leaf, parameters, prepared, constants: OnceLock::new(), standard: Default::default(), float: PhantomData }
     }
 }
 
@@ -165,7 +166,7 @@ visitor!(Density[](f64) |numbers, x| in_lane::<F, D, T>(numbers, x, #[inline(alw
 visitor!(Tail[const UPPER: bool, const LOG: bool]((Known<UPPER, LOG>, f64)) |numbers, (_, x)| {
     if const { F::ITERATIVE } {
         let side = Side { upper: UPPER, log: LOG };
-        let quick = standard::one_tail::<F>(&numbers.parameters, side, x);
+        let quick = numbers.standard.tail::<F>(&numbers.parameters, side, x);
         return quick.unwrap_or_else(|| careful_tail::<F>(&numbers.parameters, side, x));
     }
     in_lane::<F, D, T>(numbers, x, #[inline(always)] |numbers, at, x| {
@@ -176,7 +177,7 @@ visitor!(Tail[const UPPER: bool, const LOG: bool]((Known<UPPER, LOG>, f64)) |num
     })
 });
 visitor!(Quantile[](Level<f64>) |numbers, level| {
-    let quick = standard::one_quantile::<F>(&numbers.parameters, level.side, level.given);
+    let quick = numbers.standard.quantile::<F>(&numbers.parameters, level.side, level.given);
     quick.unwrap_or_else(|| scalar_quantile::<F>(numbers.parameters, level))
 });
 

@@ -7,6 +7,7 @@ use crate::kernel::{Family, Form, MAX_PARAMETERS};
 use crate::math::special::{Lanes, Standard, Variables};
 use crate::math::{Lane, Side, is_finite, max, min, nan_unless};
 use crate::simd::dispatch;
+use std::sync::OnceLock;
 
 /// The elements that iterate together. More would overlap better in the pipeline, but all wait for the slowest.
 const WIDTH: usize = 32;
@@ -115,29 +116,37 @@ pub(super) fn quantiles<F: Form, const LOG: bool>(inputs: &[&[f64]], out: &mut [
     answer_tile(standard, (quantile_lanes::<F, WIDTH>, quantile_lanes::<F, 1>), LOG, inputs, out);
 }
 
-#[inline]
-fn answer_one(standard: Standard, answer: Answer<1>, parameters: &Row<f64>, side: Side, given: f64) -> Option<f64> {
-    let [Lane(result)] =
-        answer(&mut Variables::new(standard), side, &[Lane(given)], &parameters.map(|own| [Lane(own)]));
-    result.is_finite().then_some(result)
-}
+/// The standard variable of one distribution, which keeps all that depends on its shapes from one question to the next.
+#[derive(Clone, Default)]
+pub(in crate::kernel) struct Kept(OnceLock<Variables<1>>);
 
-/// One tail with the bits that [`tails`] gives, if the family has a standard variable and the case is not hard.
-#[inline(always)]
-pub(in crate::kernel) fn one_tail<F: Form>(parameters: &Row<f64>, side: Side, x: f64) -> Option<f64> {
-    if const { F::STANDARD.is_some() } {
-        answer_one(F::STANDARD?, tail_lanes::<F, 1>, parameters, side, x)
-    } else {
-        None
+impl Kept {
+    /// One tail with the bits that [`tails`] gives, if the family has a standard variable and the case is not hard.
+    #[inline(always)]
+    pub fn tail<F: Form>(&self, parameters: &Row<f64>, side: Side, x: f64) -> Option<f64> {
+        if const { F::STANDARD.is_some() } { self.answer::<F>(tail_lanes::<F, 1>, parameters, side, x) } else { None }
     }
-}
 
-/// The same for [`quantiles`].
-#[inline(always)]
-pub(in crate::kernel) fn one_quantile<F: Form>(parameters: &Row<f64>, side: Side, level: f64) -> Option<f64> {
-    if const { F::STANDARD.is_some() } {
-        answer_one(F::STANDARD?, quantile_lanes::<F, 1>, parameters, side, level)
-    } else {
-        None
+    /// The same for [`quantiles`].
+    #[inline(always)]
+    pub fn quantile<F: Form>(&self, parameters: &Row<f64>, side: Side, level: f64) -> Option<f64> {
+        if const { F::STANDARD.is_some() } {
+            self.answer::<F>(quantile_lanes::<F, 1>, parameters, side, level)
+        } else {
+            None
+        }
+    }
+
+    #[inline]
+    fn answer<F: Form>(&self, answer: Answer<1>, parameters: &Row<f64>, side: Side, given: f64) -> Option<f64> {
+        let (standard, given, parameters) = (F::STANDARD?, &[Lane(given)], &parameters.map(|own| [Lane(own)]));
+        let mut variables = *self.0.get_or_init(|| {
+            let mut variables = Variables::new(standard);
+            standardize::<F, 1>(&mut variables, given, parameters);
+            variables.find_peaks();
+            variables
+        });
+        let [Lane(result)] = answer(&mut variables, side, given, parameters);
+        result.is_finite().then_some(result)
     }
 }

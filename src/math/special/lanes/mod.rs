@@ -73,6 +73,7 @@ impl<R: Real> Standardized<R> {
 }
 
 /// `W` values of a [`Standard`] variable. Reusing it for the next `W` saves work wherever the shapes stay the same.
+#[derive(Clone, Copy)]
 pub(crate) struct Variables<const W: usize> {
     standard: Standard,
     shapes: [Lanes<W>; 2],
@@ -106,7 +107,7 @@ impl<const W: usize> Variables<W> {
 
     /// Brings `peak` up to date. It is NaN for shapes that are left to scalar code.
     #[inline(never)]
-    fn find_peaks(&mut self) {
+    pub fn find_peaks(&mut self) {
         dispatch(
             self,
             #[inline(always)]
