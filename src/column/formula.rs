@@ -298,22 +298,24 @@ impl<T: Float> Kernel<T> {
         values.into_slice()
     }
 
+    #[inline(always)]
     fn finished_slopes<'t>(&self, first: &SlopesLoop<T>, inputs: &[Column<'t>], shape: [usize; 2]) -> Terms<'t, T> {
-        let run = |own: &SlopesLoop<T>| {
-            own.run(read(inputs, [own.used, own.shared], shape), self.careful.rooms(inputs[0].tape(), shape))
-        };
-        let (mut terms, unfinished) = run(first);
-        if unfinished && self.redo != Redo::Never {
-            let second = self.slopes[1].as_ref().map(run);
-            let tiles = read::<T>(inputs, [self.careful.used, shared_mask(inputs)], shape);
-            for i in 0..shape[0] * shape[1] {
-                match &second {
-                    _ if !terms.get(0)[i].is_nan() => {}
-                    Some((others, _)) if !others.get(0)[i].is_nan() => {
-                        terms.set(i, std::array::from_fn(|k| others.get(k).get(i).copied().unwrap_or(T::zero())));
-                    }
-                    _ => terms.set(i, (self.careful.slopes)(&row(tiles, i)).map(T::narrow)),
+        let (terms, unfinished) = first.run_on(inputs, shape, &self.careful);
+        if unfinished && self.redo != Redo::Never { self.mended(terms, inputs, shape) } else { terms }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn mended<'t>(&self, mut terms: Terms<'t, T>, inputs: &[Column<'t>], shape: [usize; 2]) -> Terms<'t, T> {
+        let second = self.slopes[1].as_ref().map(|own| own.run_on(inputs, shape, &self.careful).0);
+        let tiles = read::<T>(inputs, [self.careful.used, shared_mask(inputs)], shape);
+        for i in 0..shape[0] * shape[1] {
+            match &second {
+                _ if !terms.get(0)[i].is_nan() => {}
+                Some(others) if !others.get(0)[i].is_nan() => {
+                    terms.set(i, std::array::from_fn(|k| others.get(k).get(i).copied().unwrap_or(T::zero())));
                 }
+                _ => terms.set(i, (self.careful.slopes)(&row(tiles, i)).map(T::narrow)),
             }
         }
         terms
@@ -332,7 +334,7 @@ impl Kernel<f64> {
 }
 
 impl Careful {
-    #[inline]
+    #[inline(always)]
     fn rooms<'t, T: Float>(&self, tape: &Tape<'t>, [rows, width]: [usize; 2]) -> Rooms<'t, T> {
         Rooms::new(rows * width, self.varied, |len| tape.arena.room(len))
     }
@@ -414,22 +416,21 @@ impl<T: Float> ValuesLoop<T> {
 
 impl<T: Float> SlopesLoop<T> {
     /// Also says whether any result needs to be redone.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn run<'t>(&self, tiles: &[&[T]], rooms: Rooms<'t, T>) -> (Terms<'t, T>, bool) {
-        if has_formula_loops() { self.vector.run(tiles, rooms) } else { self.run_lone(tiles, rooms) }
+        self.vector.run(tiles, rooms, move |i| (self.lone)(&row(tiles, i)))
+    }
+
+    /// [`run`](Self::run) on columns that stretch to `shape`.
+    #[inline(always)]
+    fn run_on<'t>(&self, inputs: &[Column<'t>], shape: [usize; 2], careful: &Careful) -> (Terms<'t, T>, bool) {
+        self.run(read(inputs, [self.used, self.shared], shape), careful.rooms(inputs[0].tape(), shape))
     }
 
     /// Its vector loop, if this process can run that.
     #[cfg(feature = "model")]
     pub(crate) fn code(&self) -> Option<SlopesCode<T>> {
         has_formula_loops().then_some(self.vector)
-    }
-
-    #[inline(never)]
-    fn run_lone<'t>(&self, tiles: &[&[T]], rooms: Rooms<'t, T>) -> (Terms<'t, T>, bool) {
-        let terms = rooms.fill_with(|i| (self.lone)(&row(tiles, i)));
-        let unfinished = terms.get(0).iter().any(|value| value.is_nan());
-        (terms, unfinished)
     }
 }
 
@@ -476,13 +477,14 @@ fn row<T: Float, U: Float>(tiles: &[&[T]], i: usize) -> Row<U> {
     row
 }
 
+#[inline(always)]
 fn recorded<'t, T: Float>(inputs: &[Column<'t>], shape: [usize; 2], terms: Terms<'t, T>) -> Column<'t> {
     let (values, slopes) = terms.into_parts();
     record(inputs, (values, shape), slopes)
 }
 
 /// The column of the values, whose adjoint will go to each input times its slopes.
-#[inline]
+#[inline(always)]
 fn record<'t, T: Float>(
     inputs: &[Column<'t>],
     (values, shape): (&'t [T], [usize; 2]),

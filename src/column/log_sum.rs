@@ -33,6 +33,7 @@ struct Few<const K: usize>;
 
 impl<const K: usize> Masks for Few<K> {
     const SHARED: u16 = ((1 << K) - 1) << K;
+    const ONE_CHAIN: bool = true;
 }
 
 impl<const K: usize, const N: usize> Formula<N> for Few<K> {

@@ -198,19 +198,28 @@ impl<'t> Column<'t> {
     }
 
     /// [`values`](Self::values) in new memory.
+    #[inline(always)]
+    pub(crate) fn copied<T: Float>(self, [rows, width]: [usize; 2]) -> &'t mut [T] {
+        if self.shape() == [1, 1] { self.repeated(rows * width) } else { self.copied_rows(rows, width) }
+    }
+
     #[inline(never)]
-    pub(crate) fn copied<T: Float>(self, shape @ [rows, width]: [usize; 2]) -> &'t mut [T] {
+    fn repeated<T: Float>(self, len: usize) -> &'t mut [T] {
+        let (arena, number) = (self.tape().arena, T::narrow(self.at(0)));
+        if len == 1 { std::slice::from_mut(arena.put(number)) } else { arena.blank(len).splat(number).into_slice() }
+    }
+
+    #[inline(never)]
+    fn copied_rows<T: Float>(self, rows: usize, width: usize) -> &'t mut [T] {
         assert!(
             (self.rows() == rows || self.rows() == 1) && (self.width() == width || self.width() == 1),
             "a column does not stretch that far"
         );
-        let room = self.tape().arena.blank::<T>(rows * width);
+        let (room, shape) = (self.tape().arena.blank::<T>(rows * width), [rows, width]);
         if rows * width == 0 {
             return &mut [];
         }
         let filled = either_float!(self.node.numbers, |all| match self.contiguous(shape) {
-            _ if shape == [1, 1] => room.fill_with(|_| T::narrow(all[self.starts().of(0)].widen())),
-            _ if self.shape() == [1, 1] => room.splat(T::narrow(all[self.starts().of(0)].widen())),
             Some(first) => room.compute([&all[first..]], |[value]| T::narrow(value.widen())),
             None if width == 1 => match self.starts() {
                 Starts::Listed(starts) => room.fill_with(|row| T::narrow(all[starts[row]].widen())),
@@ -249,6 +258,7 @@ impl<'t> Column<'t> {
     }
 
     /// The first number of one row.
+    #[inline]
     pub(crate) fn at(self, row: usize) -> f64 {
         either_float!(self.node.numbers, |all| all[self.starts().of(row)].widen())
     }

@@ -265,8 +265,7 @@ impl Assembler {
     fn push_formula(&mut self, formula: Formula, step: &Step) -> Run {
         let (Units { one, zero }, careful, len) = (self.units, formula.kernel.careful, step.rows);
         let slopes = |out: usize, pitch: usize| {
-            let room =
-                |k: usize| Row::each(out + pitch * (1 + (careful.varied & ((1 << k) - 1)).count_ones() as usize));
+            let room = |k: usize| Row::each(out + pitch * crate::simd::slope_row(careful.varied, k));
             Vec::from_iter(
                 (0..step.inputs.len()).map(|k| ((careful.used & careful.varied) >> k & 1 == 1).then(|| room(k))),
             )

@@ -65,11 +65,19 @@ impl Clone for Shape {
 /// The number of elements in `shape`. As in ndarray, the nonzero lengths must have a product that fits an `isize`.
 #[inline]
 pub(crate) fn checked_size(shape: &[usize]) -> Result<usize> {
-    ensure!(shape.len() <= MAX_RANK, TooLarge, "a shape has {} axes, but the limit is {MAX_RANK}", shape.len());
-    let nonzero = shape.iter().try_fold(1usize, |size, &length| size.checked_mul(length.max(1)));
-    match nonzero {
-        Some(size) if size <= isize::MAX as usize => Ok(if shape.contains(&0) { 0 } else { size }),
-        _ => Err(error!(TooLarge, "the size of shape {shape:?} overflows")),
+    #[inline(never)]
+    fn of_any(shape: &[usize]) -> Result<usize> {
+        ensure!(shape.len() <= MAX_RANK, TooLarge, "a shape has {} axes, but the limit is {MAX_RANK}", shape.len());
+        let nonzero = shape.iter().try_fold(1usize, |size, &length| size.checked_mul(length.max(1)));
+        match nonzero {
+            Some(size) if size <= isize::MAX as usize => Ok(if shape.contains(&0) { 0 } else { size }),
+            _ => Err(error!(TooLarge, "the size of shape {shape:?} overflows")),
+        }
+    }
+    match *shape {
+        [] => Ok(1),
+        [len] if len <= isize::MAX as usize => Ok(len),
+        _ => of_any(shape),
     }
 }
 

@@ -19,6 +19,8 @@ pub trait Masks {
     const VARIED: u16 = Self::USED;
     /// Whether a copy for AVX-512, and interleaving, are worth their time to compile.
     const WIDEST: bool = true;
+    /// Whether its slopes all wait for one long chain of steps, as a single slope does. Others overlap by themselves.
+    const ONE_CHAIN: bool = false;
 }
 
 /// Whether this process can run the loops. Where it cannot, a formula runs one element at a time.
@@ -105,6 +107,12 @@ pub(crate) fn values_loop<'t, M: Masks, T: Float, const N: usize>(
     (unsafe { out.assume_filled() }, flagged)
 }
 
+/// The row that holds the slopes in input `k`. The values come first, and then a row for each input that is `varied`.
+#[inline(always)]
+pub(crate) const fn slope_row(varied: u16, k: usize) -> usize {
+    1 + (varied & ((1 << k) - 1)).count_ones() as usize
+}
+
 /// Room for the values of some elements, and then for their slopes in each input that varies.
 pub struct Rooms<'t, T> {
     memory: &'t mut [MaybeUninit<T>],
@@ -132,14 +140,6 @@ impl<'t, T: Float> Rooms<'t, T> {
     #[inline(always)]
     pub(crate) fn over(len: usize, varied: u16, numbers: &'t mut [T]) -> Self {
         Self { memory: Blank::over(numbers).0, len, varied }
-    }
-
-    /// # Safety
-    /// The memory must hold the room with this number, which nothing else may use for `'t`.
-    #[inline(always)]
-    unsafe fn part(memory: *mut T, len: usize, number: u32) -> Room<'t, T> {
-        // SAFETY: the caller has promised so.
-        unsafe { std::slice::from_raw_parts_mut(memory.add(number as usize * Self::pitch(len)).cast(), len) }
     }
 
     #[inline(always)]
@@ -224,9 +224,18 @@ pub struct SlopesCode<T> {
 }
 
 impl<T: Float> SlopesCode<T> {
-    /// It needs [`has_formula_loops`].
+    /// Without [`has_formula_loops`], `element(i)` gives the value and the slopes at each position.
     #[inline(always)]
-    pub(crate) fn run<'t>(&self, inputs: &[&[T]], rooms: Rooms<'t, T>) -> (Terms<'t, T>, bool) {
+    pub(crate) fn run<'t>(
+        &self,
+        inputs: &[&[T]],
+        rooms: Rooms<'t, T>,
+        element: impl Fn(usize) -> [T; OUTPUTS],
+    ) -> (Terms<'t, T>, bool) {
+        #[inline(never)]
+        fn one_by_one<T: Float>(rooms: Rooms<'_, T>, element: &dyn Fn(usize) -> [T; OUTPUTS]) -> bool {
+            rooms.fill_with(element).get(0).iter().any(|value| value.is_nan())
+        }
         let mut starts = [std::ptr::null(); OUTPUTS - 1];
         let mut fit =
             self.fits(rooms.len, rooms.varied, rooms.memory.len()) && u32::from(self.used) >> inputs.len().min(16) == 0;
@@ -234,9 +243,12 @@ impl<T: Float> SlopesCode<T> {
             (*start, fit) = (input.as_ptr(), fit && input.len() >= self.reads(k, rooms.len));
         }
         assert!(fit, "an input or the room of a loop is too short");
-        // SAFETY: the lengths were just checked.
-        let is_flagged =
-            unsafe { self.run_unchecked(&starts, rooms.memory.as_mut_ptr().cast(), rooms.len, instruction_set()) };
+        let is_flagged = if has_formula_loops() {
+            // SAFETY: the lengths were just checked.
+            unsafe { self.run_unchecked(&starts, rooms.memory.as_mut_ptr().cast(), rooms.len, instruction_set()) }
+        } else {
+            one_by_one(Rooms { memory: &mut *rooms.memory, ..rooms }, &element)
+        };
         (Terms(rooms), is_flagged)
     }
 
@@ -292,11 +304,11 @@ pub(crate) const fn slopes_loop<F: Differentiated<T, N>, M: Masks, T: Float, con
             refuse(std::any::type_name::<(M, T)>());
         }
         // SAFETY: the caller has vouched for the room, and each number is taken once.
-        let take = |number: u32| unsafe { Rooms::part(room, len, number) };
+        let take = |number: usize| unsafe { std::slice::from_raw_parts_mut(room.add(number * Rooms::<T>::pitch(len)).cast(), len) };
         let mut outs = [take(0), &mut [], &mut [], &mut [], &mut [], &mut [], &mut [], &mut [], &mut []];
         unrolled!(k < N, {
             if M::VARIED >> k & 1 == 1 {
-                outs[1 + k] = take(1 + (M::VARIED & ((1 << k) - 1)).count_ones());
+                outs[1 + k] = take(slope_row(M::VARIED, k));
             }
         });
         dispatch::<M, T>(
@@ -304,8 +316,8 @@ pub(crate) const fn slopes_loop<F: Differentiated<T, N>, M: Masks, T: Float, con
             outs,
             #[inline(always)]
             move |outs, running| {
-                // Several slopes overlap by themselves, and leave no registers to spare.
-                let interleave = Interleave::when(M::WIDEST && (M::VARIED & ((1 << N) - 1)).count_ones() == 1, running);
+                let is_one_chain = M::ONE_CHAIN || (M::VARIED & ((1 << N) - 1)).count_ones() == 1;
+                let interleave = Interleave::when(M::WIDEST && is_one_chain, running);
                 let mut flags = Flags::of::<T>(running);
                 for i in 0..outs[0].len() {
                     // SAFETY: the caller has vouched for the inputs' lengths.

@@ -21,6 +21,8 @@ mod xoshiro;
 
 pub(crate) use buffer::{Buffer, Buffers, LINE, line_start};
 pub use formula::Masks;
+#[cfg(feature = "model")]
+pub(crate) use formula::slope_row;
 pub(crate) use formula::{
     Differentiated, OUTPUTS, Rooms, Slopes, SlopesCode, Terms, has_formula_loops, slopes_loop, values_loop,
 };

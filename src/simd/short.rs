@@ -1,6 +1,6 @@
 //! A formula's value and slopes for one number, or for a vector or two. The start of a general loop would take longer.
 
-use super::formula::{Differentiated, OUTPUTS, row};
+use super::formula::{Differentiated, OUTPUTS, row, slope_row};
 use super::{InstructionSet, Masks, has_formula_loops, instruction_set, unrolled};
 
 /// The most numbers of a short loop, and the distance from its values to its first slopes and from those to the next.
@@ -83,7 +83,7 @@ unsafe fn run<F: Differentiated<f64, N>, M: Masks, const N: usize, const PITCH: 
             *room.as_mut_ptr().add(i) = value;
             unrolled!(k < N, {
                 if M::VARIED >> k & 1 == 1 {
-                    *room.as_mut_ptr().add(PITCH * (1 + (M::VARIED & ((1 << k) - 1)).count_ones() as usize) + i) =
+                    *room.as_mut_ptr().add(PITCH * slope_row(M::VARIED, k) + i) =
                         slopes[k];
                 }
             });
