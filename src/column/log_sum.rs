@@ -124,7 +124,9 @@ impl<'t> Column<'t> {
         );
         let shares = shares.into_slice();
         let each = move |mut rest: &mut [T], job: &mut dyn FnMut(&mut [T])| {
-            terms.iter().for_each(|term| job(rest.split_off_mut(..rows * term.width()).expect("the widths were summed")));
+            terms
+                .iter()
+                .for_each(|term| job(rest.split_off_mut(..rows * term.width()).expect("the widths were summed")));
         };
         each(shares, &mut |own| by_row(own, peaks, |log, peak| *peak = if *log > *peak { *log } else { *peak }));
         each(shares, &mut |own| {
@@ -153,8 +155,10 @@ impl<'t> Column<'t> {
             );
             let scales = scales.into_slice();
             for [term, weight] in pairs() {
-                let (own, shape) =
-                    (shares.split_off_mut(..rows * term.width()).expect("the widths were summed"), [rows, term.width()]);
+                let (own, shape) = (
+                    shares.split_off_mut(..rows * term.width()).expect("the widths were summed"),
+                    [rows, term.width()],
+                );
                 by_row(own, scales, |share, scale| {
                     *share = if *scale == T::zero() { T::zero() } else { *share * *scale }
                 });

@@ -91,7 +91,11 @@ impl<'t> Column<'t> {
 
     /// The length of each side of a square matrix.
     pub(crate) fn side(self) -> usize {
-        assert!(self.width().isqrt().pow(2) == self.width(), "a column of {} numbers is not a square matrix", self.width());
+        assert!(
+            self.width().isqrt().pow(2) == self.width(),
+            "a column of {} numbers is not a square matrix",
+            self.width()
+        );
         self.width().isqrt()
     }
 

@@ -178,7 +178,8 @@ impl<'t> Column<'t> {
     #[inline(always)]
     fn contiguous(self, shape: [usize; 2]) -> Option<usize> {
         let Starts::Even { first, pitch } = self.starts() else { return None };
-        (self.rows() == shape[0] && self.width() == shape[1] && (self.rows() == 1 || pitch == self.width())).then_some(first)
+        (self.rows() == shape[0] && self.width() == shape[1] && (self.rows() == 1 || pitch == self.width()))
+            .then_some(first)
     }
 
     /// The numbers, stretched to `shape`, in row-major order.

@@ -29,7 +29,11 @@ impl<'t> Column<'t> {
     #[inline]
     #[must_use]
     pub fn slice(self, range: Range<usize>) -> Self {
-        assert!(range.start <= range.end && range.end <= self.width(), "{range:?} is outside a width of {}", self.width());
+        assert!(
+            range.start <= range.end && range.end <= self.width(),
+            "{range:?} is outside a width of {}",
+            self.width()
+        );
         let starts = match self.starts() {
             Starts::Even { first, pitch } => Starts::Even { first: first + range.start, pitch },
             Starts::Listed(starts) => {
@@ -54,7 +58,8 @@ impl<'t> Column<'t> {
         }
         let tape = parts[0].tape();
         let rows = Self::common_rows(parts);
-        let (parts, width) = (&*tape.arena.list(parts.len(), |i| parts[i]), parts.iter().map(|part| part.width()).sum());
+        let (parts, width) =
+            (&*tape.arena.list(parts.len(), |i| parts[i]), parts.iter().map(|part| part.width()).sum());
         let ranges = || parts.iter().scan(0, |end, part| Some((*part, std::mem::replace(end, *end + part.width()))));
         let all = tape.arena.blank(rows * width).splat(0.0).into_slice();
         for (part, start) in ranges() {
@@ -63,7 +68,8 @@ impl<'t> Column<'t> {
         }
         tape.step((&*all, [rows, width]), parts, move |upstream| {
             for (part, start) in ranges() {
-                let own = if upstream.width() == width { upstream.slice(start..start + part.width()) } else { upstream };
+                let own =
+                    if upstream.width() == width { upstream.slice(start..start + part.width()) } else { upstream };
                 part.receive_column([rows, part.width()], own);
             }
         })
@@ -210,13 +216,17 @@ impl<'t> Column<'t> {
         let rows = if self.is_shared() { 1 } else { rows };
         let flat = [rows * count, self.width()];
         let whole = if self.contiguous(flat).is_some() { self } else { self.stretched(flat) };
-        whole.viewed(Starts::Even { first: whole.starts().of(0), pitch: count * self.width() }, [rows, count * self.width()])
+        whole.viewed(
+            Starts::Even { first: whole.starts().of(0), pitch: count * self.width() },
+            [rows, count * self.width()],
+        )
     }
 
     /// `width` numbers from each event, where number i is its number `index(i)`.
     #[inline]
     pub(crate) fn reordered(self, width: usize, index: impl Fn(usize) -> usize) -> Self {
-        let (places, starts) = (self.tape().arena.list(width, index), self.tape().arena.list(self.rows() * width, |_| 0));
+        let (places, starts) =
+            (self.tape().arena.list(width, index), self.tape().arena.list(self.rows() * width, |_| 0));
         for (row, starts) in starts.chunks_exact_mut(width.max(1)).enumerate() {
             let first = self.starts().of(row);
             starts.iter_mut().zip(&*places).for_each(|(start, place)| *start = first + place);

@@ -153,8 +153,9 @@ impl<'t> Column<'t> {
         let [rows, width] = self.shape();
         let [logs, scaled, log_totals, inverses] =
             [rows * width, rows * width, rows, rows].map(|len| self.scratch(len));
-        form.spread_rows(self.lines(), [logs, scaled, log_totals, inverses], keeps_bits);
-        Spread { logs, scaled, log_totals, inverses }
+        let mut spread = Spread { logs, scaled, log_totals, inverses };
+        form.spread_rows(self.lines(), &mut spread, keeps_bits);
+        spread
     }
 }
 
@@ -282,7 +283,9 @@ impl WeightForm {
 
     /// Writes the fields of a [`Spread`]. The logarithm of a nearly certain category keeps its digits.
     #[inline]
-    fn spread_rows(self, rows: Lines<'_>, [logs, probs, excess, totals]: [&mut [f64]; 4], keeps_bits: bool) {
+    fn spread_rows(self, rows: Lines<'_>, spread: &mut Spread<'_>, keeps_bits: bool) {
+        // Until the end, the last two hold each row's excess and its total.
+        let Spread { logs, scaled, log_totals: excess, inverses: totals } = spread;
         let (width, is_log) = (rows.width(), self == Self::Logits);
         for_rows(
             rows,
@@ -304,13 +307,13 @@ impl WeightForm {
             },
         );
         if is_log {
-            Blank::over(probs).compute_long(
-                [&*logs],
+            Blank::over(scaled).compute_long(
+                [&**logs],
                 #[inline(always)]
                 |[log]| exp_of_negative(Lane(log)).0,
             );
         } else {
-            self.scale_rows(rows, probs);
+            self.scale_rows(rows, scaled);
             map_in_place(
                 logs,
                 #[inline(always)]
@@ -320,22 +323,20 @@ impl WeightForm {
         }
         for_rows(
             rows,
-            probs,
+            scaled,
             #[inline(always)]
             |i, _, out| {
                 // The excess is all but one of the largest weights, over that one. A small one must be summed alone.
                 let largest = if is_log { 1.0 } else { greatest(out) };
-                totals[i] = if keeps_bits {
-                    0.0
-                } else {
-                    short_sum(
+                if !keeps_bits {
+                    totals[i] = short_sum(
                         out,
                         #[inline(always)]
                         |weight| weight,
-                    )
-                };
-                if totals[i] >= 2.0 * largest {
-                    return excess[i] = if is_log { totals[i] } else { totals[i] / largest } - 1.0;
+                    );
+                    if totals[i] >= 2.0 * largest {
+                        return excess[i] = if is_log { totals[i] } else { totals[i] / largest } - 1.0;
+                    }
                 }
                 let lesser = short_sum(
                     out,

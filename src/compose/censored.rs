@@ -53,6 +53,15 @@ impl<'a, T: Float> Censored<'a, T> {
     }
 }
 
+/// 0 for a value strictly between the bounds, −1 at the lower alone, 1 at the upper alone, and otherwise 2.
+#[inline]
+fn places<'t>(x: Column<'t>, [low, high]: [Column<'t>; 2]) -> Column<'t> {
+    formula!([; x, low, high] => {
+        let side = indicator::<R>(x == high) - indicator::<R>(x == low);
+        select((side == 0.0) & ((x <= low) | (x >= high)), R::of(2.0), side)
+    })
+}
+
 struct Clamped<T>(Bounded<T>);
 
 impl<T: Float> Clamped<T> {
@@ -68,13 +77,12 @@ impl<T: Float> Clamped<T> {
         self.0.base.tail(own, Side { upper, log: true }, if upper { self.0.kind.below(high) } else { low })
     }
 
-    /// The logarithm of the mass at values that are not strictly between the bounds.
-    fn log_mass_outside<'t>(&self, slots: &[Column<'t>], x: Column<'t>) -> Result<Column<'t>> {
-        let [low, high] = self.0.split(slots).1;
+    /// The logarithm of the mass at values that are not strictly between the bounds, given their [`places`].
+    fn log_mass_outside<'t>(&self, slots: &[Column<'t>], x: Column<'t>, places: Column<'t>) -> Result<Column<'t>> {
         // The mass at one bound is a tail, the mass at both is 1, and there is none elsewhere.
-        let side = formula!([; x, low, high] => indicator::<R>(x == high) - indicator::<R>(x == low)).collapsed();
+        let (low, side) = (self.0.split(slots).1[0], places.collapsed());
         let at_one = |slots: &[Column<'t>], side: Column<'t>| self.log_mass_at(slots, side.at(0) > 0.0);
-        if side.is_shared() && side.at(0) != 0.0 {
+        if side.is_shared() && side.at(0).abs() == 1.0 {
             return at_one(slots, side);
         }
         let mut logs = formula!([; x, low] => R::of(if x == low { 0.0 } else { f64::NEG_INFINITY }));
@@ -107,12 +115,9 @@ impl<T: Float> Law<T> for Clamped<T> {
     }
 
     fn log_prob<'t>(&self, slots: &[Column<'t>], x: Column<'t>) -> Result<Column<'t>> {
-        let (own, [low, high]) = self.0.split(slots);
-        let is_censored = formula!([; x, low, high] => indicator((x <= low) | (x >= high)));
-        self.0
-            .base
-            .log_prob(own, x)?
-            .redone_where(is_censored, &[slots, &[x]], |own| self.log_mass_outside(own[0], own[1][0]))
+        let (own, bounds) = self.0.split(slots);
+        let (places, inside) = (places(x, bounds), self.0.base.log_prob(own, x)?);
+        inside.redone_where(places, &[slots, &[x, places]], |own| self.log_mass_outside(own[0], own[1][0], own[1][1]))
     }
 
     fn draw<'t>(&self, slots: &[Column<'t>], noise: Noise<'t>) -> Result<Column<'t>> {
@@ -120,9 +125,9 @@ impl<T: Float> Law<T> for Clamped<T> {
     }
 
     fn draw_with_log_prob<'t>(&self, slots: &[Column<'t>], noise: Noise<'t>) -> Result<[Column<'t>; 2]> {
-        let (own, [low, high]) = self.0.split(slots);
+        let (own, bounds) = self.0.split(slots);
         let [x, logs] = self.0.base.draw_with_log_prob(own, noise)?;
-        let (x, is_moved) = (self.0.clamp(slots, x), formula!([; x, low, high] => indicator((x <= low) | (x >= high))));
+        let (x, is_moved) = (self.0.clamp(slots, x), places(x, bounds));
         Ok([x, logs.redone_where(is_moved, &[slots, &[x]], |own| self.log_prob(own[0], own[1][0]))?])
     }
 

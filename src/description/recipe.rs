@@ -67,8 +67,12 @@ impl Recipe {
     }
 
     pub(crate) fn with(mut self, part: Part) -> Self {
-        Arc::make_mut(self.details.get_or_insert_default()).parts.push(part);
+        self.add(part);
         self
+    }
+
+    pub(crate) fn add(&mut self, part: Part) {
+        Arc::make_mut(self.details.get_or_insert_default()).parts.push(part);
     }
 
     pub(crate) fn with_size(self, name: &'static str, size: usize) -> Self {

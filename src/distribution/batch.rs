@@ -52,8 +52,10 @@ impl<'a, T: Float> Batch<'a, T> {
     }
 
     /// The same distribution, with a further part in its recipe.
-    pub(crate) fn made_of(self, part: Part) -> Self {
-        Self { recipe: self.recipe.with(part), ..self }
+    #[inline]
+    pub(crate) fn made_of(mut self, part: Part) -> Self {
+        self.recipe.add(part);
+        self
     }
 
     pub(crate) fn of(
@@ -93,11 +95,13 @@ impl<'a, T: Float> Batch<'a, T> {
     }
 
     /// The same distribution with a law that sees the last `rank` axes of the event, or more if it must.
+    #[inline]
     pub(crate) fn seeing(self, rank: usize) -> Result<Self> {
         let joined = self.joined.min(self.event.len() - rank);
-        if joined == self.joined {
-            return Ok(self);
-        }
+        if joined == self.joined { Ok(self) } else { self.leaving_joined(joined) }
+    }
+
+    fn leaving_joined(self, joined: usize) -> Result<Self> {
         let (mut slots, (full, event)) = (self.slots.to_vec(), self.event[joined..].split_at(self.joined - joined));
         let groups = Groups { own: join_axes(&mut slots, full.len())?, full: full.into() };
         let law = SharedLaw::new(Grouped { base: self.law, groups, event: event.into() });
@@ -105,6 +109,7 @@ impl<'a, T: Float> Batch<'a, T> {
     }
 
     /// The same distribution with a law that sees whole events.
+    #[inline]
     pub(crate) fn grouped(self) -> Result<Self> {
         let rank = self.event.len();
         self.seeing(rank)

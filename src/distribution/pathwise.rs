@@ -64,8 +64,7 @@ impl<'d, T: Float, D: Raw<T>> Reparameterized<'d, T, D> {
             "{family} draws events of shape {event:?}, so use `grad` for their derivatives"
         );
         questions::draws(self.distribution.raw(), (&self.sample, self.key), |call| {
-            let real =
-                |slot: &'_ Slot<'_, T>| slot.as_real().map(|own| own.name.clone());
+            let real = |slot: &'_ Slot<'_, T>| slot.as_real().map(|own| own.name.clone());
             let Some(index) = call.slots.iter().position(|slot| real(slot).is_some_and(|own| own == name)) else {
                 return Err(unknown_name("real parameter", name, call.slots.iter().filter_map(real)));
             };

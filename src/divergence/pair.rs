@@ -48,8 +48,7 @@ impl<T: Float> Pair<'_, '_, T> {
             ([p.law().traits().name, q.law().traits().name], [p.law().structure(), q.law().structure()]);
         let (own, other, mut slots) = (p.axes(), q.axes(), SmallVec::new());
         p.for_bare_slots(|slot| slots.push(slot));
-        let (count, real_count) =
-            (slots.len(), slots.iter().filter_map(Slot::as_real).count());
+        let (count, real_count) = (slots.len(), slots.iter().filter_map(Slot::as_real).count());
         q.for_bare_slots(|slot| slots.push(slot));
         let (batch, summed, places) =
             (joint_batch(own, other)?, own.joined_axes().into(), [0..count, count..slots.len()]);

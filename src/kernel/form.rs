@@ -115,11 +115,7 @@ pub(super) fn parameters<A: Copy, const N: usize>(inputs: [A; N]) -> Row<A> {
 
 /// The inputs of a formula. Only as many as it has are meaningful.
 #[inline]
-pub(super) fn inputs<'t>(
-    value: Column<'t>,
-    extra: Column<'t>,
-    parameters: &[Column<'t>],
-) -> &'t [Column<'t>] {
+pub(super) fn inputs<'t>(value: Column<'t>, extra: Column<'t>, parameters: &[Column<'t>]) -> &'t [Column<'t>] {
     let own = |k: usize| if k == 1 { extra } else { parameters.get(k.wrapping_sub(2)).copied().unwrap_or(value) };
     value.tape().arena.list(2 + parameters.len(), own)
 }

@@ -42,7 +42,14 @@ impl<D: Declared, T> Numbers<D, T> {
     pub(super) fn new(leaf: Leaf<D>, parameter: impl Fn(usize) -> f64) -> Self {
         let parameters = [parameter(0), parameter(1), parameter(2), parameter(3), parameter(4)];
         let prepared = leaf.visit(Preparing { parameters, prepared: [[f64::NAN; 2]; VARIATES], next: 0 });
-        Self { leaf, parameters, prepared, constants: OnceLock::new(), standard: Default::default(), float: PhantomData }
+        Self {
+            leaf,
+            parameters,
+            prepared,
+            constants: OnceLock::new(),
+            standard: Default::default(),
+            float: PhantomData,
+        }
     }
 }
 

@@ -16,6 +16,7 @@ pub struct Groups {
 }
 
 impl Groups {
+    #[inline]
     pub fn count(&self) -> usize {
         size(&self.full)
     }

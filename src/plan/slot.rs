@@ -184,14 +184,20 @@ pub(crate) fn joint_batch<T: Float>(
     indices: impl IntoIterator<Item = usize>,
     keep: &dyn Fn(usize) -> bool,
 ) -> Result<Shape> {
-    fn widen<T: Float>(joint: &mut Shape, slots: &[Slot<'_, T>], index: usize, keep: &dyn Fn(usize) -> bool) -> Result<()> {
+    fn widen<T: Float>(
+        joint: &mut Shape,
+        slots: &[Slot<'_, T>],
+        index: usize,
+        keep: &dyn Fn(usize) -> bool,
+    ) -> Result<()> {
         let Slot { event, content } = &slots[index];
         match content {
             Content::Table(table) => table.inputs(index).try_for_each(|input| widen(joint, slots, input, keep)),
             Content::Parameter(Parameter { operand, .. }) if operand.shape().len() <= event.len() => Ok(()),
             Content::Parameter(Parameter { operand, .. }) => {
                 let own = if keep(index) { operand.shape() } else { &operand.input().distinct_shape() };
-                *joint = broadcast_shapes(&[joint, batch_axes(own, event.len())])?;
+                let own = batch_axes(own, event.len());
+                *joint = if joint.is_empty() { own.into() } else { broadcast_shapes(&[joint, own])? };
                 Ok(())
             }
         }

@@ -170,5 +170,14 @@ pub(crate) fn event_axes(shape: &[usize], rank: usize) -> Shape {
 /// The number of elements in a shape that has passed [`checked_size`].
 #[inline]
 pub(crate) fn size(shape: &[usize]) -> usize {
-    shape.iter().product()
+    // The compiler unrolls a product, which is much code in every caller and slow for the usual ranks.
+    #[inline(never)]
+    fn of_any(shape: &[usize]) -> usize {
+        shape.iter().product()
+    }
+    match *shape {
+        [] => 1,
+        [len] => len,
+        _ => of_any(shape),
+    }
 }

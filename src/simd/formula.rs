@@ -304,7 +304,9 @@ pub(crate) const fn slopes_loop<F: Differentiated<T, N>, M: Masks, T: Float, con
             refuse(std::any::type_name::<(M, T)>());
         }
         // SAFETY: the caller has vouched for the room, and each number is taken once.
-        let take = |number: usize| unsafe { std::slice::from_raw_parts_mut(room.add(number * Rooms::<T>::pitch(len)).cast(), len) };
+        let take = |number: usize| unsafe {
+            std::slice::from_raw_parts_mut(room.add(number * Rooms::<T>::pitch(len)).cast(), len)
+        };
         let mut outs = [take(0), &mut [], &mut [], &mut [], &mut [], &mut [], &mut [], &mut [], &mut []];
         unrolled!(k < N, {
             if M::VARIED >> k & 1 == 1 {

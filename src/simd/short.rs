@@ -83,8 +83,7 @@ unsafe fn run<F: Differentiated<f64, N>, M: Masks, const N: usize, const PITCH: 
             *room.as_mut_ptr().add(i) = value;
             unrolled!(k < N, {
                 if M::VARIED >> k & 1 == 1 {
-                    *room.as_mut_ptr().add(PITCH * slope_row(M::VARIED, k) + i) =
-                        slopes[k];
+                    *room.as_mut_ptr().add(PITCH * slope_row(M::VARIED, k) + i) = slopes[k];
                 }
             });
         }
