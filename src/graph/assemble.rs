@@ -104,6 +104,7 @@ impl Assembler {
             (&mut program.tasks[..], &mut program.returns[..], &program.terms[..], &program.loops[..])
         {
             program.only_code = Some([forward, back].map(std::mem::take));
+            (program.tasks, program.returns) = Default::default();
         }
         program.is_small = program.len <= SMALL && program.loops.iter().all(Loop::is_one_part);
         program

@@ -5,12 +5,12 @@ use super::pull::Pull;
 use super::step::Frame;
 use crate::Result;
 use crate::engine::filled_vec;
+use crate::simd::lanes::LANES;
 use crate::simd::{self, LINE, dispatch, line_start};
 use std::ops::Range;
 
-/// The rows in a strip, whose results stay in registers, and how many partial sums of a column run side by side.
-const STRIP: usize = 32;
-const LANES: usize = 8;
+/// The rows in a strip, whose results stay in registers.
+const STRIP: usize = 4 * LANES;
 
 type Strip = [f64; STRIP];
 

@@ -37,6 +37,12 @@ impl Gift {
     }
 }
 
+/// The gifts to each target, in the order of the targets.
+fn by_target(gifts: &mut [Gift]) -> impl Iterator<Item = &[Gift]> + Clone {
+    gifts.sort_by_key(|gift| (gift.target().start, gift.target().end));
+    gifts.chunk_by(|a, b| a.target() == b.target())
+}
+
 pub(super) struct Reverser {
     units: Units,
     /// The distance from a number to its adjoint.
@@ -76,7 +82,8 @@ impl Reverser {
                 Record::Slopes(results, slopes) => self.pass_slopes(results, &slopes),
                 Record::Copy(results, places) => self.pass_copy(results, &places),
                 Record::Other(results, own) => {
-                    self.settle_in_memory(results);
+                    let gifts = self.take_gifts(results.start);
+                    self.settle_in_memory(gifts, results);
                     self.end_code();
                     self.returns.push(own);
                 }
@@ -155,8 +162,7 @@ impl Reverser {
     fn settle(&mut self, gifts: Vec<Gift>, results: Range<usize>) -> Option<Row> {
         let home = Row { at: self.offset + results.start, is_lone: results.len() == 1 };
         if !self.are_whole(&gifts, &results) {
-            self.in_memory[results].fill(true);
-            self.add_in_memory(gifts);
+            self.settle_in_memory(gifts, results);
             return Some(home);
         }
         let mut terms: Vec<_> = gifts.iter().map(|gift| gift.terms).collect();
@@ -178,14 +184,13 @@ impl Reverser {
     /// the one before.
     fn settle_position(&mut self, given: usize) {
         let mut gifts = self.take_gifts(0);
-        gifts.sort_by_key(|gift| (gift.target().start, gift.target().end));
-        let pieces = || gifts.chunk_by(|a, b| a.target() == b.target()).map(|own| (own, own[0].target()));
-        let end = pieces().try_fold(0, |end, (_, target)| (target.start == end).then_some(target.end));
+        let pieces = by_target(&mut gifts).map(|own| (own, own[0].target()));
+        let end = pieces.clone().try_fold(0, |end, (_, target)| (target.start == end).then_some(target.end));
         if end != Some(given) || self.in_memory[..given].contains(&true) {
-            self.in_memory[..given].fill(true);
-            return self.add_in_memory(gifts);
+            drop(pieces);
+            return self.settle_in_memory(gifts, 0..given);
         }
-        for (own, Range { start, end }) in pieces() {
+        for (own, Range { start, end }) in pieces {
             let home = Row { at: self.offset + start, is_lone: end - start == 1 };
             if let Some(found) = self.settle(own.to_vec(), start..end).filter(|&found| found != home) {
                 let copy = Product { factors: [Row::lone(self.units.one), found], len: end - start };
@@ -194,16 +199,14 @@ impl Reverser {
         }
     }
 
-    fn settle_in_memory(&mut self, results: Range<usize>) {
-        let gifts = self.take_gifts(results.start);
+    fn settle_in_memory(&mut self, gifts: Vec<Gift>, results: Range<usize>) {
         self.in_memory[results].fill(true);
         self.add_in_memory(gifts);
     }
 
     fn add_in_memory(&mut self, mut gifts: Vec<Gift>) {
-        gifts.sort_by_key(|gift| (gift.target().start, gift.target().end));
         let mut pairs = Vec::new();
-        for own in gifts.chunk_by(|a, b| a.target() == b.target()) {
+        for own in by_target(&mut gifts) {
             let (home, terms) =
                 (Row { at: self.offset + own[0].to.at, ..own[0].to }, own.iter().map(|gift| gift.terms));
             self.in_memory[own[0].target()].fill(true);

@@ -34,32 +34,33 @@ impl Model<'_> {
         self.check_len("position", position)?;
         let run = |kept: &RefCell<Workspace>| {
             let mut workspace = kept.try_borrow_mut().ok().filter(|_| self.program.is_small)?;
-            let total =
-                self.program.run(position, &mut workspace, gradient.is_some()).ok().filter(|own| own.is_finite())?;
-            if let Some(gradient) = &mut gradient {
-                gradient.copy_from_slice(&workspace.gradient()[..gradient.len()]);
-            }
-            Some(total)
+            Some(self.evaluate_in(&mut workspace, position, gradient.take()))
         };
         // A thread that is exiting has no storage.
-        KEPT.try_with(run).ok().flatten().map_or_else(|| self.evaluate_with_spare(position, gradient), Ok)
+        KEPT.try_with(run).ok().flatten().unwrap_or_else(|| self.evaluate_with_spare(position, gradient))
     }
 
-    /// For a large model, and to explain a density that is not finite.
     #[cold]
     #[inline]
     fn evaluate_with_spare(&self, position: &[f64], gradient: Option<&mut [f64]>) -> Result<f64> {
         let mut workspace = lock(&self.spares).pop().unwrap_or(Workspace::new());
-        let total = self.explained(position, &mut workspace, gradient.is_some());
-        match (&total, gradient) {
-            (Ok(total), Some(gradient)) if total.is_finite() => {
-                gradient.copy_from_slice(&workspace.gradient()[..gradient.len()])
-            }
-            (Ok(_), Some(gradient)) => gradient.fill(0.0),
-            _ => {}
-        }
+        let total = self.evaluate_in(&mut workspace, position, gradient);
         lock(&self.spares).push(workspace);
         total
+    }
+
+    #[inline(always)]
+    fn evaluate_in(&self, workspace: &mut Workspace, position: &[f64], gradient: Option<&mut [f64]>) -> Result<f64> {
+        let total = match self.program.run(position, workspace, gradient.is_some()) {
+            Ok(total) if total.is_finite() => total,
+            outcome => self.explained(position, outcome)?,
+        };
+        match gradient {
+            Some(gradient) if total.is_finite() => gradient.copy_from_slice(&workspace.gradient()[..gradient.len()]),
+            Some(gradient) => gradient.fill(0.0),
+            None => {}
+        }
+        Ok(total)
     }
 
     #[inline]
@@ -74,17 +75,13 @@ impl Model<'_> {
         Ok(())
     }
 
+    /// What a run that gave no finite total comes to, with the cause if it is an error.
+    #[cold]
     #[inline]
-    pub(super) fn explained(&self, position: &[f64], workspace: &mut Workspace, wants_gradient: bool) -> Result<f64> {
-        self.check_len("position", position)?;
-        match self.program.run(position, workspace, wants_gradient) {
-            Ok(total) if total.is_finite() => Ok(total),
-            outcome => {
-                let infinite = self.first_fault(position, true)?;
-                // Where one factor is 0 and another is infinite, 0 wins.
-                outcome.map(|total| if total.is_nan() && infinite.is_some() { f64::NEG_INFINITY } else { total })
-            }
-        }
+    fn explained(&self, position: &[f64], outcome: Result<f64>) -> Result<f64> {
+        let infinite = self.first_fault(position, true)?;
+        // Where one factor is 0 and another is infinite, 0 wins.
+        outcome.map(|total| if total.is_nan() && infinite.is_some() { f64::NEG_INFINITY } else { total })
     }
 
     /// Runs the statements one at a time, and fails with the first whose steps fail. With `checks` it fails too with one

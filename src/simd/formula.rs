@@ -2,7 +2,7 @@
 
 use super::flags::Flags;
 use super::interleave::Interleave;
-use super::{Blank, Filled, InstructionSet, Running, instruction_set, unrolled};
+use super::{Blank, Filled, InstructionSet, Running, compiled_for, instruction_set, unrolled};
 use crate::Float;
 use std::mem::MaybeUninit;
 
@@ -362,13 +362,14 @@ fn dispatch<M: Masks, T>(
     rooms: [Room<'_, T>; OUTPUTS],
     kernel: impl FnOnce([Room<'_, T>; OUTPUTS], Running) -> bool,
 ) -> bool {
-    macro_rules! compiled_for {
-        ($set:ident $(, $features:literal)?; $($room:ident)+) => {{
-            #[inline]
-            $(#[target_feature(enable = $features)])?
-            #[allow(clippy::too_many_arguments)]
-            unsafe fn vectors<T>($($room: Room<'_, T>,)+ kernel: impl FnOnce([Room<'_, T>; OUTPUTS], Running) -> bool) -> bool {
-                kernel([$($room),+], Running(InstructionSet::$set))
+    macro_rules! run_on {
+        ($set:ident; $($room:ident)+) => {{
+            compiled_for! { $set,
+                #[inline]
+                #[allow(clippy::too_many_arguments)]
+                unsafe fn vectors<T>($($room: Room<'_, T>,)+ kernel: impl FnOnce([Room<'_, T>; OUTPUTS], Running) -> bool) -> bool {
+                    kernel([$($room),+], Running(InstructionSet::$set))
+                }
             }
             let [$($room),+] = rooms;
             // SAFETY: `set` is the processor's, and both loops refuse the x86 baseline.
@@ -377,13 +378,13 @@ fn dispatch<M: Masks, T>(
     }
     #[cfg(target_arch = "x86_64")]
     if const { M::WIDEST } && set == InstructionSet::Avx512 {
-        compiled_for!(Avx512, "avx2,fma,avx512f,avx512dq,avx512vl,avx512bw"; a b c d e f g h i)
+        run_on!(Avx512; a b c d e f g h i)
     } else {
-        compiled_for!(Avx2, "avx2,fma"; a b c d e f g h i)
+        run_on!(Avx2; a b c d e f g h i)
     }
     #[cfg(not(target_arch = "x86_64"))]
     {
         _ = set;
-        compiled_for!(Baseline; a b c d e f g h i)
+        run_on!(Baseline; a b c d e f g h i)
     }
 }

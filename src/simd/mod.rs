@@ -53,6 +53,22 @@ macro_rules! unrolled {
 }
 pub(crate) use unrolled;
 
+/// Compiles a function for one [`InstructionSet`]. Each names only features that `detect` looks for.
+macro_rules! compiled_for {
+    (Avx512, $function:item) => {
+        #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2,fma,avx512f,avx512dq,avx512vl,avx512bw"))]
+        $function
+    };
+    (Avx2, $function:item) => {
+        #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2,fma"))]
+        $function
+    };
+    (Baseline, $function:item) => {
+        $function
+    };
+}
+use compiled_for;
+
 /// A set of vector instructions that kernels are compiled for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -138,15 +154,17 @@ pub(crate) fn dispatch_knowing<O: ?Sized, R>(out: &mut O, kernel: impl FnOnce(&m
     #[cfg(all(target_arch = "x86_64", vector_kernels))]
     {
         // `#[inline]` compiles each copy beside its caller, and not all of them in one unit on one core.
-        #[inline]
-        #[target_feature(enable = "avx2,fma,avx512f,avx512dq,avx512vl,avx512bw")]
-        fn avx512<O: ?Sized, R>(out: &mut O, kernel: impl FnOnce(&mut O, Running) -> R) -> R {
-            kernel(out, Running(InstructionSet::Avx512))
+        compiled_for! { Avx512,
+            #[inline]
+            fn avx512<O: ?Sized, R>(out: &mut O, kernel: impl FnOnce(&mut O, Running) -> R) -> R {
+                kernel(out, Running(InstructionSet::Avx512))
+            }
         }
-        #[inline]
-        #[target_feature(enable = "avx2,fma")]
-        fn avx2<O: ?Sized, R>(out: &mut O, kernel: impl FnOnce(&mut O, Running) -> R) -> R {
-            kernel(out, Running(InstructionSet::Avx2))
+        compiled_for! { Avx2,
+            #[inline]
+            fn avx2<O: ?Sized, R>(out: &mut O, kernel: impl FnOnce(&mut O, Running) -> R) -> R {
+                kernel(out, Running(InstructionSet::Avx2))
+            }
         }
         match instruction_set() {
             // SAFETY: `detect` found every feature that the function enables.

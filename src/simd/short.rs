@@ -1,7 +1,7 @@
 //! A formula's value and slopes for one number, or for a vector or two. The start of a general loop would take longer.
 
 use super::formula::{Differentiated, OUTPUTS, row, slope_row};
-use super::{InstructionSet, Masks, has_formula_loops, instruction_set, unrolled};
+use super::{InstructionSet, Masks, compiled_for, has_formula_loops, instruction_set, unrolled};
 
 /// The most numbers of a short loop, and the distance from its values to its first slopes and from those to the next.
 pub(crate) const SHORT: usize = 16;
@@ -28,22 +28,23 @@ pub struct ShortCode {
 impl ShortCode {
     /// Each input of `F` has a number for each element, so `M` must share none.
     pub(crate) const fn of<F: Differentiated<f64, N>, M: Masks, const N: usize>() -> Self {
-        macro_rules! compiled_for {
-            ($name:ident, $features:literal) => {
-                #[cfg_attr(target_arch = "x86_64", target_feature(enable = $features))]
-                unsafe fn $name<F: Differentiated<f64, N>, M: Masks, const N: usize, const PITCH: usize>(
-                    room: &mut [f64],
-                    memory: *const f64,
-                    addresses: &Addresses,
-                    is_full: bool,
-                ) -> f64 {
-                    // SAFETY: this asks for the same.
-                    unsafe { run::<F, M, N, PITCH>(room, memory, addresses, is_full) }
+        macro_rules! short_loop {
+            ($name:ident, $set:ident) => {
+                compiled_for! { $set,
+                    unsafe fn $name<F: Differentiated<f64, N>, M: Masks, const N: usize, const PITCH: usize>(
+                        room: &mut [f64],
+                        memory: *const f64,
+                        addresses: &Addresses,
+                        is_full: bool,
+                    ) -> f64 {
+                        // SAFETY: this asks for the same.
+                        unsafe { run::<F, M, N, PITCH>(room, memory, addresses, is_full) }
+                    }
                 }
             };
         }
-        compiled_for!(narrow, "avx2,fma");
-        compiled_for!(wide, "avx2,fma,avx512f,avx512dq,avx512vl,avx512bw");
+        short_loop!(narrow, Avx2);
+        short_loop!(wide, Avx512);
         const { assert!(N < OUTPUTS && M::SHARED == 0) };
         let wide =
             if const { cfg!(target_arch = "x86_64") } { wide::<F, M, N, SHORT> } else { narrow::<F, M, N, SHORT> };

@@ -15,6 +15,8 @@ use std::slice::{from_raw_parts, from_raw_parts_mut};
 pub(in crate::graph) struct Choice {
     kernel: &'static Kernel<f64>,
     short: Option<ShortLoop>,
+    /// Whether it is laid out for a short loop, which reads a number for each element from every input.
+    is_short: bool,
     /// How many numbers are wanted, and how many the loop runs on.
     len: usize,
     padded: usize,
@@ -28,16 +30,17 @@ impl Choice {
         let (code, careful) = (function.short.filter(|_| len <= SHORT), function.general.careful);
         assert!(code.is_none_or(|own| own.masks == [careful.used, careful.varied]));
         let short = code.and_then(ShortCode::loops).map(|loops| loops[usize::from(len > 1)]);
+        let is_short = code.is_some();
         // The layout sets the order of sums, so it must not depend on whether this processor can run the loop.
-        let pitch = if code.is_some() && len > 1 { SHORT } else { Rooms::<f64>::pitch(padded) };
-        Self { kernel: if code.is_some() { function.general } else { kernel }, short, len, padded, pitch }
+        let pitch = if is_short && len > 1 { SHORT } else { Rooms::<f64>::pitch(padded) };
+        Self { kernel: if is_short { function.general } else { kernel }, short, is_short, len, padded, pitch }
     }
 
     /// Whether input `k` is to be laid out as one number, if its numbers are all the same.
     pub fn takes_lone(&self, k: usize) -> bool {
         let Kernel { slopes: [slopes, _], values: [values, _], .. } = self.kernel;
         let shared = slopes.map(|own| own.shared).or(values.map(|own| own.shared)).unwrap_or(u16::MAX);
-        self.len == 1 || (self.pitch != SHORT && shared >> k & 1 == 1)
+        self.len == 1 || (!self.is_short && shared >> k & 1 == 1)
     }
 
     /// How many numbers it writes.
