@@ -94,8 +94,10 @@ fn listed<T: Float, const N: usize>((value, slopes): (T, [T; N])) -> [T; OUTPUTS
 
 /// The row with NaN for each input that is not used, as a vector loop reads it.
 #[inline(always)]
-fn masked<F: Masks, T: Float>(row: &Row<T>) -> Row<T> {
-    std::array::from_fn(|k| if F::USED >> k & 1 == 1 { row[k] } else { T::nan() })
+fn masked<F: Masks, T: Float, const N: usize>(row: &Row<T>) -> [T; N] {
+    let mut used = [T::nan(); N];
+    unrolled!(k < N, { used[k] = if F::USED >> k & 1 == 1 { row[k] } else { T::nan() } });
+    used
 }
 
 /// A formula's loop, with the function of one element that stands in where there are no vectors.
@@ -130,7 +132,7 @@ pub(crate) const fn values_of<F: Formula<N>, M: Masks, T: Float, const N: usize>
         )
     }
     fn lone<F: Formula<N>, T: Float, const N: usize>(row: &Row<T>) -> T {
-        F::quick(wrapped::<LoneLane<T>, N>(&masked::<F, T>(row))).0
+        F::quick(wrapped::<LoneLane<T>, N>(&masked::<F, T, N>(row))).0
     }
     Loop { vector: vector::<F, M, T, N>, lone: lone::<F, T, N>, used: M::USED, shared: M::SHARED }
 }
@@ -149,7 +151,7 @@ impl<F: Formula<N>, T: Float, const N: usize> Differentiated<T, N> for Quick<F> 
 #[inline(always)]
 pub(crate) const fn slopes_of<F: Formula<N>, M: Masks, T: Float, const N: usize>() -> SlopesLoop<T> {
     fn lone<F: Formula<N>, T: Float, const N: usize>(row: &Row<T>) -> [T; OUTPUTS] {
-        listed(marked::<LoneLane<T>, F, N>(&masked::<F, T>(row)))
+        listed(marked::<LoneLane<T>, F, N>(&masked::<F, T, N>(row)))
     }
     Loop { vector: slopes_loop::<Quick<F>, M, T, N>(), lone: lone::<F, T, N>, used: M::USED, shared: M::SHARED }
 }

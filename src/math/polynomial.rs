@@ -1,6 +1,7 @@
 //! Polynomials and ratios of polynomials.
 
 use super::Real;
+use crate::simd::unrolled;
 
 /// Coefficients from the constant term up, at each precision.
 pub(super) struct Polynomial<const DOUBLE: usize, const SINGLE: usize> {
@@ -53,9 +54,8 @@ pub(crate) fn polynomial<R: Real, const N: usize>(x: R, coefficients: &[f64; N])
     if const { R::DUAL && R::LANE } {
         // Two plain polynomials are less work than one of dual numbers, whose loop may be too long to unroll.
         let mut derivative = [0.0; N];
-        for power in 1..N {
-            derivative[power - 1] = coefficients[power] * power as f64;
-        }
+        unrolled!(long power < N, { derivative[(power + N - 1) % N] = coefficients[power] * power as f64 });
+        derivative[N - 1] = 0.0;
         return x.chain(evaluate(x.plain(), coefficients), evaluate(x.plain(), &derivative));
     }
     evaluate(x, coefficients)
@@ -78,11 +78,10 @@ fn evaluate<R: Real, const N: usize>(x: R, coefficients: &[f64; N]) -> R {
 #[inline(always)]
 fn chains<R: Real, const N: usize, const WAYS: usize>(step: R, coefficients: &[f64; N]) -> [R; WAYS] {
     let mut chains = [step; WAYS];
-    let mut power = N;
-    while power > 0 {
-        power -= 1;
+    unrolled!(long done < N, {
+        let power = N - 1 - done;
         let (chain, coefficient) = (&mut chains[power % WAYS], R::of(coefficients[power]));
         *chain = if power + WAYS >= N { coefficient } else { chain.times_plus(step, coefficient) };
-    }
+    });
     chains
 }

@@ -36,15 +36,18 @@ pub(crate) use xoshiro::{GENERATORS, Xoshiros, next_words};
 
 use std::sync::OnceLock;
 
-/// Repeats a block with `$i` as each constant below `$count`, which is at most 10.
+/// Repeats a block with `$i` as each constant below `$count`, which is at most 10, or 24 if it is called `long`.
 ///
 /// The optimiser would unroll a loop too, but only after it had been copied into every kernel, which slows the build.
 macro_rules! unrolled {
     ($i:ident < $count:ident, $body:block) => {
         unrolled!($i < $count, $body, 0 1 2 3 4 5 6 7 8 9)
     };
+    (long $i:ident < $count:ident, $body:block) => {
+        unrolled!($i < $count, $body, 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23)
+    };
     ($i:ident < $count:ident, $body:block, $($place:literal)+) => {{
-        const { assert!($count <= 10) };
+        const { assert!($count <= [$($place),+].len()) };
         $(if const { $place < $count } {
             let $i = const { $place % $count };
             $body
