@@ -112,10 +112,9 @@ pub struct Loop<V, L> {
 pub type ValuesLoop<T> = Loop<for<'t> fn(&[&[T]], Blank<'t, T>) -> (Filled<'t, T>, bool), fn(&Row<T>) -> T>;
 pub type SlopesLoop<T> = Loop<SlopesCode<T>, fn(&Row<T>) -> [T; OUTPUTS]>;
 
-/// The loop for the values of `F`, knowing the masks `M`.
-#[inline(always)]
-pub(crate) const fn values_of<F: Formula<N>, M: Masks, T: Float, const N: usize>() -> ValuesLoop<T> {
-    fn vector<'t, F: Formula<N>, M: Masks, T: Float, const N: usize>(
+/// Makes each function that is compiled for a formula a method of its [home](Masks::Home).
+trait AtHome {
+    fn values_loop<'t, F: Formula<N>, M: Masks, T: Float, const N: usize>(
         inputs: &[&[T]],
         out: Blank<'t, T>,
     ) -> (Filled<'t, T>, bool) {
@@ -131,10 +130,32 @@ pub(crate) const fn values_of<F: Formula<N>, M: Masks, T: Float, const N: usize>
             |value| F::REDO.wants(value),
         )
     }
-    fn lone<F: Formula<N>, T: Float, const N: usize>(row: &Row<T>) -> T {
+
+    fn lone_value<F: Formula<N>, T: Float, const N: usize>(row: &Row<T>) -> T {
         F::quick(wrapped::<LoneLane<T>, N>(&masked::<F, T, N>(row))).0
     }
-    Loop { vector: vector::<F, M, T, N>, lone: lone::<F, T, N>, used: M::USED, shared: M::SHARED }
+
+    fn lone_slopes<F: Formula<N>, T: Float, const N: usize>(row: &Row<T>) -> [T; OUTPUTS] {
+        listed(marked::<LoneLane<T>, F, N>(&masked::<F, T, N>(row)))
+    }
+
+    fn careful_value<F: Formula<N>, const N: usize>(row: &Row<f64>) -> f64 {
+        F::careful(wrapped::<f64, N>(row))
+    }
+
+    fn careful_slopes<F: Formula<N>, const N: usize>(row: &Row<f64>) -> [f64; OUTPUTS] {
+        let dual = F::careful(variables::<f64, F, N>(row));
+        if dual.value.is_nan() { [f64::NAN; OUTPUTS] } else { listed((dual.value, dual.slopes)) }
+    }
+}
+
+impl<H> AtHome for H {}
+
+/// The loop for the values of `F`, knowing the masks `M`.
+#[inline(always)]
+pub(crate) const fn values_of<F: Formula<N>, M: Masks, T: Float, const N: usize>() -> ValuesLoop<T> {
+    let (vector, lone) = (F::Home::values_loop::<F, M, T, N>, F::Home::lone_value::<F, T, N>);
+    Loop { vector, lone, used: M::USED, shared: M::SHARED }
 }
 
 /// A formula in a lane, with its slopes.
@@ -150,10 +171,12 @@ impl<F: Formula<N>, T: Float, const N: usize> Differentiated<T, N> for Quick<F> 
 /// The loop for the values and slopes of `F`, knowing the masks `M`.
 #[inline(always)]
 pub(crate) const fn slopes_of<F: Formula<N>, M: Masks, T: Float, const N: usize>() -> SlopesLoop<T> {
-    fn lone<F: Formula<N>, T: Float, const N: usize>(row: &Row<T>) -> [T; OUTPUTS] {
-        listed(marked::<LoneLane<T>, F, N>(&masked::<F, T, N>(row)))
+    Loop {
+        vector: slopes_loop::<Quick<F>, M, T, N>(),
+        lone: F::Home::lone_slopes::<F, T, N>,
+        used: M::USED,
+        shared: M::SHARED,
     }
-    Loop { vector: slopes_loop::<Quick<F>, M, T, N>(), lone: lone::<F, T, N>, used: M::USED, shared: M::SHARED }
 }
 
 /// Writes a formula's values for a whole tile in `f64`, or NaN to ask for scalar code. An input may be one number.
@@ -178,21 +201,18 @@ impl Careful {
 
     #[inline(always)]
     pub(crate) const fn of<F: Formula<N>, const N: usize>() -> Self {
-        fn value<F: Formula<N>, const N: usize>(row: &Row<f64>) -> f64 {
-            F::careful(wrapped::<f64, N>(row))
-        }
-        Self { value: value::<F, N>, ..Self::only_slopes::<F, N>() }
+        Self { value: F::Home::careful_value::<F, N>, ..Self::only_slopes::<F, N>() }
     }
 
     /// For a formula that is only ever applied to tracked columns.
     #[inline(always)]
     pub(crate) const fn only_slopes<F: Formula<N>, const N: usize>() -> Self {
-        fn slopes<F: Formula<N>, const N: usize>(row: &Row<f64>) -> [f64; OUTPUTS] {
-            let dual = F::careful(variables::<f64, F, N>(row));
-            if dual.value.is_nan() { [f64::NAN; OUTPUTS] } else { listed((dual.value, dual.slopes)) }
-        }
         let none = Self::unneeded(F::USED & ((1 << N) - 1), F::VARIED & ((1 << N) - 1));
-        if const { F::VARIED & ((1 << N) - 1) == 0 } { none } else { Self { slopes: slopes::<F, N>, ..none } }
+        if const { F::VARIED & ((1 << N) - 1) == 0 } {
+            none
+        } else {
+            Self { slopes: F::Home::careful_slopes::<F, N>, ..none }
+        }
     }
 }
 
@@ -550,6 +570,7 @@ macro_rules! formula {
         const COUNT: usize = VARIED $(+ [$(stringify!($fixed)),+].len())?;
         struct Body;
         impl $crate::__private::Masks for Body {
+            type Home = Self;
             const VARIED: u16 = (1 << VARIED) - 1;
         }
         impl $crate::__private::Formula<COUNT> for Body {

@@ -32,6 +32,7 @@ fn weighed<T: Float>(term: T, log_weight: T) -> T {
 struct Few<const K: usize>;
 
 impl<const K: usize> Masks for Few<K> {
+    type Home = Self;
     const SHARED: u16 = ((1 << K) - 1) << K;
     const ONE_CHAIN: bool = true;
 }

@@ -102,6 +102,7 @@ pub(super) fn keep_inside<P: Plain>(x: P, (low, high): (P, P), discrete: bool) -
 struct Pass<F, T, const LOG: bool, const PASS: u8>(PhantomData<(F, T)>);
 
 impl<F: Form, T, const LOG: bool, const PASS: u8> Masks for Pass<F, T, LOG, PASS> {
+    type Home = F;
     const USED: u16 = 0b1111 | if PASS == 0 { 1 << VARIATES } else { 0 } | F::PARAMETERS << (VARIATES - 1);
     const SHARED: u16 = 1 << VARIATES | if PASS == 2 { F::PARAMETERS << (VARIATES - 1) } else { 0 };
     const VARIED: u16 = 0;

@@ -127,6 +127,7 @@ macro_rules! family_formula {
         struct $name<F $(, $($generics)+)?>(std::marker::PhantomData<F>);
 
         impl<F: super::Form $(, $($generics)+)?> crate::simd::Masks for $name<F $(, $($argument),+)?> {
+            type Home = F;
             $($masks)*
         }
     };

@@ -11,6 +11,9 @@ pub(crate) const OUTPUTS: usize = 9;
 
 /// What a loop knows of its inputs when it is compiled. Bit k of a mask stands for input k.
 pub trait Masks {
+    /// A type from the module that the formula belongs to, such as a family's. The compiler keeps a type's methods in that
+    /// module's unit of work, so loops that are methods of this type spread over all its threads.
+    type Home;
     /// The inputs that are read at all.
     const USED: u16 = u16::MAX;
     /// The inputs that are the same for every element. The compiler moves all that depends on them alone out of the loop.
@@ -289,9 +292,22 @@ impl<T: Float> SlopesCode<T> {
 /// The loop of `F`, knowing the masks `M`.
 #[inline(always)]
 pub(crate) const fn slopes_loop<F: Differentiated<T, N>, M: Masks, T: Float, const N: usize>() -> SlopesCode<T> {
+    const { assert!(N < OUTPUTS) };
+    let (used, varied) = (M::USED & ((1 << N) - 1), M::VARIED & ((1 << N) - 1));
+    SlopesCode {
+        entry: M::Home::slopes_loop::<F, M, T, N>,
+        used,
+        shared: M::SHARED,
+        varied,
+        rooms: 1 + varied.count_ones() as u16,
+    }
+}
+
+/// Makes a loop a method of its [home](Masks::Home).
+trait AtHome {
     /// # Safety
     /// As for [`SlopesCode::run_unchecked`].
-    unsafe fn entry<F: Differentiated<T, N>, M: Masks, T: Float, const N: usize>(
+    unsafe fn slopes_loop<F: Differentiated<T, N>, M: Masks, T: Float, const N: usize>(
         inputs: &Starts<T>,
         room: *mut T,
         len: usize,
@@ -346,10 +362,9 @@ pub(crate) const fn slopes_loop<F: Differentiated<T, N>, M: Masks, T: Float, con
             },
         )
     }
-    const { assert!(N < OUTPUTS) };
-    let (used, varied) = (M::USED & ((1 << N) - 1), M::VARIED & ((1 << N) - 1));
-    SlopesCode { entry: entry::<F, M, T, N>, used, shared: M::SHARED, varied, rooms: 1 + varied.count_ones() as u16 }
 }
+
+impl<H> AtHome for H {}
 
 type Room<'r, T> = &'r mut [MaybeUninit<T>];
 

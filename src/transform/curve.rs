@@ -141,6 +141,7 @@ const SIGN: u8 = 4;
 struct Of<C, const P: usize, const WHICH: u8>(PhantomData<C>);
 
 impl<C: Curve<P>, const P: usize, const WHICH: u8> Masks for Of<C, P, WHICH> {
+    type Home = C;
     const USED: u16 = ((1 << P) - 1) << 2
         | match WHICH {
             LOG_SLOPE | INVERSE_LOG_SLOPE if C::IS_LINEAR => 0b00,
