@@ -28,8 +28,8 @@ pub(super) enum Way<'f, T> {
     /// A row for each event, in order.
     InPlace(Numbers<'f>),
     /// The same, gathered as the tiles pass.
-    Gathered(Input<'f, T>),
-    GatheredTable(Input<'f, f64>),
+    Gathered(&'f Operand<'f, T>),
+    GatheredTable(&'f Operand<'f, f64>),
     /// Rows of this batch shape that many events share, in row-major order.
     Resident(&'f [f64], &'f [usize]),
 }
@@ -37,37 +37,38 @@ pub(super) enum Way<'f, T> {
 impl<'f, T: Float> Feed<'f, T> {
     pub const ABSENT: Self = Self { event: &[], width: 0, way: Way::Absent, sum: None };
 
-    /// The feed of an operand for a job of `len` events. `gathered` says which float type it has.
+    /// Has it read an operand for a job of `len` events. `gathered` says which float type that has.
+    ///
+    /// A feed that was returned would be written in pieces and at once copied whole, which stalls the processor.
     #[inline]
-    pub fn new<A: Float>(
+    pub fn open<A: Float>(
+        &mut self,
         arena: &'f Arena,
         (operand, event): (&'f Operand<'_, A>, &'f [usize]),
         len: usize,
         sum: Option<usize>,
-        gathered: fn(Input<'f, A>) -> Way<'f, T>,
-    ) -> Result<Self> {
+        gathered: fn(&'f Operand<'f, A>) -> Way<'f, T>,
+    ) -> Result<()> {
         operand.require_plain()?;
-        let (input, width) = (operand.input(), size(event));
-        let fed = |way| Ok(Self { event, width, way, sum });
+        let width = size(event);
+        (self.event, self.width, self.sum) = (event, width, sum);
         if let Some(value) = operand.as_scalar() {
-            return fed(Way::Resident(std::slice::from_ref(arena.put(value.widen())), &[]));
-        }
-        if let Some(values) = input.as_slice().filter(|values| values.len() == len * width) {
-            return fed(Way::InPlace(Numbers::of(values)));
-        }
-        // A gradient has an element for each of the operand's, even along axes that are stretched.
-        let shape = if sum.is_some() { Shape::new(operand.shape()) } else { input.distinct_shape() };
-        let batch = batch_axes(&shape, event.len());
-        fed(if width == 0 {
-            Way::Resident(&[], &[])
-        } else if size(batch) == len || (size(batch) > 1 && width < WIDE) {
-            gathered(input)
+            self.way = Way::Resident(std::slice::from_ref(arena.put(value.widen())), &[]);
+        } else if let Some(values) = operand.input().as_slice().filter(|values| values.len() == len * width) {
+            self.way = Way::InPlace(Numbers::of(values));
         } else {
-            Way::Resident(
-                resident(arena, operand, &Shape::joined(&[batch, event]))?,
-                arena.list(batch.len(), |axis| batch[axis]),
-            )
-        })
+            // A gradient has an element for each of the operand's, even along axes that are stretched.
+            let shape = if sum.is_some() { operand.shape() } else { &operand.input().distinct_shape() };
+            let batch = batch_axes(shape, event.len());
+            self.way = if width == 0 {
+                Way::Resident(&[], &[])
+            } else if size(batch) == len || (size(batch) > 1 && width < WIDE) {
+                gathered(operand)
+            } else {
+                Way::Resident(resident(arena, operand, [batch, event])?, arena.list(batch.len(), |axis| batch[axis]))
+            };
+        }
+        Ok(())
     }
 
     /// How many numbers its rows hold, if each part of a sum keeps its own adjoint of them all.
@@ -76,14 +77,14 @@ impl<'f, T: Float> Feed<'f, T> {
     }
 }
 
-/// The operand's elements of this shape, as `f64` in row-major order.
-fn resident<'f, A: Float>(arena: &'f Arena, operand: &'f Operand<'_, A>, shape: &[usize]) -> Result<&'f [f64]> {
-    let len = size(shape);
+/// The operand's elements for these batch and event axes, as `f64` in row-major order.
+fn resident<'f, A: Float>(arena: &'f Arena, operand: &'f Operand<'_, A>, axes: [&[usize]; 2]) -> Result<&'f [f64]> {
+    let len = size(axes[0]) * size(axes[1]);
     match operand.input().as_slice().filter(|values| values.len() == len) {
         Some(values) if !A::SINGLE => Ok(bytemuck::cast_slice(values)),
         Some(values) => Ok(arena.list(len, |i| values[i].widen())),
         None => {
-            let distinct = operand.distinct().stretched(shape)?;
+            let distinct = operand.distinct().stretched(&Shape::joined(&axes))?;
             let converted = map([distinct.input()], 1, |[value]| value.widen())?;
             Ok(arena.blank(len).copy(converted.as_slice().expect("the engine's arrays are row-major")).into_slice())
         }
@@ -121,8 +122,8 @@ impl<'r, T: Float> Readers<'r, T> {
         let job = self.job;
         for feed in self.feeds {
             match feed.way {
-                Way::Gathered(input) => self.own.push(reader(arena, input, [job, feed.event], end)),
-                Way::GatheredTable(input) => self.tables.push(reader(arena, input, [job, feed.event], end)),
+                Way::Gathered(own) => self.own.push(reader(arena, own.input(), [job, feed.event], end)),
+                Way::GatheredTable(own) => self.tables.push(reader(arena, own.input(), [job, feed.event], end)),
                 _ => {}
             }
         }

@@ -64,9 +64,9 @@ impl<'p, T: Float> Plan<'p, T> {
             if size(&slot.event) > breadth.max(1) && size(&batch_of(self.slots, index, &|_| true)?) > 1 {
                 breadth = size(&slot.event);
             }
-            feeds[index] = match &slot.content {
+            match &slot.content {
                 Content::Parameter(own) => {
-                    Feed::new(arena, (&own.operand, &slot.event), len, sum_of(index), Way::Gathered)?
+                    feeds[index].open(arena, (&own.operand, &slot.event), len, sum_of(index), Way::Gathered)?
                 }
                 Content::Table(table) => {
                     let wanted = |index| sum_of(index).is_some();
@@ -76,19 +76,16 @@ impl<'p, T: Float> Plan<'p, T> {
                         .map(|(_, values)| values)
                         .or(table.stored.as_deref());
                     // A gradient reaches the parameters through a table's own sum, or else through deriving it on the tile.
-                    match values.filter(|_| wanted(index) || !self.is_tracked(index, &wanted)) {
-                        Some(values) => {
-                            Feed::new(arena, (values, &slot.event), len, sum_of(index), Way::GatheredTable)?
-                        }
-                        None => continue,
+                    if let Some(values) = values.filter(|_| wanted(index) || !self.is_tracked(index, &wanted)) {
+                        feeds[index].open(arena, (values, &slot.event), len, sum_of(index), Way::GatheredTable)?;
                     }
                 }
-            };
+            }
         }
         for (index, Argument { operand, event }) in
             (self.slots.len()..).zip(self.arguments.iter().copied().chain(weights))
         {
-            feeds[index] = Feed::new(arena, (operand, event), len, sum_of(index), Way::Gathered)?;
+            feeds[index].open(arena, (operand, event), len, sum_of(index), Way::Gathered)?;
             breadth = breadth.max(size(event));
         }
         let effort = Effort { breadth, ..self.effort };

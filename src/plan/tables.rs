@@ -3,7 +3,7 @@
 use super::run::Gradients;
 use super::{Argument, Content, Effort, Plan, Slot, Table, batch_of};
 use crate::engine::{Destination, Operand, Sink, collect, on_cache_line};
-use crate::shape::{Shape, size};
+use crate::shape::{Shape, batch_axes, size};
 use crate::{Float, Result};
 use ndarray::ArrayD;
 
@@ -95,17 +95,17 @@ impl<'p, T: Float> Plan<'p, T> {
 impl<T: Float> Slot<'_, T> {
     /// The same values, with each batch axis that is merely stretched cut back to length 1.
     pub(crate) fn distinct(&self) -> Self {
-        fn cut<'a, A: Float>(operand: &Operand<'a, A>, rank: usize) -> Operand<'a, A> {
-            let distinct = operand.input().distinct_shape();
-            let batch = 0..distinct.len().saturating_sub(rank);
-            batch.fold(operand.clone(), |operand, axis| operand.sliced(axis, 0..distinct[axis], 1))
+        /// Nothing, if there is no such axis.
+        fn cut<'a, A: Float>(operand: &Operand<'a, A>, rank: usize) -> Option<Operand<'a, A>> {
+            let (shape, strides) = (batch_axes(operand.shape(), rank), operand.layout().1);
+            let stretched = (0..shape.len()).filter(|&axis| strides[axis] == 0 && shape[axis] > 1);
+            stretched.fold(None, |cut, axis| Some(cut.unwrap_or_else(|| operand.clone()).sliced(axis, 0..1, 1)))
         }
-        let mut slot = self.clone();
+        let (mut slot, rank) = (self.clone(), self.event.len());
         match &mut slot.content {
-            Content::Parameter(parameter) => parameter.operand = cut(&parameter.operand, self.event.len()),
-            Content::Table(table) => {
-                table.stored = table.stored.as_ref().map(|values| cut(values, self.event.len()).into())
-            }
+            Content::Parameter(own) => _ = cut(&own.operand, rank).map(|cut| own.operand = cut),
+            Content::Table(Table { stored: Some(values), .. }) => _ = cut(values, rank).map(|cut| *values = cut.into()),
+            Content::Table(_) => {}
         }
         slot
     }
