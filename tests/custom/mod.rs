@@ -155,6 +155,35 @@ fn laplaces(loc: [[f64; 3]; 2], scale: f64) -> Result<Laplaces<'static>> {
     })
 }
 
+ndprob::event_family! {
+    struct LevelAt<'t> { share: ndprob::custom::Derived<'t>, dim: usize }
+    struct Level;
+}
+
+impl<'t> EventFamily<'t> for LevelAt<'t> {
+    fn log_prob(self, x: Column<'t>) -> Column<'t> {
+        formula!([x, share = self.share.get()] => -abs(x - share)).sum()
+    }
+
+    fn draw(self, noise: &mut Noise<'t>) -> Column<'t> {
+        self.share.get() + noise.exponential(self.dim) - noise.exponential(self.dim)
+    }
+}
+
+#[test]
+fn a_table_reads_the_events_length_even_if_it_is_declared_first() -> Result<()> {
+    let d = Level::<f64>::declare(|own| {
+        own.number("total", 6.0, Domain::Finite)?;
+        own.derive("share", 1, &["total", "dim"], |[total, dim, ..]| total / dim)?;
+        own.event(&[3])
+    })?;
+    // Only the longer call computes the table before its tiles.
+    for count in [1, 5000] {
+        assert_eq!(d.log_prob_sum(ndprob::ndarray::Array2::<f64>::zeros((count, 3)))?, -6.0 * count as f64);
+    }
+    Ok(())
+}
+
 #[test]
 fn an_event_family_and_its_divergence_match_the_built_in_ones() -> Result<()> {
     let loc = [[0.0, 1.0, -2.0], [0.5, 0.2, 3.0]];

@@ -97,3 +97,23 @@ fn a_rand_distr_sampler_lifts_over_a_batch() -> Result<()> {
     assert!(refused.unwrap_err().to_string().contains("batch index [1]"));
     Ok(())
 }
+
+#[test]
+fn every_way_to_read_a_gradient_gives_the_same_numbers() -> Result<()> {
+    // With a scale of 1, the slopes are x − loc, Σ (x − loc)² − 1 and loc − x.
+    let gradient = Normal::new([[1.0, 2.0], [3.0, 4.0]], 1.0)?.log_prob_grad([2.0, 0.0])?;
+    let (unread, by_loc) = (gradient.clone(), array![[1.0, -2.0], [-1.0, -4.0]]);
+    for own in [&gradient, &unread, &gradient.clone()] {
+        assert_eq!((own.matrix("loc")?, own.scalar("scale")?), (by_loc.view(), 18.0));
+        assert_eq!(own.array("loc")?, by_loc.view().into_dyn());
+        assert_eq!(own.value().view(), array![0.0, 6.0].into_dyn());
+        assert_eq!(
+            Vec::from_iter(own.params().map(|(name, array)| (name, array.sum()))),
+            [("loc", -6.0), ("scale", 18.0)]
+        );
+        assert!(own.lower_end().is_none() && format!("{own:?}").contains("(\"scale\", 18.0"));
+    }
+    crate::assert_fails(gradient.vector("loc"), ndprob::ErrorKind::Shape, "shape [2, 2], and not 1 axes");
+    crate::assert_fails(gradient.scalar("value"), ndprob::ErrorKind::Index, "[\"loc\", \"scale\"]");
+    Ok(())
+}

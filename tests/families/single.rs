@@ -39,6 +39,27 @@ pub fn one_number_at_a_time_gives_what_arrays_do(entry: Entry) {
 }
 
 #[test]
+fn a_tail_does_not_depend_on_what_was_asked_before() -> Result<()> {
+    fn check(d: impl Distribution) -> Result<()> {
+        for first in [f64::NAN, -1.0, 0.4, 1e300] {
+            let single = d.single()?;
+            single.cdf(first);
+            for x in [0.01, 0.4, 0.9] {
+                assert_eq!(
+                    [single.sf(x), single.icdf(x)],
+                    [one(d.sf(x)), one(d.icdf(x))],
+                    "{d:?} at {x}, after {first}"
+                );
+            }
+        }
+        Ok(())
+    }
+    check(Gamma::new(2.5, 2.0)?)?;
+    check(Beta::new(0.7, 3.0)?)?;
+    check(StudentT::new(4.0, 0.3, 1.0)?)
+}
+
+#[test]
 fn wrappers_and_classes_draw_one_number_at_a_time() -> Result<()> {
     let (normal, classes) = (Normal::new(0.5, 2.0)?, Categorical::new([0.1, 0.0, 0.45, 0.002, 0.3, 0.148])?);
     assert_draws_follow(classes.clone(), 1);
