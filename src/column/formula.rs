@@ -8,8 +8,8 @@ use crate::Float;
 use crate::linalg::dot;
 use crate::math::{Dual, Lane, LoneLane, Plain, Real, Repr, is_nan, nan_unless, nan_unless_finite};
 use crate::simd::{
-    self, Blank, Differentiated, Filled, Masks, OUTPUTS, Rooms, SlopesCode, Terms, has_formula_loops, slopes_loop,
-    unrolled, values_loop,
+    self, Ahead, Blank, Differentiated, Filled, Masks, OUTPUTS, Rooms, SlopesCode, Terms, has_formula_loops,
+    slopes_loop, unrolled, values_loop,
 };
 use bytemuck::cast_slice;
 
@@ -440,13 +440,16 @@ impl<T: Float> SlopesLoop<T> {
     /// Also says whether any result needs to be redone.
     #[inline(always)]
     pub(crate) fn run<'t>(&self, tiles: &[&[T]], rooms: Rooms<'t, T>) -> (Terms<'t, T>, bool) {
-        self.vector.run(tiles, rooms, move |i| (self.lone)(&row(tiles, i)))
+        self.vector.run(tiles, rooms, Ahead::NOTHING, move |i| (self.lone)(&row(tiles, i)))
     }
 
-    /// [`run`](Self::run) on columns that stretch to `shape`.
+    /// [`run`](Self::run) on columns that stretch to `shape`. It fetches any memory that the tape has ahead.
     #[inline(always)]
     fn run_on<'t>(&self, inputs: &[Column<'t>], shape: [usize; 2], careful: &Careful) -> (Terms<'t, T>, bool) {
-        self.run(read(inputs, [self.used, self.shared], shape), careful.rooms(inputs[0].tape(), shape))
+        let tape = inputs[0].tape();
+        let (tiles, rooms) = (read(inputs, [self.used, self.shared], shape), careful.rooms(tape, shape));
+        let ahead = if shape[0] > 1 { tape.ahead.replace(Ahead::NOTHING) } else { Ahead::NOTHING };
+        self.vector.run(tiles, rooms, ahead, move |i| (self.lone)(&row(tiles, i)))
     }
 
     /// Its vector loop, if this process can run that.

@@ -2,7 +2,7 @@
 
 use super::{Column, Starts};
 use crate::engine::Arena;
-use crate::simd::Blank;
+use crate::simd::{Ahead, Blank};
 use crate::{Float, Result};
 use std::cell::{Cell, RefCell};
 
@@ -81,6 +81,8 @@ pub struct Tape<'t> {
     is_precise: Cell<bool>,
     /// The memory that the tile's result will end up in.
     destination: Cell<Destination<'t>>,
+    /// Arrays in memory that the tile's gradients will go to. The first formula on its rows fetches them while it computes.
+    pub(crate) ahead: Cell<Ahead>,
     /// A bit for each table that was looked for and was absent.
     pub(crate) missed_tables: Cell<u128>,
 }
@@ -97,7 +99,15 @@ impl<'t> Tape<'t> {
     #[inline]
     pub(crate) fn new(arena: &'t Arena, is_single: bool) -> &'t Self {
         let (latest, is_precise, destination, missed_tables) = Default::default();
-        arena.put(Self { arena, latest, is_single, is_precise, destination, missed_tables })
+        arena.put(Self {
+            arena,
+            latest,
+            is_single,
+            is_precise,
+            destination,
+            ahead: Ahead::NOTHING.into(),
+            missed_tables,
+        })
     }
 
     /// `rows` rows of `width` numbers, which nothing is differentiated through.

@@ -8,7 +8,7 @@ use super::layout::{Layout, add_each};
 use super::threads::{TASK_COST, is_parallel, join};
 use super::{Input, for_tiles};
 use crate::shape::{check_stretch, checked_size, size};
-use crate::simd::{self, Blank, TILE};
+use crate::simd::{self, Ahead, Blank, TILE};
 use crate::{Float, Result};
 use ndarray::ArrayD;
 use smallvec::SmallVec;
@@ -128,13 +128,21 @@ impl<T: Float> Adder<'_, '_, T> {
                 let written = cells.split_off_mut(..terms.len()).expect("the terms are in the part");
                 // Adding to zero, as a sink would, turns −0 into 0.
                 Blank::new(written).compute([terms], |[term]| T::zero() + term);
-                // The next tile's memory arrives while that tile is computed.
-                simd::prefetch(&cells[..terms.len().min(cells.len())]);
             }
             Share::Owned(data) => layout.add(data, layout.window(&self.range).start, start, terms),
             Share::Total(sum, _) => *sum += simd::sum(terms),
             Share::Private(partial, _) => layout.add(&mut partial.sums, partial.first, start, terms),
         }
+    }
+
+    /// The memory that the terms from position `start` on will go to, in arrays that have an element for each.
+    pub(crate) fn ahead(&self, start: usize) -> Ahead {
+        Ahead::of(self.shares.iter().zip(self.layouts).filter_map(|(share, layout)| match share {
+            _ if layout.width != 1 || layout.positions() != 1 => None,
+            Share::Unwritten(cells) => Some(cells.as_ptr().cast()),
+            Share::Owned(data) => Some(data.as_ptr().wrapping_add(start - self.range.start)),
+            _ => None,
+        }))
     }
 
     /// Adds the part's own sums for every element of array number `number`.

@@ -16,6 +16,9 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
+/// The bytes of an array that no longer fits a core's own caches.
+const BEYOND_CACHE: usize = 1 << 20;
+
 /// Where the gradient of each slot goes, and then that of each argument. It may be empty, if none is wanted.
 pub(crate) type Gradients<'g, 'd, T> = &'g mut [Option<Destination<'d, T>>];
 
@@ -41,6 +44,7 @@ struct Prepared<'p, T> {
     tile_len: usize,
     long_tile_len: usize,
     ends: Ends,
+    is_beyond_cache: bool,
     /// The earliest error of any tile, so that the one reported does not depend on the threads.
     failure: Mutex<Option<Error>>,
     failed_at: AtomicUsize,
@@ -90,7 +94,10 @@ impl<'p, T: Float> Plan<'p, T> {
         }
         let effort = Effort { breadth, ..self.effort };
         let (tile_len, long_tile_len) = (effort.tile_len(), effort.long_tile_len());
-        let ends = if long_tile_len > tile_len { ends } else { Ends::Fixed };
+        // The processor's prefetcher keeps up with several arrays in memory only if a pause comes with each page.
+        let is_beyond_cache = len >= BEYOND_CACHE / size_of::<T>();
+        let needs_pauses = is_beyond_cache && feeds.iter().filter(|own| matches!(own.way, Way::InPlace(_))).count() > 2;
+        let ends = if long_tile_len > tile_len && !needs_pauses { ends } else { Ends::Fixed };
         if breadth > 1 << 18 {
             // An arena cannot report that memory has run out, so find that out here.
             reserve::<f64>(breadth.saturating_mul(8))?;
@@ -101,6 +108,7 @@ impl<'p, T: Float> Plan<'p, T> {
             tile_len,
             long_tile_len,
             ends,
+            is_beyond_cache,
             failure: Mutex::new(None),
             failed_at: AtomicUsize::new(usize::MAX),
         })
@@ -342,6 +350,9 @@ impl<T: Float> Prepared<'_, T> {
             let kept = arena.blank(tracked().filter_map(|(.., len)| len).sum()).splat(0.0).into_slice();
             self.for_tiles(arena, range, true, &mut |arena, readers, events| {
                 let tape = Tape::new(arena, T::SINGLE);
+                if self.is_beyond_cache {
+                    tape.ahead.set(adder.ahead(events.start));
+                }
                 let (tile, mut rest) = (self.tile(tape, readers, events), &mut *kept);
                 let input = |index: usize| {
                     tile.slots.get(index).copied().unwrap_or_else(|| tile.arguments[index - tile.slots.len()])

@@ -2,12 +2,15 @@
 
 use super::flags::Flags;
 use super::interleave::Interleave;
-use super::{Blank, Filled, InstructionSet, Running, compiled_for, instruction_set, unrolled};
+use super::{Ahead, Blank, Filled, InstructionSet, Running, compiled_for, instruction_set, unrolled};
 use crate::Float;
 use std::mem::MaybeUninit;
 
 /// The most results of a loop: a value, and a slope for each of eight inputs.
 pub(crate) const OUTPUTS: usize = 9;
+
+/// The bytes of each input that a loop works through between two requests for memory.
+const STRIP: usize = 1024;
 
 /// What a loop knows of its inputs when it is compiled. Bit k of a mask stands for input k.
 pub trait Masks {
@@ -218,7 +221,7 @@ pub(crate) type Starts<T> = [*const T; OUTPUTS - 1];
 /// The loop that writes a formula's values and slopes, and reports whether any value is NaN.
 #[derive(Clone, Copy)]
 pub struct SlopesCode<T> {
-    entry: unsafe fn(&Starts<T>, *mut T, usize, InstructionSet) -> bool,
+    entry: unsafe fn(&Starts<T>, *mut T, usize, usize, InstructionSet) -> bool,
     used: u16,
     shared: u16,
     varied: u16,
@@ -227,12 +230,14 @@ pub struct SlopesCode<T> {
 }
 
 impl<T: Float> SlopesCode<T> {
-    /// Without [`has_formula_loops`], `element(i)` gives the value and the slopes at each position.
+    /// Without [`has_formula_loops`], `element(i)` gives the value and the slopes at each position. The tiles `ahead`
+    /// are fetched meanwhile.
     #[inline(always)]
     pub(crate) fn run<'t>(
         &self,
         inputs: &[&[T]],
         rooms: Rooms<'t, T>,
+        ahead: Ahead,
         element: impl Fn(usize) -> [T; OUTPUTS],
     ) -> (Terms<'t, T>, bool) {
         #[inline(never)]
@@ -246,13 +251,36 @@ impl<T: Float> SlopesCode<T> {
             (*start, fit) = (input.as_ptr(), fit && input.len() >= self.reads(k, rooms.len));
         }
         assert!(fit, "an input or the room of a loop is too short");
-        let is_flagged = if has_formula_loops() {
+        let is_flagged = if !has_formula_loops() {
+            one_by_one(Rooms { memory: &mut *rooms.memory, ..rooms }, &element)
+        } else if ahead.is_nothing() {
             // SAFETY: the lengths were just checked.
             unsafe { self.run_unchecked(&starts, rooms.memory.as_mut_ptr().cast(), rooms.len, instruction_set()) }
         } else {
-            one_by_one(Rooms { memory: &mut *rooms.memory, ..rooms }, &element)
+            // SAFETY: as above.
+            unsafe { self.run_fetching(starts, rooms.memory.as_mut_ptr().cast(), rooms.len, ahead) }
         };
         (Terms(rooms), is_flagged)
+    }
+
+    /// Runs on short strips, and asks for a strip of the tiles `ahead` before each. Asked for all at once, they would hold
+    /// the processor up until most had come.
+    ///
+    /// # Safety
+    /// As for [`run_unchecked`](Self::run_unchecked), on the processor's own instruction set.
+    #[inline(never)]
+    unsafe fn run_fetching(&self, mut inputs: Starts<T>, room: *mut T, len: usize, ahead: Ahead) -> bool {
+        let (strip, pitch, set) = (STRIP / size_of::<T>(), Rooms::<T>::pitch(len), instruction_set());
+        let steps: [_; OUTPUTS - 1] = std::array::from_fn(|k| if self.shared >> k & 1 == 1 { 0 } else { strip });
+        let mut is_flagged = false;
+        for first in (0..len).step_by(strip) {
+            let len = strip.min(len - first);
+            ahead.fetch::<T>(first, len);
+            // SAFETY: the strip lies within the elements that the caller vouched for.
+            is_flagged |= unsafe { (self.entry)(&inputs, room.add(first), pitch, len, set) };
+            inputs.iter_mut().zip(steps).for_each(|(start, step)| *start = start.wrapping_add(step));
+        }
+        is_flagged
     }
 
     /// How many numbers of input `k` it reads for `len` elements.
@@ -285,7 +313,7 @@ impl<T: Float> SlopesCode<T> {
         set: InstructionSet,
     ) -> bool {
         // SAFETY: the entry asks for the same.
-        unsafe { (self.entry)(inputs, room, len, set) }
+        unsafe { (self.entry)(inputs, room, Rooms::<T>::pitch(len), len, set) }
     }
 }
 
@@ -306,10 +334,11 @@ pub(crate) const fn slopes_loop<F: Differentiated<T, N>, M: Masks, T: Float, con
 /// Makes a loop a method of its [home](Masks::Home).
 trait AtHome {
     /// # Safety
-    /// As for [`SlopesCode::run_unchecked`].
+    /// As for [`SlopesCode::run_unchecked`], with rows of the room that are `pitch` apart.
     unsafe fn slopes_loop<F: Differentiated<T, N>, M: Masks, T: Float, const N: usize>(
         inputs: &Starts<T>,
         room: *mut T,
+        pitch: usize,
         len: usize,
         set: InstructionSet,
     ) -> bool {
@@ -320,9 +349,7 @@ trait AtHome {
             refuse(std::any::type_name::<(M, T)>());
         }
         // SAFETY: the caller has vouched for the room, and each number is taken once.
-        let take = |number: usize| unsafe {
-            std::slice::from_raw_parts_mut(room.add(number * Rooms::<T>::pitch(len)).cast(), len)
-        };
+        let take = |number: usize| unsafe { std::slice::from_raw_parts_mut(room.add(number * pitch).cast(), len) };
         let mut outs = [take(0), &mut [], &mut [], &mut [], &mut [], &mut [], &mut [], &mut [], &mut []];
         unrolled!(k < N, {
             if M::VARIED >> k & 1 == 1 {

@@ -27,6 +27,11 @@ impl Ahead {
         Self([NonNull::new(result.cast_mut().cast()), first, second])
     }
 
+    /// Up to three tiles that start at these addresses.
+    pub(crate) fn of<A>(mut starts: impl Iterator<Item = *const A>) -> Self {
+        Self(std::array::from_fn(|_| NonNull::new(starts.next()?.cast_mut().cast())))
+    }
+
     /// The same, with the inputs' tiles `count` elements later.
     pub(crate) fn with_later_inputs<A>(self, count: usize) -> Self {
         let (Ahead([result]), inputs) = self.split();

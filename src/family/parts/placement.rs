@@ -17,7 +17,7 @@ impl<R: Real> Placement<R> {
     pub fn standardize(self, x: R) -> R {
         let offset = x - self.loc;
         if R::LANE || is_finite(offset) {
-            nan_unless(is_finite(offset), offset / self.scale)
+            nan_unless(is_finite(offset), offset) / self.scale
         } else {
             x / self.scale - self.loc / self.scale
         }
