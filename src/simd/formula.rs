@@ -1,5 +1,6 @@
 //! The two vector loops that every formula runs in: one for its values, and one for its values and slopes.
 
+use super::anchor::Anchor;
 use super::flags::Flags;
 use super::interleave::Interleave;
 use super::{Ahead, Blank, Filled, InstructionSet, Running, compiled_for, instruction_set, unrolled};
@@ -94,15 +95,18 @@ pub(crate) fn values_loop<'t, M: Masks, T: Float, const N: usize>(
         #[inline(always)]
         move |[out, ..], running| {
             let (mut flags, interleave) = (Flags::of::<T>(running), Interleave::when(M::WIDEST, running));
+            let anchor = Anchor::new();
             for i in 0..out.len() {
                 // SAFETY: `i` is below the room's length, which `inputs` was built for.
-                let is_suspect = suspect(unsafe {
-                    *out.get_unchecked_mut(i).write(element(row::<M, T, N>(
+                let own = unsafe {
+                    row::<M, T, N>(
                         #[inline(always)]
                         |k| inputs.0[k].as_ptr(),
                         i,
-                    )))
-                });
+                    )
+                };
+                // SAFETY: as above.
+                let is_suspect = suspect(*unsafe { out.get_unchecked_mut(i) }.write(element(anchor.hold(own))));
                 flags.note(is_suspect);
                 interleave.step(i, is_suspect);
             }
@@ -363,16 +367,17 @@ trait AtHome {
             move |outs, running| {
                 let is_one_chain = M::ONE_CHAIN || (M::VARIED & ((1 << N) - 1)).count_ones() == 1;
                 let interleave = Interleave::when(M::WIDEST && is_one_chain, running);
-                let mut flags = Flags::of::<T>(running);
+                let (mut flags, anchor) = (Flags::of::<T>(running), Anchor::new());
                 for i in 0..outs[0].len() {
                     // SAFETY: the caller has vouched for the inputs' lengths.
-                    let (value, slopes) = F::terms(unsafe {
+                    let own = unsafe {
                         row::<M, T, N>(
                             #[inline(always)]
                             |k| inputs[k],
                             i,
                         )
-                    });
+                    };
+                    let (value, slopes) = F::terms(anchor.hold(own));
                     // SAFETY: this room, and that of each input that varies, has that length.
                     unsafe {
                         outs[0].get_unchecked_mut(i).write(value);

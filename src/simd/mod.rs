@@ -3,6 +3,7 @@
 //! Kernels are scalar loops that the compiler vectorises once per level. They use only operations that IEEE 754
 //! defines exactly, so every level gives the same bits.
 
+mod anchor;
 mod buffer;
 mod flags;
 mod formula;
