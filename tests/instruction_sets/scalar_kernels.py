@@ -1,4 +1,4 @@
-"""Fails if the compiler has left a kernel scalar.
+"""Fails if the compiler has left a kernel scalar, or has moved a formula's load into a branch.
 
     cargo test --all-features --no-run --message-format=json | python3 scalar_kernels.py
     python3 scalar_kernels.py PROGRAM
@@ -37,6 +37,8 @@ WIDE_ARITHMETIC = re.compile(ARITHMETIC + r"p[sd] .*%[yz]mm")
 # Stores to the stack are spills, and not results.
 WIDE_STORE = re.compile(r"\tvmov\w+ +%[yz]mm\d+,[-\w]*\((?!%rsp)")
 SCALAR_STORE = re.compile(r"\tvmov(?:s[sd]|lp[sd]) +%xmm\d+,[-\w]*\((?!%rsp)")
+# AVX2 has this only for a load that a branch guards, which `simd::anchor` should prevent.
+MASKED_LOAD = re.compile(r"\tvp?maskmov\w+ +[-\w]*\(")
 
 # The bytes of a call or a jump, and of the load of an address. A distance of four bytes follows each.
 BRANCH = re.compile(rb"[\xe8\xe9]|\x0f[\x80-\x8f]")
@@ -90,19 +92,21 @@ class Program:
         return re.split(r"\temms *\n\temms", text)[:-1]
 
 
-def is_scalar(kernel: Function, listing: str) -> bool:
+def is_slow(kernel: Function, listing: str) -> bool:
     scalar = len(SCALAR_ARITHMETIC.findall(listing))
     if kernel.name == FORMULA_KERNEL:
+        if MASKED_LOAD.search(listing):
+            return True
         # Its one loop writes results, and much scalar work on shared inputs may come before that.
         return (scalar > 0 or bool(SCALAR_STORE.search(listing))) and not WIDE_STORE.search(listing)
     return scalar > 2 * len(WIDE_ARITHMETIC.findall(listing))
 
 
 def verdicts(program: Program) -> dict[str, bool]:
-    """Whether each kernel is scalar. One that is no formula's goes by the name of its caller."""
+    """Whether each kernel is slow. One that is no formula's goes by the name of its caller."""
     kernels = [own for own in program.functions if own.name == FORMULA_KERNEL or OTHER_KERNEL.fullmatch(own.name)]
     listings = zip(kernels, program.listings(kernels), strict=True)
-    judged = {kernel.address: (kernel.name, is_scalar(kernel, listing)) for kernel, listing in listings}
+    judged = {kernel.address: (kernel.name, is_slow(kernel, listing)) for kernel, listing in listings}
     formulas, others = defaultdict(list), defaultdict(list)
     for caller in program.functions:
         for kind, scalar in (judged[at] for at in program.targets(caller, BRANCH) if at in judged):
@@ -130,8 +134,8 @@ def main() -> None:
     if not any(name.startswith("values of") for name in found):
         sys.exit("the program has no named kernels: it needs its symbols, and an opt-level of 2 or 3")
     if scalar := sorted(name for name in found if found[name] and not MEANT_TO_BE_SCALAR.search(name)):
-        sys.exit("\n".join(["These kernels have fallen back to scalar code:", *scalar]))
-    print(f"None of {len(found)} kernels has fallen back to scalar code.")
+        sys.exit("\n".join(["These kernels have fallen back to scalar code or to masked loads:", *scalar]))
+    print(f"None of {len(found)} kernels has fallen back to scalar code or to masked loads.")
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ impl<R: Real> Placement<R> {
     pub fn standardize(self, x: R) -> R {
         let offset = x - self.loc;
         if R::LANE || is_finite(offset) {
+            // A division inside the choice would mask the load of the scale, which AMD's prefetchers do not follow.
             nan_unless(is_finite(offset), offset) / self.scale
         } else {
             x / self.scale - self.loc / self.scale
