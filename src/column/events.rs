@@ -41,7 +41,7 @@ impl<'t> Column<'t> {
     /// Zeros for a step on `inputs` that gives `width` numbers for each event, and the number of events.
     #[inline]
     pub(crate) fn zeros_for(inputs: &[Self], width: usize) -> (usize, &'t mut [f64]) {
-        let rows = Self::common_rows(&inputs);
+        let rows = Self::common_rows(inputs);
         (rows, inputs[0].scratch(rows * width))
     }
 

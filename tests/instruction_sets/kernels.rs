@@ -1,7 +1,7 @@
 //! The program whose kernels `scalar_kernels.py` reads. It is compiled, and never run.
 //!
-//! Between them these calls reach each kind of loop, the elementary functions, the common variates, the incomplete
-//! gamma and beta functions, and a formula that reads its parameters in one branch.
+//! Between them these calls reach each kind of loop, the elementary functions, the common variates, and the incomplete
+//! gamma and beta functions.
 
 use ndprob::prelude::*;
 use std::hint::black_box;
@@ -19,7 +19,6 @@ fn main() -> ndprob::Result<()> {
         gamma.icdf(x),
         gamma.sample_keyed(&[], key),
         poisson.log_prob(x),
-        LogNormal::new(x, x)?.log_prob(x),
         StudentT::new(x, x, x)?.log_prob(x),
     ]);
     Ok(())

@@ -1,10 +1,11 @@
-"""Fails if the compiler has left a kernel scalar, or has moved a formula's load into a branch.
+"""Fails if the compiler has left a kernel scalar.
 
     cargo test --all-features --no-run --message-format=json | python3 scalar_kernels.py
     python3 scalar_kernels.py PROGRAM
 
 The first form compiles kernels.rs against the library that the tests built, with the flags of a release. The tests' own
-kernels would not do, since debug assertions keep many of them scalar. The second form reads any release program.
+kernels would not do, since debug assertions keep many of them scalar. The second form reads any release program,
+and also fails on a load that has moved into a branch. The first cannot, since the tests turn `simd::anchor` off.
 
 It needs x86-64 Linux and binutils. It only reads machine code, so neither timing nor the processor affects the result.
 """
@@ -92,21 +93,21 @@ class Program:
         return re.split(r"\temms *\n\temms", text)[:-1]
 
 
-def is_slow(kernel: Function, listing: str) -> bool:
+def is_slow(kernel: Function, listing: str, is_release: bool) -> bool:
     scalar = len(SCALAR_ARITHMETIC.findall(listing))
     if kernel.name == FORMULA_KERNEL:
-        if MASKED_LOAD.search(listing):
+        if is_release and MASKED_LOAD.search(listing):
             return True
         # Its one loop writes results, and much scalar work on shared inputs may come before that.
         return (scalar > 0 or bool(SCALAR_STORE.search(listing))) and not WIDE_STORE.search(listing)
     return scalar > 2 * len(WIDE_ARITHMETIC.findall(listing))
 
 
-def verdicts(program: Program) -> dict[str, bool]:
+def verdicts(program: Program, is_release: bool) -> dict[str, bool]:
     """Whether each kernel is slow. One that is no formula's goes by the name of its caller."""
     kernels = [own for own in program.functions if own.name == FORMULA_KERNEL or OTHER_KERNEL.fullmatch(own.name)]
     listings = zip(kernels, program.listings(kernels), strict=True)
-    judged = {kernel.address: (kernel.name, is_slow(kernel, listing)) for kernel, listing in listings}
+    judged = {kernel.address: (kernel.name, is_slow(kernel, listing, is_release)) for kernel, listing in listings}
     formulas, others = defaultdict(list), defaultdict(list)
     for caller in program.functions:
         for kind, scalar in (judged[at] for at in program.targets(caller, BRANCH) if at in judged):
@@ -130,12 +131,13 @@ def compiled_sample(messages: Iterable[str], folder: str) -> str:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        found = verdicts(Program(sys.argv[1] if sys.argv[1:] else compiled_sample(sys.stdin, folder)))
+        is_release = len(sys.argv) > 1
+        found = verdicts(Program(sys.argv[1] if is_release else compiled_sample(sys.stdin, folder)), is_release)
     if not any(name.startswith("values of") for name in found):
         sys.exit("the program has no named kernels: it needs its symbols, and an opt-level of 2 or 3")
     if scalar := sorted(name for name in found if found[name] and not MEANT_TO_BE_SCALAR.search(name)):
         sys.exit("\n".join(["These kernels have fallen back to scalar code or to masked loads:", *scalar]))
-    print(f"None of {len(found)} kernels has fallen back to scalar code or to masked loads.")
+    print(f"None of {len(found)} kernels has fallen back.")
 
 
 if __name__ == "__main__":
