@@ -7,7 +7,6 @@ use crate::simd::{self, dispatch};
 use std::ops::Range;
 
 /// Each `span` numbers of the job fall on their own `kept` adjacent elements of the sink.
-#[derive(Clone, Copy)]
 pub(super) struct Layout<'a> {
     shape: &'a [usize],
     /// The job's shape, and that of the sink's event.

@@ -37,7 +37,7 @@ pub(super) enum Way<'f, T> {
 impl<'f, T: Float> Feed<'f, T> {
     pub const ABSENT: Self = Self { event: &[], width: 0, way: Way::Absent, sum: None };
 
-    /// Has it read an operand for a job of `len` events. `gathered` says which float type that has.
+    /// Makes this the feed of an operand for a job of `len` events. `gathered` says which float type that has.
     ///
     /// A feed that was returned would be written in pieces and at once copied whole, which stalls the processor.
     #[inline]

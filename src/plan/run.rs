@@ -94,8 +94,8 @@ impl<'p, T: Float> Plan<'p, T> {
         }
         let effort = Effort { breadth, ..self.effort };
         let (tile_len, long_tile_len) = (effort.tile_len(), effort.long_tile_len());
-        // The processor's prefetcher keeps up with several arrays in memory only if a pause comes with each page.
         let is_beyond_cache = len >= BEYOND_CACHE / size_of::<T>();
+        // On a Zen 5, a cheap formula of several arrays in memory is quicker in short tiles. The prefetcher may need the pauses.
         let needs_pauses = is_beyond_cache && feeds.iter().filter(|own| matches!(own.way, Way::InPlace(_))).count() > 2;
         let ends = if long_tile_len > tile_len && !needs_pauses { ends } else { Ends::Fixed };
         if breadth > 1 << 18 {

@@ -103,9 +103,16 @@ impl<T: Float> Slot<'_, T> {
         }
         let (mut slot, rank) = (self.clone(), self.event.len());
         match &mut slot.content {
-            Content::Parameter(own) => _ = cut(&own.operand, rank).map(|cut| own.operand = cut),
-            Content::Table(Table { stored: Some(values), .. }) => _ = cut(values, rank).map(|cut| *values = cut.into()),
-            Content::Table(_) => {}
+            Content::Parameter(own) => {
+                if let Some(shorter) = cut(&own.operand, rank) {
+                    own.operand = shorter;
+                }
+            }
+            Content::Table(table) => {
+                if let Some(shorter) = table.stored.as_deref().and_then(|values| cut(values, rank)) {
+                    table.stored = Some(shorter.into());
+                }
+            }
         }
         slot
     }

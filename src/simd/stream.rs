@@ -17,10 +17,11 @@ pub(crate) fn prefetch_beyond<A>(values: &[A], distance: usize) {
 pub(crate) fn dispatch_narrow<O: ?Sized>(light: bool, out: &mut O, kernel: impl FnOnce(&mut O)) {
     #[cfg(all(target_arch = "x86_64", vector_kernels))]
     if light {
-        #[inline]
-        #[target_feature(enable = "avx2,fma")]
-        fn avx2<O: ?Sized>(out: &mut O, kernel: impl FnOnce(&mut O)) {
-            kernel(out);
+        super::compiled_for! { Avx2,
+            #[inline]
+            fn avx2<O: ?Sized>(out: &mut O, kernel: impl FnOnce(&mut O)) {
+                kernel(out);
+            }
         }
         return match super::instruction_set() {
             // SAFETY: both are chosen only where AVX2 and FMA were found.
