@@ -3,7 +3,7 @@
 //! One formula is compiled as a vector loop for values, a vector loop on dual numbers for slopes, and scalar `f64` code
 //! for the elements that a loop could not finish. Everything around those is shared by all formulas.
 
-use super::{Column, Tape};
+use super::{Column, Numbers, Tape};
 use crate::Float;
 use crate::linalg::dot;
 use crate::math::{Dual, Lane, LoneLane, Plain, Real, Repr, is_nan, nan_unless, nan_unless_finite};
@@ -484,8 +484,7 @@ fn read<'t, T: Float>(inputs: &[Column<'t>], masks: [u16; 2], [rows, width]: [us
             .blank(inputs.len())
             .fill_with(|k| match (used >> k & 1, shared >> k & 1) {
                 (0, _) => &[][..],
-                (_, 1) => inputs[k].values([1, 1]),
-                _ => inputs[k].values([rows, width]),
+                (_, shared) => inputs[k].values(if shared == 1 { [1, 1] } else { [rows, width] }),
             })
             .into_slice()
     }
@@ -513,28 +512,34 @@ fn recorded<'t, T: Float>(inputs: &[Column<'t>], shape: [usize; 2], terms: Terms
 fn record<'t, T: Float>(
     inputs: &[Column<'t>],
     (values, shape): (&'t [T], [usize; 2]),
-    mut slopes: impl Iterator<Item = (usize, &'t mut [T])> + 't,
+    slopes: impl Iterator<Item = (usize, &'t mut [T])>,
 ) -> Column<'t> {
     let tape = inputs[0].tape();
-    let inputs = &*tape.arena.list(inputs.len(), |k| inputs[k]);
-    tape.step((values, shape), inputs, move |upstream| {
+    let (targets, mut count) = (tape.arena.defaults(inputs.len()), 0);
+    for (k, slopes) in slopes.filter(|&(k, _)| inputs[k].is_tracked()) {
+        (targets[count], count) = (Some((inputs[k], slopes)), count + 1);
+    }
+    let (result, targets) = (tape.input(Numbers::of(values), shape, count > 0), &mut targets[..count]);
+    let pull = move |upstream: Column<'t>| {
         let weights = (upstream.shape() != [1, 1] || upstream.at(0) != 1.0).then(|| upstream.values::<T>(shape));
-        for (k, slopes) in slopes.by_ref().filter(|&(k, _)| inputs[k].is_tracked()) {
+        for (input, slopes) in targets.iter_mut().filter_map(Option::take) {
             if let Some(weights) = weights {
                 // One number's gradient is a dot product, which needs no pass over memory of its own.
                 if !T::SINGLE
-                    && inputs[k].shape() == [1, 1]
+                    && input.shape() == [1, 1]
                     && let total = dot(cast_slice(slopes), cast_slice(weights))
                     && !total.is_nan()
                 {
-                    inputs[k].receive([1, 1], tape.arena.list(1, |_| total));
+                    input.receive_total(total);
                     continue;
                 }
                 weigh(slopes, weights);
             }
-            inputs[k].receive(shape, slopes);
+            input.receive(shape, slopes);
         }
-    })
+    };
+    tape.record(result, tape.arena.put(pull));
+    result
 }
 
 /// Multiplies each term by its weight. Zero times anything is zero, so that a result that goes unused cannot spread NaN.

@@ -120,8 +120,8 @@ impl<'t> Column<'t> {
     where
         't: 'a,
     {
-        let Node { numbers, starts, rows, width, .. } = *self.node;
-        Column { node: tape.arena.put(Node { tape, numbers, adjoint: None, starts, rows, width }) }
+        let Node { numbers, starts, rows, width, is_whole, .. } = *self.node;
+        Column { node: tape.arena.put(Node { tape, numbers, adjoint: None, starts, rows, width, is_whole }) }
     }
 
     /// The table, if the plan computed it. If not, it has no rows and its width is the number of its slot, by which the plan
@@ -144,7 +144,9 @@ impl<'t> Column<'t> {
     #[inline]
     pub(crate) fn viewed(self, starts: Starts<'t>, [rows, width]: [usize; 2]) -> Self {
         let starts = if rows == 1 { Starts::Even { first: starts.of(0), pitch: 0 } } else { starts };
-        Self { node: self.tape().arena.put(Node { starts, rows, width, ..*self.node }) }
+        let is_whole = self.node.numbers.len() == rows * width
+            && matches!(starts, Starts::Even { first: 0, pitch } if rows == 1 || pitch == width);
+        Self { node: self.tape().arena.put(Node { starts, rows, width, is_whole, ..*self.node }) }
     }
 
     /// The shape that some columns stretch to.
@@ -153,7 +155,7 @@ impl<'t> Column<'t> {
         columns.into_iter().fold([1, 1], |shape, column| column.stretched_with(shape))
     }
 
-    /// The number of rows that some columns stretch to, whatever their widths.
+    /// The number of rows that some columns stretch to, whatever their widths. It is 0 if one of them is empty.
     #[inline]
     fn common_rows(columns: &[Self]) -> usize {
         columns.iter().fold(1, |rows, column| joined(rows, column.rows()))
@@ -165,7 +167,7 @@ impl<'t> Column<'t> {
         [joined(rows, self.rows()), joined(width, self.width())]
     }
 
-    /// The number of events that some columns have between them.
+    /// The number of events that some slots have between them. A table that is absent, and so has no rows, does not count.
     #[inline]
     pub(crate) fn most_rows<'c>(columns: impl IntoIterator<Item = &'c Self>) -> usize
     where
@@ -182,12 +184,23 @@ impl<'t> Column<'t> {
             .then_some(first)
     }
 
+    /// Whether it has this shape, and is all of its numbers in order.
+    #[inline(always)]
+    fn is_whole(self, [rows, width]: [usize; 2]) -> bool {
+        self.node.is_whole && self.rows() == rows && self.width() == width
+    }
+
     /// The numbers, stretched to `shape`, in row-major order.
     #[inline(always)]
     pub(crate) fn values<T: Float>(self, shape @ [rows, width]: [usize; 2]) -> &'t [T] {
-        match (self.node.numbers.get(), self.contiguous(shape)) {
+        self.node.numbers.get().filter(|_| self.is_whole(shape)).unwrap_or_else(|| self.other_values(rows, width))
+    }
+
+    #[inline(never)]
+    fn other_values<T: Float>(self, rows: usize, width: usize) -> &'t [T] {
+        match (self.node.numbers.get(), self.contiguous([rows, width])) {
             (Some(values), Some(first)) => &values[first..][..rows * width],
-            _ => self.copied(shape),
+            _ => self.copied([rows, width]),
         }
     }
 
@@ -278,9 +291,11 @@ impl<'t> Column<'t> {
     #[inline]
     pub(crate) fn receive<T: Float>(self, shape: [usize; 2], terms: &'t mut [T]) {
         let Some(adjoint) = self.node.adjoint.filter(|_| !terms.is_empty()) else { return };
+        if self.shape() == [1, 1] {
+            return self.receive_total(simd::sum(terms));
+        }
         let adjoint = &mut *adjoint.borrow_mut();
-        let is_whole = self.contiguous(shape).is_some()
-            && self.node.numbers.get::<T>().is_some_and(|all| all.len() == terms.len());
+        let is_whole = self.is_whole(shape) && self.node.numbers.get::<T>().is_some();
         match adjoint {
             Adjoint::Same(0.0) if is_whole && T::SINGLE => *adjoint = Adjoint::Single(bytemuck::cast_slice_mut(terms)),
             Adjoint::Same(0.0) if is_whole => *adjoint = Adjoint::Double(bytemuck::cast_slice_mut(terms)),
@@ -292,13 +307,26 @@ impl<'t> Column<'t> {
         }
     }
 
+    /// [`receive`](Self::receive) for a column of one number, given the sum of the terms.
+    #[inline]
+    fn receive_total(self, total: f64) {
+        let Some(adjoint) = self.node.adjoint else { return };
+        match &mut *adjoint.borrow_mut() {
+            Adjoint::Same(same) if self.node.is_whole => *same += total,
+            adjoint => match self.spelt_out(adjoint) {
+                Adjoint::Single(sums) => sums[self.starts().of(0)] += total as f32,
+                Adjoint::Double(sums) => sums[self.starts().of(0)] += total,
+                Adjoint::Same(_) => unreachable!("it was spelt out"),
+            },
+        }
+    }
+
     /// [`receive`](Self::receive) for terms that are a column, which stretches to `shape`.
     #[inline]
     pub(crate) fn receive_column(self, shape: [usize; 2], terms: Self) {
         let Some(adjoint) = self.node.adjoint else { return };
         if terms.shape() == [1, 1]
-            && self.contiguous(shape).is_some()
-            && self.node.numbers.len() == shape[0] * shape[1]
+            && self.is_whole(shape)
             && let Adjoint::Same(same) = &mut *adjoint.borrow_mut()
         {
             return *same += terms.at(0);
@@ -324,11 +352,10 @@ impl<'t> Column<'t> {
 
     #[inline(never)]
     fn add_terms<S: Float, T: Float>(self, sums: &mut [S], shape @ [rows, width]: [usize; 2], terms: &[T]) {
-        match (self.contiguous(shape), self.contiguous([rows, 1]), self.contiguous([1, width])) {
-            (Some(first), ..) => add_each(&mut sums[first..], terms),
-            _ if self.shape() == [1, 1] => sums[self.starts().of(0)] += S::narrow(simd::sum(terms)),
-            (_, Some(first), _) => add_totals(&mut sums[first..], terms, width),
-            (.., Some(first)) => add_rows(&mut sums[first..][..width], terms),
+        match self.contiguous(self.shape()) {
+            Some(first) if self.shape() == shape => add_each(&mut sums[first..], terms),
+            Some(first) if self.shape() == [rows, 1] => add_totals(&mut sums[first..], terms, width),
+            Some(first) if self.shape() == [1, width] => add_rows(&mut sums[first..][..width], terms),
             _ if width == 1 => {
                 terms.iter().enumerate().for_each(|(row, term)| sums[self.starts().of(row)] += S::narrow(term.widen()));
             }

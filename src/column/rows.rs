@@ -97,17 +97,20 @@ impl<'t> Column<'t> {
 
     /// The rows at `places`. A shared column stays shared.
     #[inline]
-    pub(crate) fn pick(self, places: &[usize]) -> Self {
+    pub(crate) fn pick(self, places: &'t [usize]) -> Self {
         if self.rows() <= 1 {
             return self;
         }
-        let starts = self.tape().arena.list(places.len(), |i| self.starts().of(places[i]));
+        let starts = match self.starts() {
+            Starts::Even { first: 0, pitch: 1 } => places,
+            starts => self.tape().arena.list(places.len(), |i| starts.of(places[i])),
+        };
         self.viewed(Starts::Listed(starts), [places.len(), self.width()])
     }
 
     /// [`pick`](Self::pick) for each of several columns.
     #[inline]
-    pub(crate) fn pick_each(tape: &'t super::Tape<'t>, columns: &[Self], places: &[usize]) -> &'t [Self] {
+    pub(crate) fn pick_each(tape: &'t super::Tape<'t>, columns: &[Self], places: &'t [usize]) -> &'t [Self] {
         tape.arena.list(columns.len(), |i| columns[i].pick(places))
     }
 

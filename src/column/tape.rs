@@ -63,6 +63,8 @@ pub(super) struct Node<'t> {
     /// A column of one row is shared: it stands for every event, and steps on it are computed once.
     pub rows: usize,
     pub width: usize,
+    /// Whether the rows are all of the numbers, in order. Only a view's may not be.
+    pub is_whole: bool,
 }
 
 /// A step that gradients pass through.
@@ -131,7 +133,7 @@ impl<'t> Tape<'t> {
     pub(crate) fn input(&'t self, numbers: Numbers<'t>, [rows, width]: [usize; 2], is_tracked: bool) -> Column<'t> {
         let adjoint = is_tracked.then(|| &*self.arena.put(RefCell::new(Adjoint::Same(0.0))));
         let starts = Starts::Even { first: 0, pitch: if rows == 1 { 0 } else { width } };
-        Column { node: self.arena.put(Node { tape: self, numbers, adjoint, starts, rows, width }) }
+        Column { node: self.arena.put(Node { tape: self, numbers, adjoint, starts, rows, width, is_whole: true }) }
     }
 
     /// The result of a step on `inputs`. If any is tracked, `pull` will be given the result's adjoint, once.
@@ -149,7 +151,8 @@ impl<'t> Tape<'t> {
         result
     }
 
-    fn record(&'t self, result: Column<'t>, pull: Pull<'t>) {
+    #[inline]
+    pub(super) fn record(&'t self, result: Column<'t>, pull: Pull<'t>) {
         self.latest.set(Some(self.arena.put(Record { result, pull, earlier: self.latest.take() })));
     }
 

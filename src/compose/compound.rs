@@ -221,7 +221,7 @@ impl<T: Float> Law<T> for Total<T> {
             for start in (0..rest).step_by(TILE) {
                 *sum += tape.aside(own, |tape, own| {
                     let noise = noise.stream(1).within_row(tape, row, start..rest.min(start + TILE));
-                    let terms = severity.draw(Column::pick_each(tape, own, &[row]), noise)?;
+                    let terms = severity.draw(Column::pick_each(tape, own, tape.arena.put([row])), noise)?;
                     Ok::<f64, crate::Error>(crate::simd::sum(terms.values::<f64>([noise.rows, 1])))
                 })?;
             }

@@ -53,7 +53,7 @@ impl<'t> Grid<'t> {
         let tables = slots[0].scratch(rows * width);
         for (row, table) in tables.chunks_exact_mut(width).enumerate() {
             tape.aside(slots, |tape, slots| {
-                let sum = tape.precisely(|| Sum::new(parts, Column::pick_each(tape, slots, &[row])))?;
+                let sum = tape.precisely(|| Sum::new(parts, Column::pick_each(tape, slots, tape.arena.put([row]))))?;
                 let (knots, error) = tape.precisely(|| if is_whole { sum.whole(cells) } else { sum.nested(cells) })?;
                 // Bins that are left over have no width and no share.
                 let knot = |i: usize| knots[i.min(knots.len() - 1)];

@@ -38,7 +38,7 @@ struct Part<T> {
     shape: Shape,
     range: Range<usize>,
     /// An array of any rank is slow to make, and most callers read few or none.
-    array: OnceLock<ArcArray<T, IxDyn>>,
+    array: OnceLock<Box<ArcArray<T, IxDyn>>>,
 }
 
 impl<T> Gradient<T> {
@@ -108,7 +108,7 @@ impl<T> Gradient<T> {
                 [rows, columns] => own.into_shape_with_order((rows, columns)).map(ArcArray::into_dyn),
                 _ => own.into_shape_with_order(&*part.shape),
             };
-            own.expect("a part is contiguous")
+            Box::new(own.expect("a part is contiguous"))
         })
     }
 

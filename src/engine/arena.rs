@@ -4,7 +4,7 @@
 //! thread keeps them for the next.
 
 use super::alloc::advise_huge_pages;
-use crate::simd::{Blank, LINE};
+use crate::simd::{Blank, LINE, TILE};
 use std::cell::{Cell, RefCell};
 use std::mem::MaybeUninit;
 
@@ -42,6 +42,11 @@ impl Arena {
     /// Runs `job` with a new arena.
     pub(crate) fn with<R>(job: impl FnOnce(&Self) -> R) -> R {
         Self::on_stack::<STACK, R>(job)
+    }
+
+    /// [`with`](Self::with) for a job whose intermediate results hold up to `numbers` each.
+    pub(crate) fn for_columns<R>(numbers: usize, job: impl FnOnce(&Self) -> R) -> R {
+        if numbers <= TILE / 4 { Self::on_stack::<{ STACK / 4 }, R>(job) } else { Self::with(job) }
     }
 
     /// [`with`](Self::with) for a job that needs little memory, since each page of a stack frame takes time to check.

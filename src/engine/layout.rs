@@ -9,6 +9,7 @@ use std::ops::Range;
 /// Each `span` numbers of the job fall on their own `kept` adjacent elements of the sink.
 pub(super) struct Layout<'a> {
     shape: &'a [usize],
+    pub elements: usize,
     /// The job's shape, and that of the sink's event.
     job: [&'a [usize]; 2],
     /// How many numbers each position of the job gives.
@@ -17,31 +18,39 @@ pub(super) struct Layout<'a> {
     pub kept: usize,
     /// Whether the summed axes are neighbours, so that a span is a stack of rows of `kept`.
     is_stack: bool,
+    /// Whether each term has an element to itself.
+    pub is_unsummed: bool,
 }
 
 impl<'a> Layout<'a> {
-    /// The layout for a job of `len` positions, each of which gives terms of the shape `event`. Without one, any position
-    /// may add to any element.
+    /// The layout in which any position of the job may add to any element.
     #[inline]
-    pub fn new(shape: &'a [usize], (job, len): (&'a [usize], usize), event: Option<&'a [usize]>) -> Self {
-        let (elements, width) = (size(shape), event.map_or(1, size));
-        let unsummed = Self { shape, job: [job, event.unwrap_or(&[])], width, span: 1, kept: 1, is_stack: true };
-        match event {
-            None => Self { span: len, kept: elements, is_stack: false, ..unsummed },
-            _ if elements == len * width => unsummed,
-            _ if elements == 1 => Self { span: len * width, ..unsummed },
-            _ => unsummed.summed(),
+    pub fn whole(shape: &'a [usize], job: &'a [usize]) -> Self {
+        let (elements, span) = (size(shape), size(job));
+        Self { shape, elements, job: [job, &[]], width: 1, span, kept: elements, is_stack: false, is_unsummed: false }
+    }
+
+    /// Changes that to the layout in which each position gives terms of the shape `event`.
+    #[inline]
+    pub fn take_events(&mut self, event: &'a [usize]) {
+        (self.job[1], self.width) = (event, size(event));
+        let terms = self.span * self.width;
+        (self.span, self.kept, self.is_stack, self.is_unsummed) = (1, 1, true, self.elements == terms);
+        match self.elements {
+            _ if self.is_unsummed => {}
+            1 => self.span = terms,
+            _ => self.find_summed_axes(),
         }
     }
 
     #[inline(never)]
-    fn summed(self) -> Self {
+    fn find_summed_axes(&mut self) {
         let (shape, job) = (self.shape, Shape::joined(&self.job));
         let own = |axis: usize| (axis + shape.len()).checked_sub(job.len()).map_or(1, |axis| shape[axis]);
         let summed = || (0..job.len()).filter(|&axis| own(axis) != job[axis]);
         let (first, last) = (summed().next().unwrap_or(job.len()), summed().next_back().unwrap_or(job.len()));
-        let (span, kept) = (job[first..].iter().product(), (first..job.len()).map(own).product());
-        Self { span, kept, is_stack: (first..last).all(|axis| own(axis) == 1), ..self }
+        (self.span, self.kept) = (job[first..].iter().product(), (first..job.len()).map(own).product());
+        self.is_stack = (first..last).all(|axis| own(axis) == 1);
     }
 
     /// How many positions of the job share a span.

@@ -7,7 +7,7 @@ use super::fresh::Fresh;
 use super::layout::{Layout, add_each};
 use super::threads::{TASK_COST, is_parallel, join};
 use super::{Input, for_tiles};
-use crate::shape::{check_stretch, checked_size, size};
+use crate::shape::{check_stretch, checked_size};
 use crate::simd::{self, Ahead, Blank, TILE};
 use crate::{Float, Result};
 use ndarray::ArrayD;
@@ -58,10 +58,10 @@ impl<'a, T: Float> Destination<'a, T> {
         !matches!(self, Self::Fresh(fresh) if !fresh.written.get())
     }
 
-    fn unwritten(&mut self) -> Share<'_, T> {
+    fn unwritten<'s>(&'s mut self, layout: &'s Layout<'s>) -> Share<'s, T> {
         match self {
-            Self::Sink(sink) => Share::Owned(sink.data),
-            Self::Fresh(fresh) => Share::Unwritten(fresh.cells),
+            Self::Sink(sink) => Share::Owned(layout, sink.data),
+            Self::Fresh(fresh) => Share::Unwritten(layout, fresh.cells),
         }
     }
 
@@ -76,23 +76,37 @@ impl<'a, T: Float> Destination<'a, T> {
 /// One of the sums that a job makes.
 pub(crate) struct Sums<'a, T> {
     pub into: Destination<'a, T>,
-    /// The shape of the terms that each position gives, through [`Adder::add`]. If it is absent, each part adds up terms
-    /// for the whole array by itself, and hands them to [`Adder::add_whole`].
-    pub event: Option<&'a [usize]>,
+    layout: Layout<'a>,
 }
 
-type PerSink<A> = SmallVec<[A; 7]>;
+impl<'a, T: Float> Sums<'a, T> {
+    /// Sums to which each part hands terms for the whole array, through [`Adder::add_whole`].
+    #[inline]
+    pub(crate) fn new(into: Destination<'a, T>, job: &'a [usize]) -> Self {
+        Self { layout: Layout::whole(into.shape(), job), into }
+    }
+
+    /// Has each position give terms of the shape `event` instead, through [`Adder::add`].
+    #[inline]
+    pub(crate) fn take_events(&mut self, event: &'a [usize]) {
+        self.layout.take_events(event);
+    }
+}
+
+type PerSink<A> = SmallVec<[A; 12]>;
 
 /// One part's share of a sink.
 enum Share<'a, T> {
+    /// No sum has this number.
+    Absent,
     /// No other part touches these elements, so they are added to in place.
-    Owned(&'a mut [T]),
-    /// One element for each position of the part that has not yet given its term.
-    Unwritten(&'a mut [MaybeUninit<T>]),
+    Owned(&'a Layout<'a>, &'a mut [T]),
+    /// One element for each term of the part that has not yet been given.
+    Unwritten(&'a Layout<'a>, &'a mut [MaybeUninit<T>]),
     /// The part's sum, in `f64`, for a sink of one element. The first part holds that element.
     Total(f64, &'a mut [T]),
     /// Parts overlap, so each sums on its own, in `f64`. The first part holds the sink.
-    Private(Partial, &'a mut [T]),
+    Private(&'a Layout<'a>, Box<Partial>, &'a mut [T]),
 }
 
 /// Sums for the elements of a sink from `first` on.
@@ -113,7 +127,6 @@ impl Partial {
 
 /// Takes one part's terms.
 pub(crate) struct Adder<'a, 's, T> {
-    layouts: &'a [Layout<'a>],
     range: Range<usize>,
     shares: &'a mut [Share<'s, T>],
 }
@@ -121,37 +134,39 @@ pub(crate) struct Adder<'a, 's, T> {
 impl<T: Float> Adder<'_, '_, T> {
     /// Adds the terms of the positions from `start` on to sum number `number`.
     pub(crate) fn add(&mut self, number: usize, start: usize, terms: &[T]) {
-        let layout = &self.layouts[number];
         match &mut self.shares[number] {
-            Share::Unwritten(cells) => {
+            Share::Unwritten(layout, cells) => {
                 assert_eq!(cells.len(), (self.range.end - start) * layout.width, "a task gave its terms out of order");
                 let written = cells.split_off_mut(..terms.len()).expect("the terms are in the part");
                 // Adding to zero, as a sink would, turns −0 into 0.
                 Blank::new(written).compute([terms], |[term]| T::zero() + term);
             }
-            Share::Owned(data) => layout.add(data, layout.window(&self.range).start, start, terms),
+            Share::Owned(layout, data) => layout.add(data, layout.window(&self.range).start, start, terms),
             Share::Total(sum, _) => *sum += simd::sum(terms),
-            Share::Private(partial, _) => layout.add(&mut partial.sums, partial.first, start, terms),
+            Share::Private(layout, partial, _) => layout.add(&mut partial.sums, partial.first, start, terms),
+            Share::Absent => unreachable!("no sum has this number"),
         }
     }
 
     /// The memory that the terms from position `start` on will go to, in arrays that have an element for each.
     pub(crate) fn ahead(&self, start: usize) -> Ahead {
-        Ahead::of(self.shares.iter().zip(self.layouts).filter_map(|(share, layout)| match share {
-            _ if layout.width != 1 || layout.positions() != 1 => None,
-            Share::Unwritten(cells) => Some(cells.as_ptr().cast()),
-            Share::Owned(data) => Some(data.as_ptr().wrapping_add(start - self.range.start)),
+        Ahead::of(self.shares.iter().filter_map(|share| match share {
+            Share::Unwritten(layout, cells) if layout.width == 1 => Some(cells.as_ptr().cast()),
+            Share::Owned(layout, data) if layout.width == 1 && layout.positions() == 1 => {
+                Some(data.as_ptr().wrapping_add(start - self.range.start))
+            }
             _ => None,
         }))
     }
 
     /// Adds the part's own sums for every element of array number `number`.
+    #[inline]
     pub(crate) fn add_whole(&mut self, number: usize, sums: &[f64]) {
         match &mut self.shares[number] {
-            Share::Owned(data) => add_each(data, sums),
+            Share::Owned(_, data) => add_each(data, sums),
             Share::Total(sum, _) => *sum += sums[0],
-            Share::Private(partial, _) => add_each(&mut partial.sums, sums),
-            Share::Unwritten(_) => unreachable!("only an array with an element for each term is left unwritten"),
+            Share::Private(_, partial, _) => add_each(&mut partial.sums, sums),
+            Share::Unwritten(..) | Share::Absent => unreachable!("this is not a sum of whole arrays"),
         }
     }
 }
@@ -160,7 +175,6 @@ type Task<'t, T> = dyn Fn(Range<usize>, &mut Adder<'_, '_, T>) + Sync + 't;
 
 /// The tree of parts.
 struct Parts<'a, T> {
-    layouts: &'a [Layout<'a>],
     part: usize,
     parallel: bool,
     task: &'a Task<'a, T>,
@@ -168,38 +182,37 @@ struct Parts<'a, T> {
 
 impl<T: Float> Parts<'_, T> {
     fn run(&self, range: Range<usize>, shares: &mut [Share<'_, T>]) -> Result<()> {
-        if range.len() <= self.part {
-            for (share, layout) in shares.iter_mut().zip(self.layouts) {
-                if let Share::Private(partial, _) = share {
-                    let window = layout.window(&range);
-                    *partial = Partial { first: window.start, sums: filled_vec(window.len(), 0.0)? };
-                }
-            }
-            (self.task)(range.clone(), &mut Adder { layouts: self.layouts, range, shares });
-            let is_written = |share: &Share<'_, T>| !matches!(share, Share::Unwritten([_, ..]));
-            assert!(shares.iter().all(is_written), "a task left out some of its terms");
-            return Ok(());
+        if range.len() > self.part {
+            return self.run_halves(range, shares);
         }
-        self.run_halves(range, shares)
+        for share in &mut *shares {
+            if let Share::Private(layout, partial, _) = share {
+                let window = layout.window(&range);
+                **partial = Partial { first: window.start, sums: filled_vec(window.len(), 0.0)? };
+            }
+        }
+        (self.task)(range.clone(), &mut Adder { range, shares });
+        let is_written = |share: &Share<'_, T>| !matches!(share, Share::Unwritten(_, [_, ..]));
+        assert!(shares.iter().all(is_written), "a task left out some of its terms");
+        Ok(())
     }
 
     #[inline(never)]
     fn run_halves(&self, range: Range<usize>, shares: &mut [Share<'_, T>]) -> Result<()> {
         let middle = range.start + range.len().div_ceil(self.part) / 2 * self.part;
         let mut later = PerSink::new();
-        for (share, layout) in shares.iter_mut().zip(self.layouts) {
+        for share in &mut *shares {
             later.push(match share {
+                Share::Absent => Share::Absent,
                 Share::Total(..) => Share::Total(0.0, &mut []),
-                Share::Private(..) => Share::Private(Partial::default(), &mut []),
-                Share::Unwritten(cells) => Share::Unwritten(
-                    cells
-                        .split_off_mut((middle - range.start) * layout.width..)
-                        .expect("there is a cell for each position"),
-                ),
-                Share::Owned(data) => {
-                    let (head, tail) = std::mem::take(data).split_at_mut(layout.window(&(range.start..middle)).len());
-                    *data = head;
-                    Share::Owned(tail)
+                Share::Private(layout, ..) => Share::Private(layout, Box::default(), &mut []),
+                Share::Unwritten(layout, cells) => {
+                    let tail = cells.split_off_mut((middle - range.start) * layout.width..);
+                    Share::Unwritten(layout, tail.expect("there is a cell for each position"))
+                }
+                Share::Owned(layout, data) => {
+                    let tail = data.split_off_mut(layout.window(&(range.start..middle)).len()..);
+                    Share::Owned(layout, tail.expect("the window is in the sink"))
                 }
             });
         }
@@ -209,7 +222,7 @@ impl<T: Float> Parts<'_, T> {
         for pair in shares.iter_mut().zip(&later) {
             match pair {
                 (Share::Total(earlier, _), Share::Total(later, _)) => *earlier += later,
-                (Share::Private(earlier, _), Share::Private(later, _)) => earlier.absorb(later),
+                (Share::Private(_, earlier, _), Share::Private(_, later, _)) => earlier.absorb(later),
                 _ => {}
             }
         }
@@ -217,57 +230,61 @@ impl<T: Float> Parts<'_, T> {
     }
 }
 
-/// How many positions make a part, and for each layout whether its spans lie within parts.
-#[inline(never)]
-fn divide(layouts: &[Layout<'_>], len: usize, cost: usize) -> (usize, PerSink<bool>) {
-    // A part's private sums must be a small share of its work, and whole spans need none.
-    let grain = (TASK_COST / cost).max(1).next_multiple_of(if cost < 50 { TILE } else { 1 });
-    let worthwhile = |layout: &Layout<'_>| 8 * layout.kept / (cost / 4).max(1);
-    let in_place = |layout: &Layout<'_>| layout.positions() <= grain.max(worthwhile(layout));
-    let least =
-        layouts.iter().filter(|layout| !in_place(layout)).map(worthwhile).fold(grain.max(len / 256), usize::max);
-    let span = layouts.iter().filter(|one| in_place(one)).map(Layout::positions).max().unwrap_or(1);
-    (least.next_multiple_of(span), layouts.iter().map(in_place).collect())
+/// The fewest positions that repay a part of their own.
+fn grain(cost: usize) -> usize {
+    (TASK_COST / cost).max(1).next_multiple_of(if cost < 50 { TILE } else { 1 })
 }
 
-/// Runs `task` on parts of `shape`, and adds the terms that it gives into the `sums`, whose shapes must stretch to the
-/// job's. No array may be empty. A new one that has an element for each term must be given every term, in order.
+/// The fewest positions for which a part's private sums are a small share of its work.
+fn worth_private_sums(layout: &Layout<'_>, cost: usize) -> usize {
+    8 * layout.kept / (cost / 4).max(1)
+}
+
+/// Whether the spans are short enough for each to lie within one part, which then needs no private sums.
+fn is_in_place(layout: &Layout<'_>, cost: usize) -> bool {
+    layout.positions() <= grain(cost).max(worth_private_sums(layout, cost))
+}
+
+/// How many positions make a part.
+#[inline(never)]
+fn part_len<T>(sums: &[Option<Sums<'_, T>>], len: usize, cost: usize) -> usize {
+    let layouts = |in_place| sums.iter().flatten().map(|own| &own.layout).filter(move |own| is_in_place(own, cost) == in_place);
+    let least = layouts(false).map(|own| worth_private_sums(own, cost)).fold(grain(cost).max(len / 256), usize::max);
+    least.next_multiple_of(layouts(true).map(Layout::positions).max().unwrap_or(1))
+}
+
+/// Runs `task` on parts of a job of `len` positions, and adds the terms that it gives into the `sums`, which are numbered
+/// by their places. No array may be empty. A new one that has an element for each term must be given every term, in order.
 pub(crate) fn accumulate<T: Float>(
-    shape: &[usize],
+    len: usize,
     cost: usize,
-    sums: &mut [Sums<'_, T>],
+    sums: &mut [Option<Sums<'_, T>>],
     task: &Task<'_, T>,
 ) -> Result<()> {
-    let len = checked_size(shape)?;
-    if len == 0 {
-        return Ok(());
-    }
-    let (mut layouts, mut shares) = (PerSink::new(), PerSink::new());
-    sums.iter().for_each(|own| layouts.push(Layout::new(own.into.shape(), (shape, len), own.event)));
-    let (part, in_place) =
-        if len.saturating_mul(cost) <= TASK_COST { (len, PerSink::new()) } else { divide(&layouts, len, cost) };
-    for (number, (Sums { into, event }, layout)) in sums.iter_mut().zip(&layouts).enumerate() {
-        let elements = size(into.shape());
-        shares.push(if !into.is_written() && event.is_some() && elements == len * layout.width {
-            into.unwritten()
-        } else if elements == 1 {
+    let part = if len.saturating_mul(cost) <= TASK_COST { len } else { part_len(sums, len, cost) };
+    let mut shares = PerSink::new();
+    shares.extend(sums.iter_mut().map(|own| {
+        let Some(Sums { into, layout }) = own else { return Share::Absent };
+        if layout.is_unsummed && !into.is_written() {
+            into.unwritten(layout)
+        } else if layout.elements == 1 {
             Share::Total(0.0, into.sink().data)
-        } else if len <= part || in_place[number] {
-            Share::Owned(into.sink().data)
+        } else if len <= part || is_in_place(layout, cost) {
+            Share::Owned(layout, into.sink().data)
         } else {
-            Share::Private(Partial::default(), into.sink().data)
-        });
-    }
-    Parts { layouts: &layouts, part, parallel: is_parallel(len, cost), task }.run(0..len, &mut shares)?;
+            Share::Private(layout, Box::default(), into.sink().data)
+        }
+    }));
+    Parts { part, parallel: is_parallel(len, cost), task }.run(0..len, &mut shares)?;
     for share in &mut shares {
         match share {
             Share::Total(sum, data) => data[0] += T::narrow(*sum),
-            Share::Private(partial, data) => add_each(data, &partial.sums),
+            Share::Private(_, partial, data) => add_each(data, &partial.sums),
             _ => {}
         }
     }
     drop(shares);
-    for Sums { into, .. } in sums {
+    for Sums { into, .. } in sums.iter().flatten() {
         // `Parts::run` checked that each part wrote all of its cells.
         if let Destination::Fresh(fresh) = into {
             fresh.written.set(true);
@@ -281,8 +298,13 @@ pub(crate) fn sum_to<T: Float>(input: Input<'_, T>, shape: &[usize]) -> Result<A
     let job = input.shape();
     check_stretch(shape, job)?;
     let mut totals = filled(shape, T::zero())?;
-    let sums = Sums { into: Destination::Sink(Sink::over(&mut totals, shape)), event: Some(&[]) };
-    accumulate(job, 1, &mut [sums], &|range, adder| {
+    let len = checked_size(job)?;
+    if len == 0 {
+        return Ok(totals);
+    }
+    let mut sums = Sums::new(Destination::Sink(Sink::over(&mut totals, shape)), job);
+    sums.take_events(&[]);
+    accumulate(len, 1, &mut [Some(sums)], &|range, adder| {
         for_tiles([Some(input)], job, range, 0, &mut |positions, [tile]| adder.add(0, positions.start, tile));
     })?;
     Ok(totals)

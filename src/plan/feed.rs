@@ -17,8 +17,8 @@ pub(super) struct Feed<'f, T> {
     pub event: &'f [usize],
     pub width: usize,
     pub way: Way<'f, T>,
-    /// The number of the sum that its gradient goes to.
-    pub sum: Option<usize>,
+    /// Whether its gradient is wanted.
+    pub is_tracked: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -35,7 +35,7 @@ pub(super) enum Way<'f, T> {
 }
 
 impl<'f, T: Float> Feed<'f, T> {
-    pub const ABSENT: Self = Self { event: &[], width: 0, way: Way::Absent, sum: None };
+    pub const ABSENT: Self = Self { event: &[], width: 0, way: Way::Absent, is_tracked: false };
 
     /// Makes this the feed of an operand for a job of `len` events. `gathered` says which float type that has.
     ///
@@ -46,19 +46,19 @@ impl<'f, T: Float> Feed<'f, T> {
         arena: &'f Arena,
         (operand, event): (&'f Operand<'_, A>, &'f [usize]),
         len: usize,
-        sum: Option<usize>,
+        is_tracked: bool,
         gathered: fn(&'f Operand<'f, A>) -> Way<'f, T>,
     ) -> Result<()> {
         operand.require_plain()?;
         let width = size(event);
-        (self.event, self.width, self.sum) = (event, width, sum);
+        (self.event, self.width, self.is_tracked) = (event, width, is_tracked);
         if let Some(value) = operand.as_scalar() {
             self.way = Way::Resident(std::slice::from_ref(arena.put(value.widen())), &[]);
         } else if let Some(values) = operand.input().as_slice().filter(|values| values.len() == len * width) {
             self.way = Way::InPlace(Numbers::of(values));
         } else {
             // A gradient has an element for each of the operand's, even along axes that are stretched.
-            let shape = if sum.is_some() { operand.shape() } else { &operand.input().distinct_shape() };
+            let shape = if is_tracked { operand.shape() } else { &operand.input().distinct_shape() };
             let batch = batch_axes(shape, event.len());
             self.way = if width == 0 {
                 Way::Resident(&[], &[])
@@ -145,9 +145,9 @@ impl<'r, T: Float> Readers<'r, T> {
         let Self { feeds, job, may_share, .. } = *self;
         let (mut own, mut tables, ended) = (self.own.iter_mut(), self.tables.iter_mut(), "each has a reader");
         tape.arena.list(feeds.len(), |slot| {
-            let Feed { width, ref way, sum, .. } = feeds[slot];
+            let Feed { width, ref way, is_tracked, .. } = feeds[slot];
             let (range, may_share) =
-                (events.start * width..events.end * width, may_share && width == 1 && sum.is_none());
+                (events.start * width..events.end * width, may_share && width == 1 && !is_tracked);
             let numbers = match *way {
                 // An absent table has no rows, and names its slot in place of a width.
                 Way::Absent => return tape.column::<f64>(&[], [0, slot]),
@@ -159,12 +159,12 @@ impl<'r, T: Float> Readers<'r, T> {
                     let starts = locate(job, batch, width, events.start, tape.arena.list(events.len(), |_| 0));
                     let shape = [events.len(), width];
                     return tape
-                        .input(Numbers::Double(values), shape, sum.is_some())
+                        .input(Numbers::Double(values), shape, is_tracked)
                         .viewed(Starts::Listed(starts), shape);
                 }
                 Way::Resident(values, _) => Numbers::Double(values),
             };
-            tape.input(numbers, [if numbers.len() == width { 1 } else { events.len() }, width], sum.is_some())
+            tape.input(numbers, [if numbers.len() == width { 1 } else { events.len() }, width], is_tracked)
         })
     }
 }

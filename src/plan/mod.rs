@@ -90,11 +90,12 @@ impl Effort {
         if self.cost >= Self::SLOW { 1 } else { (wanted / 32 * 32).max(least) }
     }
 
-    /// How many events make a tile whose inputs are all read in place. It is a multiple of [`tile_len`](Self::tile_len).
+    /// How many tiles run as one where all inputs are read in place, of which `streams` come from beyond the cache.
     ///
-    /// Setting a tile up takes as long as several hundred of the cheapest events, so those get longer tiles.
-    fn long_tile_len(self) -> usize {
-        self.tile_len() * if self.breadth == 1 { (TILE_COST / TILE / self.cost.max(1)).clamp(1, 4) } else { 1 }
+    /// Setting a tile up takes as long as several hundred of the cheapest events, so those get longer tiles. With three or
+    /// more streams, though, short tiles measure quicker on a Zen 5.
+    fn tiles_at_once(self, streams: usize) -> usize {
+        if self.breadth == 1 && streams < 3 { (TILE_COST / TILE / self.cost.max(1)).clamp(1, 4) } else { 1 }
     }
 
     /// For `count` such events as one.

@@ -11,7 +11,6 @@ use crate::engine::{
 use crate::shape::{Shape, checked_size, size};
 use crate::simd::{TILE, all_finite};
 use crate::{Error, Float, Result};
-use smallvec::SmallVec;
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
@@ -41,6 +40,7 @@ struct Prepared<'p, T> {
     plan: &'p Plan<'p, T>,
     /// The slots, the arguments, and any weights.
     feeds: &'p [Feed<'p, T>],
+    breadth: usize,
     tile_len: usize,
     long_tile_len: usize,
     ends: Ends,
@@ -51,14 +51,13 @@ struct Prepared<'p, T> {
 }
 
 impl<'p, T: Float> Plan<'p, T> {
-    /// `sum_of` numbers the sum that each slot's or argument's gradient goes to.
     fn prepare(
         &'p self,
         arena: &'p Arena,
         (computed, weights): (&'p Computed, Option<Argument<'p, T>>),
         result_width: usize,
         ends: Ends,
-        sum_of: &dyn Fn(usize) -> Option<usize>,
+        wanted: &Wanted<'_>,
     ) -> Result<Prepared<'p, T>> {
         let (len, mut breadth) = (size(self.shape), self.effort.breadth.max(result_width));
         let feeds =
@@ -70,18 +69,17 @@ impl<'p, T: Float> Plan<'p, T> {
             }
             match &slot.content {
                 Content::Parameter(own) => {
-                    feeds[index].open(arena, (&own.operand, &slot.event), len, sum_of(index), Way::Gathered)?
+                    feeds[index].open(arena, (&own.operand, &slot.event), len, wanted(index), Way::Gathered)?
                 }
                 Content::Table(table) => {
-                    let wanted = |index| sum_of(index).is_some();
                     let values = computed
                         .iter()
                         .find(|(own, _)| *own == index)
                         .map(|(_, values)| values)
                         .or(table.stored.as_deref());
                     // A gradient reaches the parameters through a table's own sum, or else through deriving it on the tile.
-                    if let Some(values) = values.filter(|_| wanted(index) || !self.is_tracked(index, &wanted)) {
-                        feeds[index].open(arena, (values, &slot.event), len, sum_of(index), Way::GatheredTable)?;
+                    if let Some(values) = values.filter(|_| wanted(index) || !self.is_tracked(index, wanted)) {
+                        feeds[index].open(arena, (values, &slot.event), len, wanted(index), Way::GatheredTable)?;
                     }
                 }
             }
@@ -89,15 +87,15 @@ impl<'p, T: Float> Plan<'p, T> {
         for (index, Argument { operand, event }) in
             (self.slots.len()..).zip(self.arguments.iter().copied().chain(weights))
         {
-            feeds[index].open(arena, (operand, event), len, sum_of(index), Way::Gathered)?;
+            feeds[index].open(arena, (operand, event), len, wanted(index), Way::Gathered)?;
             breadth = breadth.max(size(event));
         }
         let effort = Effort { breadth, ..self.effort };
-        let (tile_len, long_tile_len) = (effort.tile_len(), effort.long_tile_len());
         let is_beyond_cache = len >= BEYOND_CACHE / size_of::<T>();
-        // On a Zen 5, a cheap formula of several arrays in memory is quicker in short tiles. The prefetcher may need the pauses.
-        let needs_pauses = is_beyond_cache && feeds.iter().filter(|own| matches!(own.way, Way::InPlace(_))).count() > 2;
-        let ends = if long_tile_len > tile_len && !needs_pauses { ends } else { Ends::Fixed };
+        let streams = if is_beyond_cache { feeds.iter().filter(|own| matches!(own.way, Way::InPlace(_))).count() } else { 0 };
+        let tile_len = effort.tile_len();
+        let long_tile_len = if len > tile_len { tile_len * effort.tiles_at_once(streams) } else { tile_len };
+        let ends = if long_tile_len > tile_len { ends } else { Ends::Fixed };
         if breadth > 1 << 18 {
             // An arena cannot report that memory has run out, so find that out here.
             reserve::<f64>(breadth.saturating_mul(8))?;
@@ -105,6 +103,7 @@ impl<'p, T: Float> Plan<'p, T> {
         Ok(Prepared {
             plan: self,
             feeds,
+            breadth,
             tile_len,
             long_tile_len,
             ends,
@@ -133,7 +132,7 @@ impl<'p, T: Float> Plan<'p, T> {
     pub fn rehearse(&self, stage: &Stage<'_>) -> Result<u128> {
         let (none, mut missed) = (Vec::new(), Ok(0));
         Arena::with(|arena| {
-            let prepared = self.prepare(arena, (&none, None), 1, Ends::WithRows, &|_| None)?;
+            let prepared = self.prepare(arena, (&none, None), 1, Ends::WithRows, &|_| false)?;
             let events = 0..size(self.shape).min(prepared.tile_len).min(2);
             prepared.for_tiles(arena, events, false, &mut |arena, readers, events| {
                 let tile = prepared.tile(Tape::new(arena, T::SINGLE), readers, events);
@@ -151,7 +150,7 @@ impl<'p, T: Float> Plan<'p, T> {
         }
         let computed = self.compute_tables(&|_| false, self.effort.may_fail && target.is_given(), stage)?;
         Arena::with_little(|arena| {
-            let prepared = self.prepare(arena, (&computed, None), width, Ends::WithRows, &|_| None)?;
+            let mut prepared = self.prepare(arena, (&computed, None), width, Ends::WithRows, &|_| false)?;
             target.fill(&shape, self.effort.cost.div_ceil(width), prepared.tile_len * width, &|range, writer| {
                 prepared.task(range.start / width..range.end / width, &mut |arena, readers, events| {
                     if events.len() * width > writer.capacity() {
@@ -176,7 +175,7 @@ impl<'p, T: Float> Plan<'p, T> {
     pub fn find(&self, stage: &Stage<'_>) -> Result<Option<(usize, f64)>> {
         let (len, none, found) = (checked_size(self.shape)?, Vec::new(), Mutex::new(None::<(usize, f64)>));
         Arena::with_little(|arena| {
-            let prepared = self.prepare(arena, (&none, None), 1, Ends::WithRows, &|_| None)?;
+            let mut prepared = self.prepare(arena, (&none, None), 1, Ends::WithRows, &|_| false)?;
             for_ranges(len, self.effort.cost, prepared.tile_len, &|range| {
                 prepared.task(range, &mut |arena, readers, events| {
                     let tile = prepared.tile(Tape::new(arena, T::SINGLE), readers, events);
@@ -205,7 +204,8 @@ impl<'p, T: Float> Plan<'p, T> {
         flat: Option<f64>,
         stage: &Stage<'_>,
     ) -> Result<()> {
-        if checked_size(self.shape)? == 0 {
+        let len = checked_size(self.shape)?;
+        if len == 0 {
             return Ok(());
         }
         let wanted = |index: usize| {
@@ -226,32 +226,29 @@ impl<'p, T: Float> Plan<'p, T> {
             }
         }
         Arena::with_little(|arena| {
-            // The sums are those of the parameters and the arguments, and then those of the tables.
-            let (sum_of, summed, mut count) =
-                (arena.list(gradients.len(), |_| None), arena.list(gradients.len(), |_| 0), 0);
-            let is_wanted = |&index: &usize| gradients[index].as_ref().is_some_and(|own| size(own.shape()) > 0);
-            for index in (0..gradients.len()).filter(is_wanted).chain(adjoints.iter().map(|(index, ..)| *index)) {
-                (sum_of[index], summed[count], count) = (Some(count), index, count + 1);
+            // A sum has the number of its slot or argument, and the total comes after those.
+            let inputs = self.slots.len() + self.arguments.len();
+            let (sums, mut ends) = (arena.defaults::<Option<Sums<'_, T>>>(inputs + 1), Ends::Aligned);
+            let mut open = |index: usize, into| (sums[index], ends) = (Some(Sums::new(into, self.shape)), Ends::Fixed);
+            for (index, gradient) in gradients.iter_mut().enumerate() {
+                if let Some(gradient) = gradient.as_mut().filter(|own| size(own.shape()) > 0) {
+                    open(index, gradient.reborrow());
+                }
             }
-            let ends = if count == 0 { Ends::Aligned } else { Ends::Fixed };
-            let prepared =
-                self.prepare(arena, (&computed, weights), 1, ends, &|index| sum_of.get(index).copied().flatten())?;
-            let own = gradients.iter_mut().enumerate().filter(|(index, _)| sum_of[*index].is_some());
-            let destinations = own.filter_map(|(_, gradient)| gradient.as_mut().map(Destination::reborrow));
-            let tables = adjoints.iter_mut().map(|(_, shape, sums)| Destination::Sink(Sink::over(sums, shape)));
-            let mut sums = SmallVec::<[_; 10]>::new();
-            for (into, &index) in destinations.chain(tables).zip(&*summed) {
-                let feed = &prepared.feeds[index];
-                sums.push(Sums { into, event: feed.resident_len().is_none().then_some(feed.event) });
+            for (index, shape, numbers) in &mut adjoints {
+                open(*index, Destination::Sink(Sink::over(numbers, shape)));
             }
-            let summing =
-                Summing { total: total.is_some().then_some(sums.len()), is_weighted: weights.is_some(), flat };
+            let mut prepared = self.prepare(arena, (&computed, weights), 1, ends, &|index| sums[index].is_some())?;
+            for (own, feed) in sums.iter_mut().zip(prepared.feeds) {
+                if let (Some(own), None) = (own, feed.resident_len()) {
+                    own.take_events(feed.event);
+                }
+            }
+            let summing = Summing { total: total.is_some().then_some(inputs), is_weighted: weights.is_some(), flat };
             if let Some(total) = total {
-                sums.push(Sums { into: Destination::Sink(total), event: Some(&[]) });
+                sums[inputs].insert(Sums::new(Destination::Sink(total), self.shape)).take_events(&[]);
             }
-            accumulate(self.shape, self.effort.cost, &mut sums, &|range, adder| {
-                prepared.sum_part(range, summing, adder, stage)
-            })?;
+            accumulate(len, self.effort.cost, sums, &|range, adder| prepared.sum_part(range, summing, adder, stage))?;
             prepared.outcome()
         })?;
         // A table may be derived from earlier ones, so the last goes first.
@@ -275,7 +272,7 @@ type TileBody<'b, T> = dyn FnMut(&Arena, &mut Readers<'_, T>, Range<usize>) + 'b
 impl<T: Float> Prepared<'_, T> {
     /// Calls `body` for tiles that cover `range`, on an arena of this thread's own.
     fn task(&self, range: Range<usize>, body: &mut TileBody<'_, T>) {
-        Arena::with(|arena| self.for_tiles(arena, range, true, body));
+        Arena::for_columns(range.len().saturating_mul(self.breadth), |arena| self.for_tiles(arena, range, true, body));
     }
 
     fn for_tiles(&self, arena: &Arena, range: Range<usize>, may_share: bool, body: &mut TileBody<'_, T>) {
@@ -338,16 +335,16 @@ impl<T: Float> Prepared<'_, T> {
         self.run(tile, stage).unwrap_or_else(|| tape.constant(f64::NAN)).values([tile.rows, width])
     }
 
-    fn outcome(&self) -> Result<()> {
-        self.failure.lock().unwrap_or_else(PoisonError::into_inner).take().map_or(Ok(()), Err)
+    fn outcome(&mut self) -> Result<()> {
+        self.failure.get_mut().unwrap_or_else(PoisonError::into_inner).take().map_or(Ok(()), Err)
     }
 
     fn sum_part(&self, range: Range<usize>, summing: Summing, adder: &mut Adder<'_, '_, T>, stage: &Stage<'_>) {
-        let tracked =
-            || self.feeds.iter().enumerate().filter_map(|(index, feed)| Some((index, feed.sum?, feed.resident_len())));
-        Arena::with(|arena| {
+        let tracked = || self.feeds.iter().enumerate().filter(|(_, feed)| feed.is_tracked);
+        let residents = || tracked().filter_map(|(index, feed)| Some((index, feed.resident_len()?)));
+        Arena::for_columns(range.len().saturating_mul(self.breadth), |arena| {
             // An input that many events share keeps its adjoint from one tile to the next.
-            let kept = arena.blank(tracked().filter_map(|(.., len)| len).sum()).splat(0.0).into_slice();
+            let kept = arena.list(residents().map(|(_, len)| len).sum(), |_| 0.0);
             self.for_tiles(arena, range, true, &mut |arena, readers, events| {
                 let tape = Tape::new(arena, T::SINGLE);
                 if self.is_beyond_cache {
@@ -357,7 +354,7 @@ impl<T: Float> Prepared<'_, T> {
                 let input = |index: usize| {
                     tile.slots.get(index).copied().unwrap_or_else(|| tile.arguments[index - tile.slots.len()])
                 };
-                for (index, len) in tracked().filter_map(|(index, _, len)| Some((index, len?))) {
+                for (index, len) in residents() {
                     input(index).add_adjoint_to(rest.split_off_mut(..len).expect("the lengths were summed"));
                 }
                 let results = self.run(tile, stage).unwrap_or_else(|| tape.constant(f64::NAN));
@@ -377,14 +374,14 @@ impl<T: Float> Prepared<'_, T> {
                     seed::<T>(results, weights, shape, summing.flat);
                     tape.sweep();
                 }
-                for (index, number, _) in tracked().filter(|(.., len)| len.is_none()) {
+                for (index, feed) in tracked().filter(|(_, feed)| feed.resident_len().is_none()) {
                     let adjoint = input(index).take_adjoint().unwrap_or_else(|| tape.constant(0.0));
-                    adder.add(number, tile.first, adjoint.values([tile.rows, self.feeds[index].width]));
+                    adder.add(index, tile.first, adjoint.values([tile.rows, feed.width]));
                 }
             });
             let mut rest = &*kept;
-            for (number, len) in tracked().filter_map(|(_, number, len)| Some((number, len?))) {
-                adder.add_whole(number, rest.split_off(..len).expect("the lengths were summed"));
+            for (index, len) in residents() {
+                adder.add_whole(index, rest.split_off(..len).expect("the lengths were summed"));
             }
         });
     }

@@ -73,7 +73,7 @@ impl<T: Float> Series<'_, '_, T> {
         self.tape().aside(self.inputs, |tape, inputs| {
             let own = tape.arena.list(inputs.len(), |i| {
                 if i < FIRST || inputs[i].rows() == 0 {
-                    return inputs[i].pick(&[row]);
+                    return inputs[i].pick(tape.arena.put([row]));
                 }
                 let shape = if i == last { [len, self.law.width()] } else { [1, inputs[i].width()] };
                 tape.input(Numbers::Double(&inputs[i].lines().row(row)[part(i)]), shape, self.inputs[i].is_tracked())
