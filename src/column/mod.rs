@@ -357,7 +357,8 @@ impl<'t> Column<'t> {
             Some(first) if self.shape() == [rows, 1] => add_totals(&mut sums[first..], terms, width),
             Some(first) if self.shape() == [1, width] => add_rows(&mut sums[first..][..width], terms),
             _ if width == 1 => {
-                terms.iter().enumerate().for_each(|(row, term)| sums[self.starts().of(row)] += S::narrow(term.widen()));
+                let starts = self.starts();
+                terms.iter().enumerate().for_each(|(row, term)| sums[starts.of(row)] += S::narrow(term.widen()));
             }
             _ => {
                 for (row, terms) in terms.chunks_exact(width).enumerate() {

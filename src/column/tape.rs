@@ -28,6 +28,14 @@ impl<'t> Numbers<'t> {
         }
     }
 
+    #[inline(always)]
+    pub fn part(self, range: std::ops::Range<usize>) -> Self {
+        match self {
+            Self::Single(values) => Self::Single(&values[range]),
+            Self::Double(values) => Self::Double(&values[range]),
+        }
+    }
+
     #[inline]
     pub fn len(self) -> usize {
         match self {

@@ -49,12 +49,12 @@ impl<T> Gradient<T> {
         mut names: impl Iterator<Item = Cow<'static, str>>,
         shapes: &[Option<&[usize]>],
     ) -> Self {
-        let (mut parts, mut named, mut end) = (Vec::with_capacity(shapes.iter().flatten().count()), 0, 0);
-        parts.extend(shapes.iter().flatten().map(|&shape| {
+        let (mut parts, mut named, mut end) = (Vec::with_capacity(shapes.len()), 0, 0);
+        for &shape in shapes.iter().flatten() {
             let (name, range) = (names.next().inspect(|_| named += 1), end..end + size(shape));
             end = range.end;
-            Part { name: name.unwrap_or_default(), shape: shape.into(), range, array: OnceLock::new() }
-        }));
+            parts.push(Part { name: name.unwrap_or_default(), shape: shape.into(), range, array: OnceLock::new() });
+        }
         Self { total, numbers: ArcArray::from_vec(numbers), parts, named }
     }
 

@@ -91,6 +91,21 @@ impl<'a, T: Float> Sums<'a, T> {
     pub(crate) fn take_events(&mut self, event: &'a [usize]) {
         self.layout.take_events(event);
     }
+
+    /// The share of the first part, which holds the array.
+    #[inline(always)]
+    fn share(&mut self, is_only_part: bool, cost: usize) -> Share<'_, T> {
+        let Self { into, layout } = self;
+        if layout.is_unsummed && !into.is_written() {
+            into.unwritten(layout)
+        } else if layout.elements == 1 {
+            Share::Total(0.0, into.sink().data)
+        } else if is_only_part || is_in_place(layout, cost) {
+            Share::Owned(layout, into.sink().data)
+        } else {
+            Share::Private(layout, Box::default(), into.sink().data)
+        }
+    }
 }
 
 type PerSink<A> = SmallVec<[A; 12]>;
@@ -263,18 +278,12 @@ pub(crate) fn accumulate<T: Float>(
 ) -> Result<()> {
     let part = if len.saturating_mul(cost) <= TASK_COST { len } else { part_len(sums, len, cost) };
     let mut shares = PerSink::new();
-    shares.extend(sums.iter_mut().map(|own| {
-        let Some(Sums { into, layout }) = own else { return Share::Absent };
-        if layout.is_unsummed && !into.is_written() {
-            into.unwritten(layout)
-        } else if layout.elements == 1 {
-            Share::Total(0.0, into.sink().data)
-        } else if len <= part || is_in_place(layout, cost) {
-            Share::Owned(layout, into.sink().data)
-        } else {
-            Share::Private(layout, Box::default(), into.sink().data)
-        }
-    }));
+    for own in &mut *sums {
+        shares.push(match own {
+            None => Share::Absent,
+            Some(own) => own.share(len <= part, cost),
+        });
+    }
     Parts { part, parallel: is_parallel(len, cost), task }.run(0..len, &mut shares)?;
     for share in &mut shares {
         match share {

@@ -143,45 +143,51 @@ impl<'r, T: Float> Readers<'r, T> {
     #[inline]
     pub fn columns<'t>(&'t mut self, tape: &'t Tape<'t>, events: &Range<usize>) -> &'t [Column<'t>] {
         let Self { feeds, job, may_share, .. } = *self;
-        let (mut own, mut tables, ended) = (self.own.iter_mut(), self.tables.iter_mut(), "each has a reader");
+        let mut readers = (self.own.iter_mut(), self.tables.iter_mut());
         tape.arena.list(feeds.len(), |slot| {
-            let Feed { width, ref way, is_tracked, .. } = feeds[slot];
-            let (range, may_share) =
-                (events.start * width..events.end * width, may_share && width == 1 && !is_tracked);
-            let numbers = match *way {
+            let feed @ Feed { width, way, is_tracked, .. } = &feeds[slot];
+            let (numbers, rows) = match *way {
                 // An absent table has no rows, and names its slot in place of a width.
                 Way::Absent => return tape.column::<f64>(&[], [0, slot]),
-                Way::InPlace(Numbers::Single(values)) => Numbers::Single(&values[range]),
-                Way::InPlace(Numbers::Double(values)) => Numbers::Double(&values[range]),
-                Way::Gathered(_) => gather(tape.arena, own.next().expect(ended), range, may_share),
-                Way::GatheredTable(_) => gather(tape.arena, tables.next().expect(ended), range, may_share),
-                Way::Resident(values, batch) if values.len() != width => {
-                    let starts = locate(job, batch, width, events.start, tape.arena.list(events.len(), |_| 0));
-                    let shape = [events.len(), width];
-                    return tape
-                        .input(Numbers::Double(values), shape, is_tracked)
-                        .viewed(Starts::Listed(starts), shape);
-                }
-                Way::Resident(values, _) => Numbers::Double(values),
+                Way::InPlace(all) => (all.part(events.start * width..events.end * width), events.len()),
+                Way::Resident(values, _) if values.len() == *width => (Numbers::Double(values), 1),
+                Way::Resident(values, batch) => return feed.located(tape, values, [job, batch], events),
+                Way::Gathered(_) => return feed.gathered(tape, readers.0.next(), events, may_share),
+                Way::GatheredTable(_) => return feed.gathered(tape, readers.1.next(), events, may_share),
             };
-            tape.input(numbers, [if numbers.len() == width { 1 } else { events.len() }, width], is_tracked)
+            tape.input(numbers, [rows, *width], *is_tracked)
         })
     }
 }
 
-#[inline(always)]
-fn gather<'p, A: Float>(
-    arena: &'p Arena,
-    reader: &'p mut Reader<'_, A>,
-    range: Range<usize>,
-    may_share: bool,
-) -> Numbers<'p> {
-    let (start, len) = (range.start, range.len());
-    Numbers::of(match reader.rest_of_row(start) {
-        Some(Row::Adjacent(values)) if len <= values.len() => &values[..len],
-        Some(Row::Stretched(value, count)) if may_share && len <= count => std::slice::from_ref(value),
-        _ => copied(arena, reader, range),
-    })
+impl<T> Feed<'_, T> {
+    /// The column of some events, from resident rows of the shape `batch`.
+    #[inline(never)]
+    fn located<'t>(&self, tape: &'t Tape<'t>, rows: &'t [f64], [job, batch]: [&[usize]; 2], events: &Range<usize>) -> Column<'t> {
+        let starts = locate(job, batch, self.width, events.start, tape.arena.list(events.len(), |_| 0));
+        let shape = [events.len(), self.width];
+        tape.input(Numbers::Double(rows), shape, self.is_tracked).viewed(Starts::Listed(starts), shape)
+    }
+
+    /// The column of some events, from this feed's reader.
+    #[inline(never)]
+    fn gathered<'t, A: Float>(
+        &self,
+        tape: &'t Tape<'t>,
+        reader: Option<&'t mut Reader<'_, A>>,
+        events: &Range<usize>,
+        may_share: bool,
+    ) -> Column<'t> {
+        let (reader, may_share) = (reader.expect("each has a reader"), may_share && self.width == 1 && !self.is_tracked);
+        let (start, len) = (events.start * self.width, events.len() * self.width);
+        let numbers = match reader.rest_of_row(start) {
+            Some(Row::Adjacent(values)) if len <= values.len() => &values[..len],
+            Some(Row::Stretched(value, count)) if may_share && len <= count => std::slice::from_ref(value),
+            _ => copied(tape.arena, reader, start..start + len),
+        };
+        let rows = if numbers.len() == self.width { 1 } else { events.len() };
+        tape.input(Numbers::of(numbers), [rows, self.width], self.is_tracked)
+    }
 }
 
 #[inline(never)]
