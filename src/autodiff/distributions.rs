@@ -10,7 +10,7 @@ use crate::error::ensure;
 use crate::graph::{Function, Graph, KeptDrawing, View, keyed_stage, lock};
 use crate::law::{DensityKernels, Law, Statistic};
 use crate::math::Side;
-use crate::plan::{KeptStage, Slot};
+use crate::plan::{KeptStage, distinct};
 use crate::shape::{PerAxis, size};
 use crate::simd::short::ShortCode;
 use crate::transform::Transform;
@@ -237,7 +237,7 @@ fn by_formulas<T: Float>(
 ) -> Result<View> {
     let unused = View::full(&[], 0.0);
     let mut inputs = vec![graph.view_of(call.arguments[0].operand)?, unused.clone()];
-    for slot in call.slots.iter().map(Slot::distinct) {
+    for slot in distinct(call.slots).iter() {
         inputs.extend(slot.as_parameter().map(|own| graph.parameter(own)).transpose()?);
     }
     if let Some(kernel) = kernels.normalizer {

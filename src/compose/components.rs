@@ -131,7 +131,9 @@ impl<T: Float> Components<T> {
             .filter(|(_, (_, choice))| counts[**choice as usize] * START < rows)
         {
             let (law, own) = self.one(slots, choice as usize);
-            out.copy_from_slice(law.draw(Column::pick_each(tape, own, tape.arena.put([row])), noise.row(row))?.values([1, width]));
+            out.copy_from_slice(
+                law.draw(Column::pick_each(tape, own, tape.arena.put([row])), noise.row(row))?.values([1, width]),
+            );
         }
         // A common component draws every row, and keeps its own.
         for number in (0..self.count()).filter(|&number| counts[number] * START >= rows) {

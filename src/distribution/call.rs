@@ -4,7 +4,7 @@ use super::gradient::{Gradient, unknown_name};
 use super::raw::Axes;
 use crate::engine::{Destination, Operand, Sink, Target, collect, filled, to_owned, with_fresh};
 use crate::error::ensure;
-use crate::plan::{Argument, Effort, Gradients, Plan, Slot, Stage, joint_batch};
+use crate::plan::{Argument, Effort, Gradients, Plan, Slot, Stage, distinct, joint_batch};
 use crate::shape::{Shape, batch_axes, event_axes, size};
 use crate::tensor::Along;
 use crate::{Float, Result, broadcast_shapes};
@@ -80,7 +80,7 @@ impl<'c, T: Float> Call<'c, T> {
 
     /// The results for each distinct set of parameters, which a batch that was expanded has few of.
     pub fn distinct_array(self) -> Result<ArrayD<T>> {
-        let slots: Vec<_> = self.slots.iter().map(Slot::distinct).collect();
+        let slots = distinct(self.slots);
         let shape = joint_batch(&slots, 0..slots.len(), &|_| false)?;
         collect(|target| {
             Plan::new(&shape, &slots, &[], self.effort).fill(self.result.unwrap_or(&[]), target, self.stage)

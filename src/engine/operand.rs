@@ -197,6 +197,14 @@ impl<'a, T: Float> Operand<'a, T> {
         Self { shape: self.input().distinct_shape(), ..self.clone() }
     }
 
+    /// [`distinct`](Self::distinct) for the axes before an event of `rank` axes. It is nothing if none of them is stretched.
+    #[inline]
+    pub(crate) fn distinct_batch(&self, rank: usize) -> Option<Self> {
+        let (batch, event) = self.shape.split_at(self.shape.len().saturating_sub(rank));
+        let distinct = &self.input().distinct_shape()[..batch.len()];
+        distinct.iter().ne(batch).then(|| Self { shape: Shape::joined(&[distinct, event]), ..self.clone() })
+    }
+
     /// The same elements, stretched to `shape`.
     pub(crate) fn stretched(mut self, shape: &[usize]) -> Result<Self> {
         check_stretch(&self.shape, shape)?;

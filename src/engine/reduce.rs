@@ -263,7 +263,8 @@ fn is_in_place(layout: &Layout<'_>, cost: usize) -> bool {
 /// How many positions make a part.
 #[inline(never)]
 fn part_len<T>(sums: &[Option<Sums<'_, T>>], len: usize, cost: usize) -> usize {
-    let layouts = |in_place| sums.iter().flatten().map(|own| &own.layout).filter(move |own| is_in_place(own, cost) == in_place);
+    let layouts =
+        |in_place| sums.iter().flatten().map(|own| &own.layout).filter(move |own| is_in_place(own, cost) == in_place);
     let least = layouts(false).map(|own| worth_private_sums(own, cost)).fold(grain(cost).max(len / 256), usize::max);
     least.next_multiple_of(layouts(true).map(Layout::positions).max().unwrap_or(1))
 }

@@ -8,7 +8,7 @@ use super::{Graph, View};
 use crate::column::{Column, Numbers, Tape};
 use crate::engine::{Check, IntoOperand, Operand, Recorded, Vigil};
 use crate::error::ensure;
-use crate::plan::{Argument, Content, Effort, KeptStage, Plan, Slot, Tile, batch_of, is_recorded, seed};
+use crate::plan::{Argument, Content, Effort, KeptStage, Plan, Slot, Tile, batch_of, distinct, is_recorded, seed};
 use crate::shape::{Shape, batch_axes, event_axes, size};
 use crate::{Float, Result};
 use ndarray::ArrayViewD;
@@ -113,7 +113,7 @@ impl Graph {
     ) -> Result<(Staged, Vec<Ranked>)> {
         let arguments =
             plan.arguments.iter().map(|own| Slot::parameter("", own.operand.clone(), own.event.len(), true));
-        let all: Vec<_> = plan.slots.iter().cloned().chain(arguments).map(|slot| slot.distinct()).collect();
+        let all = distinct(&Vec::from_iter(plan.slots.iter().cloned().chain(arguments))).into_owned();
         let (rows, shared) = (size(plan.shape), |index| batch_of(&all, index, &|_| true));
         // A table is a step of its own if that is computed once for all, or once for many tiles.
         let is_worth = |index: usize| match is_recorded(&all, index) || self.is_eager() {

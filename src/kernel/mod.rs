@@ -4,6 +4,7 @@
 //! for one constructor and float type, and the code that runs a table is shared by every family. An [`EventFamily`] is
 //! steps on columns already, so it needs only its parameters found by name.
 
+mod checks;
 mod declaration;
 mod declare;
 mod density;

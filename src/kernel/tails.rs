@@ -26,7 +26,7 @@ family_formula! {
 
 family_formula! {
     /// The logarithm of one tail. A loop for slopes is long, and is far shorter if it knows which.
-    LogTail[const UPPER: bool]<UPPER> { const VARIED: u16 = F::REAL_VALUE | F::REAL; const SHARED: u16 = EXTRA; const WIDEST: bool = false; }
+    LogTail[const UPPER: bool]<UPPER> { const VARIED: u16 = F::REAL_VALUE | F::REAL; const SHARED: u16 = EXTRA; }
 }
 
 impl<F: Form, const UPPER: bool, const N: usize> Formula<N> for LogTail<F, UPPER> {

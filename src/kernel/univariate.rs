@@ -1,17 +1,18 @@
 //! A family's parameters, checked and unbroadcast.
 
+use super::checks::Checks;
 use super::draw::LogDraws;
 use super::form::Row;
 use super::leaf::{Leaf, Tables};
 use super::lone::Numbers;
 use super::short::{RowGradient, RowSum};
-use super::{Declared, Form, MAX_PARAMETERS, Spec, Visitor};
+use super::{Declared, Form, MAX_PARAMETERS};
 use crate::distribution::{Axes, Batch, Core, questions};
-use crate::engine::{IntoOperand, Operand, Vigil, check_or_defer, for_tiles};
+use crate::engine::{IntoOperand, Operand};
 use crate::law::{Law, SharedLaw};
 use crate::plan::{Rebatch, Slot};
-use crate::shape::{Shape, size, unravel};
-use crate::{Error, ErrorKind, Float, Key, Result, broadcast_shapes};
+use crate::shape::Shape;
+use crate::{Float, Key, Result};
 use ndarray::ArrayD;
 use smallvec::SmallVec;
 use std::marker::PhantomData;
@@ -40,7 +41,11 @@ impl<'a, T: Float, D: Declared, const P: usize> Univariate<'a, T, D, P> {
         for (index, &(_, domain)) in F::SPEC.parameters.iter().enumerate() {
             valid &= domain.contains(values[index]);
         }
-        if valid { Ok(Self::of_constants(Leaf::new(constructor), values)) } else { Err(refusal::<F, T>(values)) }
+        if valid {
+            Ok(Self::of_constants(Leaf::new(constructor), values))
+        } else {
+            Err(Checks::for_form::<F>().refusal(values))
+        }
     }
 
     #[inline(always)]
@@ -55,13 +60,13 @@ impl<'a, T: Float, D: Declared, const P: usize> Univariate<'a, T, D, P> {
     #[inline(always)]
     pub fn new<F: Form>(constructor: usize, operands: [Operand<'a, T>; P]) -> Result<Self> {
         const { assert!(P <= MAX_PARAMETERS, "a family has at most five parameters") };
-        Ok(Self { leaf: Leaf::new(constructor), shape: validate::<F, T>(&operands)?, operands })
+        Ok(Self { leaf: Leaf::new(constructor), shape: Checks::for_form::<F>().validate(&operands)?, operands })
     }
 
     /// [`new`](Self::new) for a constructor that is chosen at run time.
     pub fn of_constructor(constructor: usize, operands: &[Operand<'a, T>]) -> Result<Self> {
         let (leaf, operands) = (Leaf::new(constructor), std::array::from_fn(|k| operands[k].clone()));
-        Ok(Self { leaf, shape: leaf.visit(Validation(&operands))?, operands })
+        Ok(Self { leaf, shape: leaf.kernels::<Checks<T>>().validate(&operands)?, operands })
     }
 
     /// The parameters, if each was given as a scalar.
@@ -82,23 +87,13 @@ impl<'a, T: Float, D: Declared, const P: usize> Univariate<'a, T, D, P> {
     }
 }
 
-struct Validation<'o, 'a, T>(&'o [Operand<'a, T>]);
-
-impl<T: Float> Visitor for Validation<'_, '_, T> {
-    type Output = Result<Shape>;
-
-    fn visit<F: Form, const N: usize>(self) -> Result<Shape> {
-        validate::<F, T>(self.0)
-    }
-}
-
 /// A batch of the family `D`, from one of its constructors and an operand for each parameter.
 pub(crate) fn batch_of<'a, D: Declared, T: Float>(
     constructor: usize,
     operands: &[Operand<'a, T>],
 ) -> Result<Batch<'a, T>> {
     let leaf = Leaf::<D>::new(constructor);
-    let (shape, mut slots) = (leaf.visit(Validation(operands))?, Vec::with_capacity(operands.len() + 4));
+    let (shape, mut slots) = (leaf.kernels::<Checks<T>>().validate(operands)?, Vec::with_capacity(operands.len() + 4));
     for_slots(leaf, operands, true, |slot| slots.push(slot));
     Ok(Batch::new(shape, Shape::default(), slots, SharedLaw::new(leaf)))
 }
@@ -117,63 +112,6 @@ fn for_slots<'a, D: Declared, T: Float>(
     if with_tables {
         leaf.visit(Tables(take, PhantomData));
     }
-}
-
-/// The error for scalar parameters that are not valid.
-#[cold]
-#[inline(never)]
-fn refusal<F: Form, T: Float>(values: Row<T>) -> Error {
-    validate::<F, T>(&values.map(Operand::scalar)[..F::SPEC.parameters.len()])
-        .expect_err("these are the checks that just failed")
-}
-
-/// Checks the parameters, and returns the shape that they broadcast to.
-#[inline(always)]
-fn validate<F: Form, T: Float>(operands: &[Operand<'_, T>]) -> Result<Shape> {
-    let mut shapes = [&[][..]; MAX_PARAMETERS];
-    for (index, operand) in operands.iter().enumerate() {
-        let (name, domain) = F::SPEC.parameters[index];
-        domain.check((F::SPEC.family, name), operand)?;
-        shapes[index] = operand.shape();
-    }
-    let shape = broadcast_shapes(&shapes[..operands.len()]).map_err(|error| error.within(F::SPEC.family))?;
-    if const { !F::SPEC.rules.is_empty() } {
-        let first_broken = |tiles: Row<&[T]>| {
-            (0..tiles[0].len())
-                .find_map(|i| Some((i, F::broken_rule(tiles.map(|tile| tile.get(i).map_or(0.0, |own| own.widen())))?)))
-        };
-        let operands: SmallVec<[_; MAX_PARAMETERS]> = operands.iter().collect();
-        check_or_defer(&operands, Vigil::Always, move |operands| check_rules(F::SPEC, operands, first_broken))?;
-    }
-    Ok(shape)
-}
-
-/// `first_broken` gives the place in some tiles, and the number, of the first broken rule.
-#[allow(clippy::type_complexity)]
-fn check_rules<T: Float>(
-    spec: &Spec,
-    operands: &[&Operand<'_, T>],
-    first_broken: fn(Row<&[T]>) -> Option<(usize, usize)>,
-) -> Result<()> {
-    let distinct: Row<_> = std::array::from_fn(|index| operands.get(index).map(|own| own.distinct()));
-    let shape = broadcast_shapes(&distinct.each_ref().map(|own| own.as_ref().map_or(&[][..], Operand::shape)))?;
-    let mut found = None;
-    for_tiles(
-        distinct.each_ref().map(|own| own.as_ref().map(Operand::input)),
-        &shape,
-        0..size(&shape),
-        0,
-        &mut |positions, tiles| {
-            found = found.or_else(|| first_broken(tiles).map(|(i, rule)| (positions.start + i, rule)));
-        },
-    );
-    let Some((position, rule)) = found else { return Ok(()) };
-    let (name, rule) = spec.rules[rule];
-    let blamed = &operands[spec.mask(&[name]).trailing_zeros() as usize];
-    let index = unravel(position, &shape);
-    let own = index[index.len() - blamed.shape().len()..].iter().zip(blamed.shape());
-    let own: Shape = own.map(|(&at, &len)| at.min(len - 1)).collect();
-    Err(Error::element(ErrorKind::InvalidParameter, (spec.family, name), &own, blamed.input().get(&own), rule))
 }
 
 impl<'a, T: Float, D: Declared, const P: usize> From<Univariate<'a, T, D, P>> for Batch<'a, T> {

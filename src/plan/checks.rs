@@ -1,6 +1,6 @@
 //! A constructor's checks of several slots together.
 
-use super::{Content, Effort, Plan, Slot, Stage, joint_batch};
+use super::{Content, Effort, Plan, Slot, Stage, distinct, joint_batch};
 use crate::engine::{Operand, Vigil};
 use crate::shape::{Shape, unravel};
 use crate::{Float, Result};
@@ -14,7 +14,7 @@ pub(crate) fn first_marked<T: Float>(
     effort: Effort,
     stage: &Stage<'_>,
 ) -> Result<Option<Shape>> {
-    let slots: Slots<'_, T> = slots.iter().map(Slot::distinct).collect();
+    let slots = distinct(slots);
     let shape = joint_batch(&slots, 0..slots.len(), &|_| false)?;
     Ok(Plan::new(&shape, &slots, &[], effort).find(stage)?.map(|(position, _)| Shape(unravel(position, &shape))))
 }

@@ -163,7 +163,13 @@ impl<'r, T: Float> Readers<'r, T> {
 impl<T> Feed<'_, T> {
     /// The column of some events, from resident rows of the shape `batch`.
     #[inline(never)]
-    fn located<'t>(&self, tape: &'t Tape<'t>, rows: &'t [f64], [job, batch]: [&[usize]; 2], events: &Range<usize>) -> Column<'t> {
+    fn located<'t>(
+        &self,
+        tape: &'t Tape<'t>,
+        rows: &'t [f64],
+        [job, batch]: [&[usize]; 2],
+        events: &Range<usize>,
+    ) -> Column<'t> {
         let starts = locate(job, batch, self.width, events.start, tape.arena.list(events.len(), |_| 0));
         let shape = [events.len(), self.width];
         tape.input(Numbers::Double(rows), shape, self.is_tracked).viewed(Starts::Listed(starts), shape)
@@ -178,7 +184,8 @@ impl<T> Feed<'_, T> {
         events: &Range<usize>,
         may_share: bool,
     ) -> Column<'t> {
-        let (reader, may_share) = (reader.expect("each has a reader"), may_share && self.width == 1 && !self.is_tracked);
+        let (reader, may_share) =
+            (reader.expect("each has a reader"), may_share && self.width == 1 && !self.is_tracked);
         let (start, len) = (events.start * self.width, events.len() * self.width);
         let numbers = match reader.rest_of_row(start) {
             Some(Row::Adjacent(values)) if len <= values.len() => &values[..len],

@@ -21,7 +21,7 @@ pub(crate) use element::Element;
 pub use rebatch::Rebatch;
 pub(crate) use run::{Gradients, seed};
 pub use slot::Slot;
-pub(crate) use slot::{Content, Derive, Parameter, Table, batch_of, join_axes, joint_batch};
+pub(crate) use slot::{Content, Derive, Parameter, Table, batch_of, distinct, join_axes, joint_batch};
 
 use crate::Result;
 use crate::column::{Column, Tape};

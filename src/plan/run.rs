@@ -92,7 +92,8 @@ impl<'p, T: Float> Plan<'p, T> {
         }
         let effort = Effort { breadth, ..self.effort };
         let is_beyond_cache = len >= BEYOND_CACHE / size_of::<T>();
-        let streams = if is_beyond_cache { feeds.iter().filter(|own| matches!(own.way, Way::InPlace(_))).count() } else { 0 };
+        let streams =
+            if is_beyond_cache { feeds.iter().filter(|own| matches!(own.way, Way::InPlace(_))).count() } else { 0 };
         let tile_len = effort.tile_len();
         let long_tile_len = if len > tile_len { tile_len * effort.tiles_at_once(streams) } else { tile_len };
         let ends = if long_tile_len > tile_len { ends } else { Ends::Fixed };

@@ -171,6 +171,26 @@ impl<'a, T: Float> Slot<'a, T> {
     }
 }
 
+/// The same values, with each batch axis that is merely stretched cut back to length 1. If there is none, nothing is copied.
+pub(crate) fn distinct<'s, 'a, T: Float>(slots: &'s [Slot<'a, T>]) -> Cow<'s, [Slot<'a, T>]> {
+    let mut all = Cow::Borrowed(slots);
+    for (index, Slot { event, content }) in slots.iter().enumerate() {
+        let shorter = match content {
+            Content::Parameter(own) => own
+                .operand
+                .distinct_batch(event.len())
+                .map(|operand| Content::Parameter(Parameter { operand, ..own.clone() })),
+            Content::Table(table) => (table.stored.as_ref())
+                .and_then(|values| values.distinct_batch(event.len()))
+                .map(|values| Content::Table(Table { stored: Some(values.into()), ..table.clone() })),
+        };
+        if let Some(content) = shorter {
+            all.to_mut()[index].content = content;
+        }
+    }
+    all
+}
+
 /// The batch axes of slot `index`. Those along which it is merely stretched are cut back, except in slots that `keep` names.
 #[inline]
 pub(crate) fn batch_of<T: Float>(slots: &[Slot<'_, T>], index: usize, keep: &dyn Fn(usize) -> bool) -> Result<Shape> {

@@ -1,11 +1,12 @@
 //! Which tables a plan computes before its tiles run, and how their gradients get back to the parameters.
 
 use super::run::Gradients;
-use super::{Argument, Content, Effort, Plan, Slot, Table, batch_of};
+use super::{Argument, Content, Effort, Plan, Slot, Table, batch_of, distinct};
 use crate::engine::{Destination, Operand, Sink, collect, on_cache_line};
 use crate::shape::{Shape, batch_axes, size};
 use crate::{Float, Result};
 use ndarray::ArrayD;
+use std::borrow::Cow;
 
 /// A table is shared if each of its rows serves this many events.
 const SHARED: usize = 4;
@@ -41,11 +42,14 @@ impl<'p, T: Float> Plan<'p, T> {
     fn deriving<R>(&self, index: usize, batch: &[usize], job: impl FnOnce(Plan<'_, T>, &Table, &[usize]) -> R) -> R {
         let table = self.slots[index].as_table().expect("the slot is a table");
         let (given, (group, event)) = (table.given(index), self.slots[index].event.split_at(table.joined));
-        let mut slots = vec![Slot::unused(); given.len()];
-        for input in table.inputs(index) {
-            let slot = &mut slots[input - given.start];
-            *slot = self.slots[input].clone();
-            slot.release_axes(table.joined);
+        let mut slots = Cow::Borrowed(&self.slots[given.clone()]);
+        if table.joined > 0 || table.inputs(index).count() < given.len() {
+            slots = vec![Slot::unused(); given.len()].into();
+            for input in table.inputs(index) {
+                let slot = &mut slots.to_mut()[input - given.start];
+                *slot = self.slots[input].clone();
+                slot.release_axes(table.joined);
+            }
         }
         let breadth = slots.iter().map(|slot| size(&slot.event)).fold(size(event), usize::max);
         let (shape, effort) = (Shape::joined(&[batch, group]), Effort::of(self.effort.cost.min(10)).times(breadth));
@@ -54,10 +58,10 @@ impl<'p, T: Float> Plan<'p, T> {
 
     /// The values of the table in slot `index`, in the shape that its parameters broadcast to.
     pub(crate) fn tabulate(&self, index: usize) -> Result<Operand<'static, f64>> {
-        let (distinct, whole) = (batch_of(self.slots, index, &|_| false)?, batch_of(self.slots, index, &|_| true)?);
-        let values = self.deriving(index, &distinct, |plan, table, event| {
+        let (needed, whole) = (batch_of(self.slots, index, &|_| false)?, batch_of(self.slots, index, &|_| true)?);
+        let values = self.deriving(index, &needed, |plan, table, event| {
             // An axis that is only stretched was cut back in the plan's shape, so it must be in the parameters too.
-            let slots: Vec<_> = plan.slots.iter().map(Slot::distinct).collect();
+            let slots = distinct(plan.slots);
             collect(|target| Plan { slots: &slots, ..plan }.fill(event, target, &|tile| table.derive.call(tile.slots)))
         })?;
         Operand::owned(on_cache_line(values)?).stretched(&Shape::joined(&[&whole, &self.slots[index].event]))
@@ -89,31 +93,5 @@ impl<'p, T: Float> Plan<'p, T> {
             let weights = Argument { operand: &Operand::owned(adjoint), event };
             plan.sum(Some(weights), None, &mut own, None, &|tile| table.derive.call(tile.slots))
         })
-    }
-}
-
-impl<T: Float> Slot<'_, T> {
-    /// The same values, with each batch axis that is merely stretched cut back to length 1.
-    pub(crate) fn distinct(&self) -> Self {
-        /// Nothing, if there is no such axis.
-        fn cut<'a, A: Float>(operand: &Operand<'a, A>, rank: usize) -> Option<Operand<'a, A>> {
-            let (shape, strides) = (batch_axes(operand.shape(), rank), operand.layout().1);
-            let stretched = (0..shape.len()).filter(|&axis| strides[axis] == 0 && shape[axis] > 1);
-            stretched.fold(None, |cut, axis| Some(cut.unwrap_or_else(|| operand.clone()).sliced(axis, 0..1, 1)))
-        }
-        let (mut slot, rank) = (self.clone(), self.event.len());
-        match &mut slot.content {
-            Content::Parameter(own) => {
-                if let Some(shorter) = cut(&own.operand, rank) {
-                    own.operand = shorter;
-                }
-            }
-            Content::Table(table) => {
-                if let Some(shorter) = table.stored.as_deref().and_then(|values| cut(values, rank)) {
-                    table.stored = Some(shorter.into());
-                }
-            }
-        }
-        slot
     }
 }
