@@ -328,7 +328,8 @@ impl WeightForm {
             |i, _, out| {
                 // The excess is all but one of the largest weights, over that one. A small one must be summed alone.
                 let largest = if is_log { 1.0 } else { greatest(out) };
-                if !keeps_bits {
+                // For a short row the shortcut saves less than a wrong guess at its test costs.
+                if !keeps_bits && out.len() >= 8 {
                     totals[i] = short_sum(
                         out,
                         #[inline(always)]
@@ -338,15 +339,17 @@ impl WeightForm {
                         return excess[i] = if is_log { totals[i] } else { totals[i] / largest } - 1.0;
                     }
                 }
+                // A choice between floats would be a branch in scalar code, and a wrong guess for most rows.
+                let is_lesser = |weight: f64| f64::from(weight < largest);
                 let lesser = short_sum(
                     out,
                     #[inline(always)]
-                    |weight| if weight < largest { weight } else { 0.0 },
+                    |weight| weight * is_lesser(weight),
                 );
                 let ties = short_sum(
                     out,
                     #[inline(always)]
-                    |weight| if weight < largest { 0.0 } else { 1.0 },
+                    |weight| 1.0 - is_lesser(weight),
                 );
                 excess[i] = if is_log { lesser } else { lesser / largest } + (ties - 1.0);
                 totals[i] = lesser + ties * largest;
