@@ -54,8 +54,11 @@ pub(crate) fn polynomial<R: Real, const N: usize>(x: R, coefficients: &[f64; N])
     if const { R::DUAL && R::LANE } {
         // Two plain polynomials are less work than one of dual numbers, whose loop may be too long to unroll.
         let mut derivative = [0.0; N];
-        unrolled!(long power < N, { derivative[(power + N - 1) % N] = coefficients[power] * power as f64 });
-        derivative[N - 1] = 0.0;
+        unrolled!(long power < N, {
+            if let Some(lower) = power.checked_sub(1) {
+                derivative[lower] = coefficients[power] * power as f64;
+            }
+        });
         return x.chain(evaluate(x.plain(), coefficients), evaluate(x.plain(), &derivative));
     }
     evaluate(x, coefficients)

@@ -90,12 +90,13 @@ impl Effort {
         if self.cost >= Self::SLOW { 1 } else { (wanted / 32 * 32).max(least) }
     }
 
-    /// How many tiles run as one where all inputs are read in place, of which `streams` come from beyond the cache.
+    /// How many tiles may run as one.
     ///
-    /// Setting a tile up takes as long as several hundred of the cheapest events, so those get longer tiles. With three or
-    /// more streams, though, short tiles measure quicker on a Zen 5.
-    fn tiles_at_once(self, streams: usize) -> usize {
-        if self.breadth == 1 && streams < 3 { (TILE_COST / TILE / self.cost.max(1)).clamp(1, 4) } else { 1 }
+    /// Setting a tile up takes as long as several hundred of the cheapest events, and longer still if their arrays are in
+    /// memory. So those get long tiles, though less so for a gradient, whose many intermediate results must stay in the cache.
+    fn tiles_at_once(self, has_gradient: bool) -> usize {
+        let most = if has_gradient { 4 } else { 32 };
+        if self.breadth == 1 { (TILE_COST / TILE / self.cost.max(1)).clamp(1, most) } else { 1 }
     }
 
     /// For `count` such events as one.

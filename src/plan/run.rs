@@ -27,9 +27,9 @@ type Computed = Vec<(usize, Operand<'static, f64>)>;
 /// Where tiles may end.
 #[derive(Clone, Copy)]
 enum Ends {
-    /// At every multiple of the tile length. Gradients are summed tile by tile, and must not depend on strides.
+    /// At places that the shapes decide. Gradients are summed tile by tile, and must not depend on strides.
     Fixed,
-    /// At some of those multiples.
+    /// At multiples of the tile length, of which some are passed over where all inputs are read in place.
     Aligned,
     /// Also where a long row of an input does, which saves copying two rows into one tile.
     WithRows,
@@ -92,10 +92,9 @@ impl<'p, T: Float> Plan<'p, T> {
         }
         let effort = Effort { breadth, ..self.effort };
         let is_beyond_cache = len >= BEYOND_CACHE / size_of::<T>();
-        let streams =
-            if is_beyond_cache { feeds.iter().filter(|own| matches!(own.way, Way::InPlace(_))).count() } else { 0 };
         let tile_len = effort.tile_len();
-        let long_tile_len = if len > tile_len { tile_len * effort.tiles_at_once(streams) } else { tile_len };
+        let long_tile_len =
+            if len > tile_len { tile_len * effort.tiles_at_once(matches!(ends, Ends::Fixed)) } else { tile_len };
         let ends = if long_tile_len > tile_len { ends } else { Ends::Fixed };
         if breadth > 1 << 18 {
             // An arena cannot report that memory has run out, so find that out here.
@@ -121,7 +120,8 @@ impl<'p, T: Float> Plan<'p, T> {
                 .as_table()
                 .is_some_and(|table| table.stored.is_none() && self.is_worth_computing(index, table, wanted))
         };
-        if !must_try && (self.is_small() || !(0..self.slots.len()).any(|index| is_candidate(&index))) {
+        let widest = self.slots.iter().map(|slot| size(&slot.event)).fold(1, usize::max);
+        if !must_try && !(self.is_large(widest) && (0..self.slots.len()).any(|index| is_candidate(&index))) {
             return Ok(Vec::new());
         }
         let missed = self.rehearse(stage)?;
@@ -296,7 +296,7 @@ impl<T: Float> Prepared<'_, T> {
         let passed = start.wrapping_add(self.plan.phase) % self.tile_len;
         let (usual, mut in_place) = (self.tile_len - passed, || readers.reach(start).min(self.long_tile_len - passed));
         match self.ends {
-            Ends::Fixed => usual,
+            Ends::Fixed => self.long_tile_len - passed,
             Ends::Aligned => usual + in_place().saturating_sub(usual) / self.tile_len * self.tile_len,
             Ends::WithRows => Some(in_place()).filter(|&len| len >= self.tile_len / 2).unwrap_or(usual),
         }

@@ -3,7 +3,7 @@
 use super::run::Gradients;
 use super::{Argument, Content, Effort, Plan, Slot, Table, batch_of, distinct};
 use crate::engine::{Destination, Operand, Sink, collect, on_cache_line};
-use crate::shape::{Shape, batch_axes, size};
+use crate::shape::{Shape, size};
 use crate::{Float, Result};
 use ndarray::ArrayD;
 use std::borrow::Cow;
@@ -25,17 +25,16 @@ impl<'p, T: Float> Plan<'p, T> {
         }
     }
 
-    /// Whether the job is too small for any table to be [worth computing](Self::is_worth_computing).
-    pub(super) fn is_small(&self) -> bool {
-        let len = size(self.shape);
-        self.slots.iter().all(|slot| len.saturating_mul(size(&slot.event)) < LEAST_WORK) && len < LEAST_WORK
+    /// Whether a table whose inputs have up to `width` numbers for each event could repay a plan of its own.
+    pub(super) fn is_large(&self, width: usize) -> bool {
+        size(self.shape).saturating_mul(width) >= LEAST_WORK
     }
 
     /// Whether computing the table in slot `index` once is much less work than deriving it on every tile.
     pub(super) fn is_worth_computing(&self, index: usize, table: &Table, wanted: &Wanted<'_>) -> bool {
-        let (len, widths) = (size(self.shape), table.inputs(index).map(|input| size(&self.slots[input].event)));
-        len.saturating_mul(widths.max().unwrap_or(1)) >= LEAST_WORK
-            && batch_of(self.slots, index, wanted).is_ok_and(|batch| size(&batch) <= len / SHARED)
+        let widths = table.inputs(index).map(|input| size(&self.slots[input].event));
+        self.is_large(widths.max().unwrap_or(1))
+            && batch_of(self.slots, index, wanted).is_ok_and(|batch| size(&batch) <= size(self.shape) / SHARED)
     }
 
     /// Runs `job` with the plan that derives the table in slot `index` for the batch shape `batch`, and the table's event.
