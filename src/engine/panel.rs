@@ -30,7 +30,8 @@ impl<A: Copy, S: DerefMut<Target = [MaybeUninit<A>]>> Panel<S> {
         let [along, across @ Step { len: 4.., stride: -1 | 1 }, ..] = walk.axes[..] else { return None };
         // The padding keeps long rows off the same cache sets.
         let (pitch, stride) = (along.len + if along.len >= 256 { STRIP } else { 0 }, along.stride.unsigned_abs());
-        let rows = (USUAL / pitch).clamp(16, 128).min(most / pitch).min(across.len);
+        // Each long column lies on a page of its own, so a panel takes several cache lines from it.
+        let rows = (USUAL / pitch).clamp(32, 128).min(most / pitch).min(across.len);
         let gains = along.len >= SHORT && rows >= 3 && stride >= 8 && stride.saturating_mul(along.len) >= USUAL;
         gains.then(|| Self { along, across, pitch, values: room(rows * pitch), positions: 0..0, corner: 0 })
     }
