@@ -4,11 +4,11 @@
 //! thread keeps them for the next.
 
 use super::alloc::advise_huge_pages;
-use crate::simd::{Blank, LINE, TILE};
+use crate::simd::{Blank, LINE};
 use std::cell::{Cell, RefCell};
 use std::mem::MaybeUninit;
 
-/// The bytes that start on the stack: enough for a tile of a family's gradient.
+/// The bytes that start on the stack: enough for a family's gradient on a tile of the usual length.
 const STACK: usize = 80 << 10;
 /// Memory is handed out in multiples of this, so that most rooms need no aligning.
 const WORD: usize = 8;
@@ -44,12 +44,12 @@ impl Arena {
         Self::on_stack::<STACK, R>(job)
     }
 
-    /// [`with`](Self::with) for a job whose intermediate results hold up to `numbers` each.
-    pub(crate) fn for_columns<R>(numbers: usize, job: impl FnOnce(&Self) -> R) -> R {
-        if numbers <= TILE / 4 { Self::on_stack::<{ STACK / 4 }, R>(job) } else { Self::with(job) }
+    /// [`with`](Self::with) for a quarter of a tile at most. Each page of a stack frame takes time to check.
+    pub(crate) fn for_short_tile<R>(job: impl FnOnce(&Self) -> R) -> R {
+        Self::on_stack::<{ 32 << 10 }, R>(job)
     }
 
-    /// [`with`](Self::with) for a job that needs little memory, since each page of a stack frame takes time to check.
+    /// [`with`](Self::with) for a job that needs only a few short lists.
     pub(crate) fn with_little<R>(job: impl FnOnce(&Self) -> R) -> R {
         Self::on_stack::<4096, R>(job)
     }

@@ -40,6 +40,7 @@ pub(crate) use fresh::with_fresh;
 pub(crate) use input::{Input, strided_view};
 pub(crate) use layout::{add_each, add_rows, add_totals};
 pub(crate) use ledger::Ledger;
+pub(crate) use panel::Depth;
 pub(crate) use read::{Reader, Row, Scratch, for_tiles};
 pub(crate) use recorded::{Check, Recorded, Vigil, check_or_defer, lost_gradient};
 pub(crate) use reduce::{Adder, Destination, Sink, Sums, accumulate, sum_to};

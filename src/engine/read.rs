@@ -2,7 +2,7 @@
 
 use super::gather::Gather;
 use super::input::Input;
-use super::panel::Panel;
+use super::panel::{Depth, Panel};
 use super::walk::{Step, Table, Walk};
 use crate::simd::{Buffer, TILE};
 use std::mem::MaybeUninit;
@@ -71,6 +71,17 @@ const LONG: usize = 2 * TILE;
 impl<'r, A: Copy> Reader<'r, A> {
     /// A reader for positions before `end`. `input` must stretch to `job`, and `job` must not be empty.
     pub(crate) fn new(input: Input<'r, A>, job: &[usize], end: usize, scratch: &'r mut Scratch<A>) -> Self {
+        Self::with_depth(Depth::Shallow, input, job, end, scratch)
+    }
+
+    /// [`new`](Self::new) with a choice of panel, in case the input is transposed.
+    pub(crate) fn with_depth(
+        depth: Depth,
+        input: Input<'r, A>,
+        job: &[usize],
+        end: usize,
+        scratch: &'r mut Scratch<A>,
+    ) -> Self {
         assert!(!job.contains(&0));
         let walk = Walk::new(input.shape, input.strides, job, &mut scratch.table);
         let period = walk.period();
@@ -80,7 +91,8 @@ impl<'r, A: Copy> Reader<'r, A> {
             }
             [Step { len: LONG.., stride: 0 }, ..] => Mode::Stretched { held: None },
             _ if input.converter.is_some() => Mode::Direct,
-            _ => Panel::for_walk(&walk, LARGEST_PANEL, Box::new_uninit_slice).map_or(Mode::Direct, Mode::Transposed),
+            _ => Panel::for_walk(&walk, LARGEST_PANEL, depth, Box::new_uninit_slice)
+                .map_or(Mode::Direct, Mode::Transposed),
         };
         Self { input, walk, room: scratch.buffer.room(), end, mode }
     }

@@ -1,6 +1,6 @@
 //! Copying tiles into a strided array.
 
-use super::panel::{Panel, USUAL};
+use super::panel::{Depth, Panel, USUAL};
 use super::walk::{Listing, Spacing, Table, Walk};
 use crate::simd::Blank;
 use std::mem::MaybeUninit;
@@ -18,7 +18,7 @@ impl<A: Copy> Scatterer<'_, A> {
     pub fn with(shape: &[usize], strides: &[isize], job: impl FnOnce(Scatterer<'_, A>)) {
         let (mut table, room) = (Table::uninit(), &mut [const { MaybeUninit::uninit() }; USUAL]);
         let walk = Walk::new(shape, strides, shape, &mut table);
-        job(Scatterer { panel: Panel::for_walk(&walk, USUAL, |len| &mut room[..len]), walk });
+        job(Scatterer { panel: Panel::for_walk(&walk, USUAL, Depth::Shallow, |len| &mut room[..len]), walk });
     }
 
     /// The offset of position `start`, if a tile of `len` can be written there in place.

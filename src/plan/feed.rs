@@ -1,7 +1,7 @@
 //! How each input of a plan reaches its tiles.
 
 use crate::column::{Column, Numbers, Starts, Tape};
-use crate::engine::{Arena, Input, Operand, Reader, Row, Scratch, map};
+use crate::engine::{Arena, Depth, Input, Operand, Reader, Row, Scratch, map};
 use crate::shape::{PerAxis, Shape, batch_axes, size, unravel};
 use crate::simd::TILE;
 use crate::{Float, Result};
@@ -117,7 +117,8 @@ impl<'r, T: Float> Readers<'r, T> {
             [job, event]: [&[usize]; 2],
             end: usize,
         ) -> Reader<'r, A> {
-            Reader::new(input, &Shape::joined(&[job, event]), end * size(event), arena.room(1)[0].write(Scratch::new()))
+            let scratch = arena.room(1)[0].write(Scratch::new());
+            Reader::with_depth(Depth::Deep, input, &Shape::joined(&[job, event]), end * size(event), scratch)
         }
         let job = self.job;
         for feed in self.feeds {

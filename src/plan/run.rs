@@ -121,7 +121,8 @@ impl<'p, T: Float> Plan<'p, T> {
                 .is_some_and(|table| table.stored.is_none() && self.is_worth_computing(index, table, wanted))
         };
         let widest = self.slots.iter().map(|slot| size(&slot.event)).fold(1, usize::max);
-        if !must_try && !(self.is_large(widest) && (0..self.slots.len()).any(|index| is_candidate(&index))) {
+        let has_candidate = self.is_large(widest) && (0..self.slots.len()).any(|index| is_candidate(&index));
+        if !must_try && !has_candidate {
             return Ok(Vec::new());
         }
         let missed = self.rehearse(stage)?;
@@ -271,9 +272,16 @@ struct Summing {
 type TileBody<'b, T> = dyn FnMut(&Arena, &mut Readers<'_, T>, Range<usize>) + 'b;
 
 impl<T: Float> Prepared<'_, T> {
+    /// Runs `job` with an arena for `len` events. A reader's buffer is large, however few they are.
+    fn with_arena(&self, len: usize, job: impl FnOnce(&Arena)) {
+        let has_readers = self.feeds.iter().any(|feed| matches!(feed.way, Way::Gathered(_) | Way::GatheredTable(_)));
+        let is_short = len.saturating_mul(self.breadth) <= TILE / 4;
+        if is_short && !has_readers { Arena::for_short_tile(job) } else { Arena::with(job) }
+    }
+
     /// Calls `body` for tiles that cover `range`, on an arena of this thread's own.
     fn task(&self, range: Range<usize>, body: &mut TileBody<'_, T>) {
-        Arena::for_columns(range.len().saturating_mul(self.breadth), |arena| self.for_tiles(arena, range, true, body));
+        self.with_arena(range.len(), |arena| self.for_tiles(arena, range, true, body));
     }
 
     fn for_tiles(&self, arena: &Arena, range: Range<usize>, may_share: bool, body: &mut TileBody<'_, T>) {
@@ -343,7 +351,7 @@ impl<T: Float> Prepared<'_, T> {
     fn sum_part(&self, range: Range<usize>, summing: Summing, adder: &mut Adder<'_, '_, T>, stage: &Stage<'_>) {
         let tracked = || self.feeds.iter().enumerate().filter(|(_, feed)| feed.is_tracked);
         let residents = || tracked().filter_map(|(index, feed)| Some((index, feed.resident_len()?)));
-        Arena::for_columns(range.len().saturating_mul(self.breadth), |arena| {
+        self.with_arena(range.len(), |arena| {
             // An input that many events share keeps its adjoint from one tile to the next.
             let kept = arena.list(residents().map(|(_, len)| len).sum(), |_| 0.0);
             self.for_tiles(arena, range, true, &mut |arena, readers, events| {

@@ -1,5 +1,5 @@
 use super::{bytes, counted, peak};
-use ndprob::ndarray::{Array1, Array2, ArrayD};
+use ndprob::ndarray::{Array1, Array2, ArrayD, s};
 use ndprob::prelude::*;
 
 /// Builds a distribution that has a parameter as large as the data, or only small ones.
@@ -60,6 +60,19 @@ fn small_calls_allocate_nothing() {
             0
         );
     });
+}
+
+#[test]
+fn small_gradients_allocate_nothing_whatever_their_strides() {
+    for (len, step) in [(8, 2), (128, 1), (128, 2), (200, 1)] {
+        let all = Array1::linspace(1.0, 2.0, len * step);
+        let (own, mut by_loc) = (all.slice(s![..;step]), vec![0.0; len]);
+        counted(1, || {
+            let gradient =
+                || JohnsonSU::new(own, 1.5, own, own)?.add_log_prob_grad_weighted(own, own, [("loc", &mut by_loc)]);
+            assert_eq!(bytes(gradient), 0, "{len} values, {step} apart");
+        });
+    }
 }
 
 #[test]
