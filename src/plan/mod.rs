@@ -90,12 +90,9 @@ impl Effort {
         if self.cost >= Self::SLOW { 1 } else { (wanted / 32 * 32).max(least) }
     }
 
-    /// How many tiles may run as one.
-    ///
-    /// Setting a tile up takes as long as several hundred of the cheapest events, and longer still if their arrays are in
-    /// memory. So those get long tiles, though less so for a gradient, whose many intermediate results must stay in the cache.
-    fn tiles_at_once(self, has_gradient: bool) -> usize {
-        let most = if has_gradient { 4 } else { 32 };
+    /// How many tiles may run as one, up to `most`. Setting a tile up takes as long as several hundred of the cheapest
+    /// events, and longer still if their arrays are in memory.
+    fn tiles_at_once(self, most: usize) -> usize {
         if self.breadth == 1 { (TILE_COST / TILE / self.cost.max(1)).clamp(1, most) } else { 1 }
     }
 

@@ -93,8 +93,14 @@ impl<'p, T: Float> Plan<'p, T> {
         let effort = Effort { breadth, ..self.effort };
         let is_beyond_cache = len >= BEYOND_CACHE / size_of::<T>();
         let tile_len = effort.tile_len();
-        let long_tile_len =
-            if len > tile_len { tile_len * effort.tiles_at_once(matches!(ends, Ends::Fixed)) } else { tile_len };
+        // A gradient's many intermediate results must stay in the cache. Its terms for the normaliser and for the rest may
+        // also cancel, with a rounding error that grows with the tile, and that only a long job averages out.
+        let most_tiles = match ends {
+            Ends::Fixed if is_beyond_cache => 4,
+            Ends::Fixed => 1,
+            Ends::Aligned | Ends::WithRows => 32,
+        };
+        let long_tile_len = if len > tile_len { tile_len * effort.tiles_at_once(most_tiles) } else { tile_len };
         let ends = if long_tile_len > tile_len { ends } else { Ends::Fixed };
         if breadth > 1 << 18 {
             // An arena cannot report that memory has run out, so find that out here.
