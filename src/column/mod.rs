@@ -167,7 +167,7 @@ impl<'t> Column<'t> {
         [joined(rows, self.rows()), joined(width, self.width())]
     }
 
-    /// The number of events that some slots have between them. A table that is absent, and so has no rows, does not count.
+    /// The number of events that some columns have between them. A table that is absent, and so has no rows, does not count.
     #[inline]
     pub(crate) fn most_rows<'c>(columns: impl IntoIterator<Item = &'c Self>) -> usize
     where

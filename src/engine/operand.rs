@@ -4,7 +4,7 @@ use super::gather::Gather;
 use super::input::strided_view;
 use super::walk::row_major;
 use super::{Input, Recorded, lost_gradient, to_owned};
-use crate::shape::{PerAxis, Shape, check_stretch, per_axis};
+use crate::shape::{PerAxis, Shape, batch_axes, check_stretch, per_axis};
 use crate::{Float, Result};
 use ndarray::{ArrayD, ArrayViewD, CowArray, IxDyn};
 use std::fmt;
@@ -200,7 +200,7 @@ impl<'a, T: Float> Operand<'a, T> {
     /// [`distinct`](Self::distinct) for the axes before an event of `rank` axes. It is nothing if none of them is stretched.
     #[inline]
     pub(crate) fn distinct_batch(&self, rank: usize) -> Option<Self> {
-        let (batch, event) = self.shape.split_at(self.shape.len().saturating_sub(rank));
+        let (batch, event) = self.shape.split_at(batch_axes(&self.shape, rank).len());
         let distinct = &self.input().distinct_shape()[..batch.len()];
         distinct.iter().ne(batch).then(|| Self { shape: Shape::joined(&[distinct, event]), ..self.clone() })
     }

@@ -75,7 +75,7 @@ impl<'a, T: Float> Destination<'a, T> {
 
 /// One of the sums that a job makes.
 pub(crate) struct Sums<'a, T> {
-    pub into: Destination<'a, T>,
+    into: Destination<'a, T>,
     layout: Layout<'a>,
 }
 

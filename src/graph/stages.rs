@@ -113,7 +113,8 @@ impl Graph {
     ) -> Result<(Staged, Vec<Ranked>)> {
         let arguments =
             plan.arguments.iter().map(|own| Slot::parameter("", own.operand.clone(), own.event.len(), true));
-        let all = distinct(&Vec::from_iter(plan.slots.iter().cloned().chain(arguments))).into_owned();
+        let given: Vec<_> = plan.slots.iter().cloned().chain(arguments).collect();
+        let all = distinct(&given);
         let (rows, shared) = (size(plan.shape), |index| batch_of(&all, index, &|_| true));
         // A table is a step of its own if that is computed once for all, or once for many tiles.
         let is_worth = |index: usize| match is_recorded(&all, index) || self.is_eager() {

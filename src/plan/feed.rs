@@ -144,7 +144,7 @@ impl<'r, T: Float> Readers<'r, T> {
     #[inline]
     pub fn columns<'t>(&'t mut self, tape: &'t Tape<'t>, events: &Range<usize>) -> &'t [Column<'t>] {
         let Self { feeds, job, may_share, .. } = *self;
-        let mut readers = (self.own.iter_mut(), self.tables.iter_mut());
+        let (mut own, mut tables) = (self.own.iter_mut(), self.tables.iter_mut());
         tape.arena.list(feeds.len(), |slot| {
             let feed @ Feed { width, way, is_tracked, .. } = &feeds[slot];
             let (numbers, rows) = match *way {
@@ -153,8 +153,8 @@ impl<'r, T: Float> Readers<'r, T> {
                 Way::InPlace(all) => (all.part(events.start * width..events.end * width), events.len()),
                 Way::Resident(values, _) if values.len() == *width => (Numbers::Double(values), 1),
                 Way::Resident(values, batch) => return feed.located(tape, values, [job, batch], events),
-                Way::Gathered(_) => return feed.gathered(tape, readers.0.next(), events, may_share),
-                Way::GatheredTable(_) => return feed.gathered(tape, readers.1.next(), events, may_share),
+                Way::Gathered(_) => return feed.gathered(tape, own.next(), events, may_share),
+                Way::GatheredTable(_) => return feed.gathered(tape, tables.next(), events, may_share),
             };
             tape.input(numbers, [rows, *width], *is_tracked)
         })

@@ -236,16 +236,16 @@ impl<'p, T: Float> Plan<'p, T> {
         Arena::with_little(|arena| {
             // A sum has the number of its slot or argument, and the total comes after those.
             let inputs = self.slots.len() + self.arguments.len();
-            let (sums, mut ends) = (arena.defaults::<Option<Sums<'_, T>>>(inputs + 1), Ends::Aligned);
-            let mut open = |index: usize, into| (sums[index], ends) = (Some(Sums::new(into, self.shape)), Ends::Fixed);
+            let sums = arena.defaults::<Option<Sums<'_, T>>>(inputs + 1);
             for (index, gradient) in gradients.iter_mut().enumerate() {
                 if let Some(gradient) = gradient.as_mut().filter(|own| size(own.shape()) > 0) {
-                    open(index, gradient.reborrow());
+                    sums[index] = Some(Sums::new(gradient.reborrow(), self.shape));
                 }
             }
             for (index, shape, numbers) in &mut adjoints {
-                open(*index, Destination::Sink(Sink::over(numbers, shape)));
+                sums[*index] = Some(Sums::new(Destination::Sink(Sink::over(numbers, shape)), self.shape));
             }
+            let ends = if sums.iter().any(Option::is_some) { Ends::Fixed } else { Ends::Aligned };
             let mut prepared = self.prepare(arena, (&computed, weights), 1, ends, &|index| sums[index].is_some())?;
             for (own, feed) in sums.iter_mut().zip(prepared.feeds) {
                 if let (Some(own), None) = (own, feed.resident_len()) {
