@@ -101,7 +101,6 @@ pub mod custom {
 pub mod __private {
     pub use crate::column::formula::{Formula, Kernel};
     pub use crate::distribution::{Batch, Core, Raw};
-    pub use crate::engine::as_scalar;
     pub use crate::kernel::{
         Declared, EventForm, Field, Form, Inputs, MAX_PARAMETERS, OfScalars, Spec, Univariate, Visitor,
     };

@@ -1,7 +1,7 @@
 //! The values that a parameter may take.
 
 use crate::engine::{Operand, Vigil, check_each};
-use crate::{ErrorKind, Float, Result};
+use crate::{ErrorKind, Float, Result, simd};
 
 /// The values that a parameter may take, for [`family!`](crate::family!). None includes NaN.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,11 +68,24 @@ impl Domain {
         self.limits::<f64>().2
     }
 
+    #[inline(always)]
+    pub(crate) fn contains_all<T: Float>(self, values: &[T]) -> bool {
+        #[inline(never)]
+        fn on_vectors<T: Float>(domain: Domain, values: &[T]) -> bool {
+            let (low, high, _) = domain.limits();
+            simd::all(values, move |value| (value >= low) & (value <= high))
+                && (!domain.is_whole() || simd::all(values, |value| value.floor() == value))
+        }
+        if values.len() > 16 {
+            return on_vectors(self, values);
+        }
+        values.iter().fold(true, |all, &value| all & self.contains(value))
+    }
+
     /// Checks every element of the parameter `names.1` of the family `names.0`.
     #[inline(always)]
     pub(crate) fn check<T: Float>(self, names: (&'static str, &'static str), operand: &Operand<'_, T>) -> Result<()> {
-        let few = operand.input().as_slice().filter(|values| values.len() <= 16);
-        let is_valid = few.is_some_and(|values| values.iter().fold(true, |all, &value| all & self.contains(value)));
+        let is_valid = operand.input().as_slice().is_some_and(|values| self.contains_all(values));
         if is_valid { Ok(()) } else { self.scan(names, operand) }
     }
 

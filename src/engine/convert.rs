@@ -23,20 +23,45 @@ use std::sync::Arc;
 pub trait IntoOperand<'a, T: Float>: Sealed<T> {
     /// Erases the type. It fails on an integer that `T` cannot hold exactly.
     fn into_operand(self) -> Result<Operand<'a, T>>;
+
+    #[doc(hidden)]
+    #[inline(always)]
+    fn as_simple(&self) -> Option<Simple<'a, T>> {
+        None
+    }
 }
 
-/// The argument's value, if its type is that of a scalar. The compiler then knows which path a call takes.
-#[inline(always)]
-pub fn as_scalar<'a, T: Float>(argument: &impl IntoOperand<'a, T>) -> Option<T> {
-    argument.lone_value()
+/// The commonest kinds of argument, which fit in registers. An argument's type tells the compiler which it may be.
+#[derive(Clone, Copy)]
+pub enum Simple<'a, T> {
+    Number(T),
+    Vector(&'a [T]),
+}
+
+impl<'a, T: Float> Simple<'a, T> {
+    #[inline(always)]
+    fn of_items<E: Nested<T>>(items: &'a [E]) -> Option<Self> {
+        E::Leaf::as_floats(E::flatten(items)).filter(|_| E::IS_LEAF).map(Self::Vector)
+    }
+
+    #[inline(always)]
+    fn of_view<E: Element<T>, D: Dimension>(view: ArrayView<'a, E, D>) -> Option<Self> {
+        if const { matches!(D::NDIM, Some(1)) } { E::as_floats(view.to_slice()?).map(Self::Vector) } else { None }
+    }
+
+    #[inline(always)]
+    pub(crate) fn operand(self) -> Operand<'a, T> {
+        match self {
+            Self::Number(value) => Operand::scalar(value),
+            // SAFETY: the slice is borrowed for `'a`.
+            Self::Vector(values) => unsafe {
+                Operand::from_parts(values.as_ptr().cast(), (Shape::new(&[values.len()]), per_axis(&[1])), None, None)
+            },
+        }
+    }
 }
 
 pub trait Sealed<T> {
-    #[inline(always)]
-    fn lone_value(&self) -> Option<T> {
-        None
-    }
-
     /// The elements, if they lie in row-major order and are `T`. The shortest calls use it to skip building an operand.
     #[inline(always)]
     fn as_row(&self) -> Option<&[T]> {
@@ -80,6 +105,8 @@ pub trait Element<T>: Copy + Send + Sync + std::fmt::Debug + 'static {
 pub trait Nested<T>: Copy + Send + Sync + 'static {
     /// The innermost type.
     type Leaf: Element<T>;
+    /// Whether that is this type.
+    const IS_LEAF: bool = false;
 
     /// Appends the lengths of the array levels.
     fn push_axes(_shape: &mut Shape) {}
@@ -118,20 +145,13 @@ impl<T: Float> Element<T> for T {
 
 /// Implements `IntoOperand` and its seal.
 macro_rules! operand {
-    ([$($generics:tt)*] $type:ty, |$value:ident| $body:expr $(, row: $row:expr)? $(, scalar: $scalar:expr)?) => {
+    ([$($generics:tt)*] $type:ty, |$value:ident| $body:expr $(, row: $row:expr)? $(, simple: $simple:expr)?) => {
         impl<'a, T: Float, $($generics)*> Sealed<T> for $type {
             $(
                 #[inline(always)]
                 fn as_row(&self) -> Option<&[T]> {
                     let $value = self;
                     $row
-                }
-            )?
-            $(
-                #[inline(always)]
-                fn lone_value(&self) -> Option<T> {
-                    let $value = self;
-                    $scalar
                 }
             )?
         }
@@ -142,6 +162,13 @@ macro_rules! operand {
                 let $value = self;
                 $body
             }
+            $(
+                #[inline(always)]
+                fn as_simple(&self) -> Option<Simple<'a, T>> {
+                    let $value = self;
+                    $simple
+                }
+            )?
         }
     };
 }
@@ -151,6 +178,7 @@ macro_rules! scalar {
     ($($type:ty),+) => {$(
         impl<T: Float> Nested<T> for $type {
             type Leaf = Self;
+            const IS_LEAF: bool = true;
 
             #[inline]
             fn flatten(items: &[Self]) -> &[Self] {
@@ -159,8 +187,8 @@ macro_rules! scalar {
         }
 
         operand!([] $type, |value| check_fit::<T, _>([&value], &[]).map(|()| Operand::scalar(value.to_float())),
-            scalar: Element::<T>::fits(*value).then(|| value.to_float()));
-        operand!([] &$type, |value| (*value).into_operand(), scalar: (**value).lone_value());
+            simple: Element::<T>::fits(*value).then(|| Simple::Number(value.to_float())));
+        operand!([] &$type, |value| (*value).into_operand(), simple: (**value).as_simple());
     )+};
 }
 
@@ -261,9 +289,11 @@ operand!([] &Operand<'a, T>, |operand| Ok(operand.clone()));
 operand!([E: Nested<T>] &'a [E], |items| {
     // SAFETY: the slice is borrowed for `'a`.
     unsafe { from_items(items, None) }
-}, row: E::Leaf::as_floats(E::flatten(items)));
-operand!([E: Nested<T>] &'a Vec<E>, |items| items.as_slice().into_operand(), row: E::Leaf::as_floats(E::flatten(&items[..])));
-operand!([E: Nested<T>, const N: usize] &'a [E; N], |items| items.as_slice().into_operand(), row: E::Leaf::as_floats(E::flatten(&items[..])));
+}, row: E::Leaf::as_floats(E::flatten(items)), simple: Simple::of_items(items));
+operand!([E: Nested<T>] &'a Vec<E>, |items| items.as_slice().into_operand(),
+    row: E::Leaf::as_floats(E::flatten(&items[..])), simple: Simple::of_items(items));
+operand!([E: Nested<T>, const N: usize] &'a [E; N], |items| items.as_slice().into_operand(),
+    row: E::Leaf::as_floats(E::flatten(&items[..])), simple: Simple::of_items(*items));
 operand!([E: Nested<T>] Vec<E>, |items| {
     let items = Arc::new(items);
     // SAFETY: the `Arc` keeps the vector alive and shared.
@@ -280,12 +310,13 @@ operand!([E: Nested<T>, const N: usize] [E; N], |items| {
 operand!([E: Element<T>, D: Dimension] &'a ArrayRef<E, D>, |array| {
     // SAFETY: the array is borrowed for `'a`.
     unsafe { from_array(array, None) }
-}, row: E::as_floats(array.as_slice()?));
-operand!([E: Element<T>, S: Data<Elem = E>, D: Dimension] &'a ArrayBase<S, D, E>, |array| (&**array).into_operand(), row: E::as_floats(array.as_slice()?));
+}, row: E::as_floats(array.as_slice()?), simple: Simple::of_view(array.view()));
+operand!([E: Element<T>, S: Data<Elem = E>, D: Dimension] &'a ArrayBase<S, D, E>, |array| (&**array).into_operand(),
+    row: E::as_floats(array.as_slice()?), simple: Simple::of_view(array.view()));
 operand!([E: Element<T>, D: Dimension] ArrayView<'a, E, D>, |view| {
     // SAFETY: the view borrows its elements for `'a`.
     unsafe { from_array(&view, None) }
-}, row: E::as_floats(view.as_slice()?));
+}, row: E::as_floats(view.as_slice()?), simple: Simple::of_view(view.clone()));
 operand!([E: Element<T>, D: Dimension + 'static] Array<E, D>, |array| array.into_shared().into_operand());
 operand!([E: Element<T>, D: Dimension + 'static] ArcArray<E, D>, |array| {
     let array = Arc::new(array);

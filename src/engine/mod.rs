@@ -29,7 +29,7 @@ mod threads;
 mod walk;
 mod write;
 
-pub use convert::{IntoOperand, Operands, as_scalar};
+pub use convert::{IntoOperand, Operands, Simple};
 pub use operand::Operand;
 
 pub(crate) use alloc::{filled, filled_vec, on_cache_line, reserve};

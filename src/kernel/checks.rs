@@ -2,7 +2,7 @@
 
 use super::form::{Row, table_for_each_form};
 use super::{Form, MAX_PARAMETERS, Spec};
-use crate::engine::{Operand, Vigil, check_or_defer, for_tiles};
+use crate::engine::{Operand, Simple, Vigil, check_or_defer, for_tiles};
 use crate::shape::{Shape, size, unravel};
 use crate::{Error, ErrorKind, Float, Result, broadcast_shapes};
 use smallvec::SmallVec;
@@ -52,12 +52,12 @@ impl<T: Float> Checks<T> {
         Ok(shape)
     }
 
-    /// The error for scalar parameters that are not valid.
+    /// [`validate`](Self::validate) where a glance was not enough. It returns the length of the batch's axis, if it has one.
     #[cold]
     #[inline(never)]
-    pub fn refusal(self, values: Row<T>) -> Error {
-        self.validate(&values.map(Operand::scalar)[..self.spec.parameters.len()])
-            .expect_err("these are the checks that just failed")
+    pub fn validate_simple(self, arguments: &[Simple<'_, T>]) -> Result<Option<usize>> {
+        let operands: SmallVec<[_; MAX_PARAMETERS]> = arguments.iter().map(|own| own.operand()).collect();
+        Ok(self.validate(&operands)?.first().copied())
     }
 
     fn validate_rules(self, operands: &[Operand<'_, T>]) -> Result<()> {

@@ -110,8 +110,8 @@ macro_rules! family {
                     $(#[$form_meta])*
                     #[inline(always)]
                     pub fn $form($($parameter: impl $crate::IntoOperand<'a, T>),+) -> $crate::Result<Self> {
-                        if let [$(Some($parameter)),+] = [$(private::as_scalar(&$parameter)),+] {
-                            return private::Univariate::of_scalars::<$form>(Constructor::$form as usize, [$($parameter),+]).map(Self);
+                        if let [$(Some($parameter)),+] = [$($crate::IntoOperand::as_simple(&$parameter)),+] {
+                            return private::Univariate::of_simple::<$form>(Constructor::$form as usize, [$($parameter),+]).map(Self);
                         }
                         Ok(Self(private::Univariate::new::<$form>(Constructor::$form as usize, [$($parameter.into_operand()?),+])?))
                     }

@@ -8,10 +8,11 @@ use super::lone::Numbers;
 use super::short::{RowGradient, RowSum};
 use super::{Declared, Form, MAX_PARAMETERS};
 use crate::distribution::{Axes, Batch, Core, questions};
-use crate::engine::{IntoOperand, Operand};
+use crate::engine::{IntoOperand, Operand, Simple};
 use crate::law::{Law, SharedLaw};
 use crate::plan::{Rebatch, Slot};
 use crate::shape::Shape;
+use crate::simd::unrolled;
 use crate::{Float, Key, Result};
 use ndarray::ArrayD;
 use smallvec::SmallVec;
@@ -34,18 +35,26 @@ impl<T: Float, D, const P: usize> Clone for Univariate<'_, T, D, P> {
 impl<'a, T: Float, D: Declared, const P: usize> Univariate<'a, T, D, P> {
     /// Nothing here takes the operands' address, so they are written once, in their final place.
     #[inline(always)]
-    pub fn of_scalars<F: Form>(constructor: usize, scalars: [T; P]) -> Result<Self> {
-        let mut values = [T::zero(); MAX_PARAMETERS];
-        values[..P].copy_from_slice(&scalars);
-        let mut valid = F::broken_rule(values.map(T::widen)).is_none();
-        for (index, &(_, domain)) in F::SPEC.parameters.iter().enumerate() {
-            valid &= domain.contains(values[index]);
+    pub fn of_simple<F: Form>(constructor: usize, arguments: [Simple<'a, T>; P]) -> Result<Self> {
+        let (mut values, mut len, mut is_valid) = ([0.0; MAX_PARAMETERS], None, true);
+        unrolled!(k < P, {
+            let domain = F::SPEC.parameters[k].1;
+            match arguments[k] {
+                Simple::Number(value) => (values[k], is_valid) = (value.widen(), is_valid & domain.contains(value)),
+                Simple::Vector(own) => {
+                    is_valid &= domain.contains_all(own) & (*len.get_or_insert(own.len()) == own.len());
+                }
+            }
+        });
+        let is_settled = is_valid && F::broken_rule(values).is_none() && (len.is_none() || F::SPEC.rules.is_empty());
+        if !is_settled {
+            len = Checks::for_form::<F>().validate_simple(&{ arguments })?;
         }
-        if valid {
-            Ok(Self::of_constants(Leaf::new(constructor), values))
-        } else {
-            Err(Checks::for_form::<F>().refusal(values))
-        }
+        let operands = std::array::from_fn(
+            #[inline(always)]
+            |k| arguments[k].operand(),
+        );
+        Ok(Self { leaf: Leaf::new(constructor), shape: Shape::new(len.as_slice()), operands })
     }
 
     #[inline(always)]
