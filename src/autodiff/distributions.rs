@@ -12,7 +12,7 @@ use crate::law::{DensityKernels, Law, Statistic};
 use crate::math::Side;
 use crate::plan::{KeptStage, distinct};
 use crate::shape::{PerAxis, size};
-use crate::simd::short::ShortCode;
+use crate::simd::short::{SHORT, ShortCode};
 use crate::transform::Transform;
 use crate::transform::step::Way;
 use crate::{Distribution, Float, Key, Result};
@@ -227,8 +227,8 @@ fn over_joined_axes<T: Float>(graph: &mut Graph, call: Call<'_, T>, results: &Vi
     if call.axes.joined == 0 { Ok(results.clone()) } else { sums(graph, results, &chosen) }
 }
 
-/// A family's log-densities as two plain formulas, so that they can merge and fuse as any others do. The normaliser has
-/// the shape of its own parameters, and is a constant if they are.
+/// A family's log-densities as plain formulas, so that they can merge and fuse as any others do. The normaliser is a step
+/// with the shape of its own parameters, and a constant if they are, unless each of many values has one that varies.
 fn by_formulas<T: Float>(
     graph: &mut Graph,
     call: Call<'_, T>,
@@ -240,13 +240,16 @@ fn by_formulas<T: Float>(
     for slot in distinct(call.slots).iter() {
         inputs.extend(slot.as_parameter().map(|own| graph.parameter(own)).transpose()?);
     }
-    if let Some(kernel) = kernels.normalizer {
-        let used =
-            inputs.iter().enumerate().map(|(k, input)| if kernel.careful.used >> k & 1 == 1 { input } else { &unused });
-        inputs[1] = graph
-            .function(Function { short: short_normalizer, ..Function::of_kernel(kernel) }, &used.collect::<Vec<_>>())?;
+    let mut density = Function { special: kernels.density, short, ..Function::of_kernel(&kernels.density[0].0) };
+    if let Some((kernel, whole)) = kernels.normalizer.zip(kernels.whole) {
+        let used = |(k, input)| if kernel.careful.used >> k & 1 == 1 { input } else { &unused };
+        let (used, len): (Vec<&View>, _) = (inputs.iter().enumerate().map(used).collect(), size(&call.job()));
+        if len > SHORT && used.iter().any(|own| own.len() == len && own.block.is_none()) {
+            density = Function::of_kernel(whole);
+        } else {
+            inputs[1] = graph.function(Function { short: short_normalizer, ..Function::of_kernel(kernel) }, &used)?;
+        }
     }
-    let density = Function { special: kernels.density, short, ..Function::of_kernel(&kernels.density[0].0) };
     let logs = graph.function(density, &inputs.iter().collect::<Vec<_>>())?.stretched(&call.job())?;
     over_joined_axes(graph, call, &logs)
 }

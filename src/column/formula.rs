@@ -322,14 +322,14 @@ impl<T: Float> Kernel<T> {
 
     #[inline(always)]
     fn finished_slopes<'t>(&self, first: &SlopesLoop<T>, inputs: &[Column<'t>], shape: [usize; 2]) -> Terms<'t, T> {
-        let (terms, unfinished) = first.run_on(inputs, shape, &self.careful);
+        let (terms, unfinished) = first.run_on(inputs, shape);
         if unfinished && self.redo != Redo::Never { self.mended(terms, inputs, shape) } else { terms }
     }
 
     #[cold]
     #[inline(never)]
     fn mended<'t>(&self, mut terms: Terms<'t, T>, inputs: &[Column<'t>], shape: [usize; 2]) -> Terms<'t, T> {
-        let second = self.slopes[1].as_ref().map(|own| own.run_on(inputs, shape, &self.careful).0);
+        let second = self.slopes[1].as_ref().map(|own| own.run_on(inputs, shape).0);
         let tiles = read::<T>(inputs, [self.careful.used, shared_mask(inputs)], shape);
         for i in 0..shape[0] * shape[1] {
             match &second {
@@ -356,11 +356,6 @@ impl Kernel<f64> {
 }
 
 impl Careful {
-    #[inline(always)]
-    fn rooms<'t, T: Float>(&self, tape: &Tape<'t>, [rows, width]: [usize; 2]) -> Rooms<'t, T> {
-        Rooms::new(rows * width, self.varied, |len| tape.arena.room(len))
-    }
-
     #[inline]
     fn all_values<'t>(&self, inputs: &[Column<'t>], shape @ [rows, width]: [usize; 2]) -> &'t [f64] {
         let (tiles, arena) = (read::<f64>(inputs, [self.used, shared_mask(inputs)], shape), inputs[0].tape().arena);
@@ -378,7 +373,7 @@ impl Careful {
     #[inline]
     fn all_slopes<'t>(&self, inputs: &[Column<'t>], shape: [usize; 2]) -> Terms<'t, f64> {
         let tiles = read::<f64>(inputs, [self.used, 0], shape);
-        self.rooms(inputs[0].tape(), shape).fill_with(|i| (self.slopes)(&row(tiles, i)))
+        rooms(inputs[0].tape(), shape, self.varied).fill_with(|i| (self.slopes)(&row(tiles, i)))
     }
 }
 
@@ -445,9 +440,9 @@ impl<T: Float> SlopesLoop<T> {
 
     /// [`run`](Self::run) on columns that stretch to `shape`. It fetches any memory that the tape has ahead.
     #[inline(always)]
-    fn run_on<'t>(&self, inputs: &[Column<'t>], shape: [usize; 2], careful: &Careful) -> (Terms<'t, T>, bool) {
+    fn run_on<'t>(&self, inputs: &[Column<'t>], shape: [usize; 2]) -> (Terms<'t, T>, bool) {
         let tape = inputs[0].tape();
-        let (tiles, rooms) = (read(inputs, [self.used, self.shared], shape), careful.rooms(tape, shape));
+        let (tiles, rooms) = (read(inputs, [self.used, self.shared], shape), rooms(tape, shape, self.vector.varied));
         let ahead = if shape[0] > 1 { tape.ahead.replace(Ahead::NOTHING) } else { Ahead::NOTHING };
         self.vector.run(tiles, rooms, ahead, move |i| (self.lone)(&row(tiles, i)))
     }
@@ -457,6 +452,11 @@ impl<T: Float> SlopesLoop<T> {
     pub(crate) fn code(&self) -> Option<SlopesCode<T>> {
         has_formula_loops().then_some(self.vector)
     }
+}
+
+#[inline(always)]
+fn rooms<'t, T: Float>(tape: &Tape<'t>, [rows, width]: [usize; 2], varied: u16) -> Rooms<'t, T> {
+    Rooms::new(rows * width, varied, |len| tape.arena.room(len))
 }
 
 /// A bit for each input that is one number.

@@ -13,14 +13,14 @@ use crate::simd::{Masks, unrolled};
 family_formula! {
     /// The terms that depend on few parameters, and so can be computed at their size. A parameter that is not listed
     /// reads as NaN, so a term that does use it has the whole density redone.
-    Normalizer[const WIDEST: bool]<WIDEST> {
+    Normalizer {
         const USED: u16 = F::NORMALIZER;
         const VARIED: u16 = F::NORMALIZER & F::REAL;
-        const WIDEST: bool = WIDEST;
+        const WIDEST: bool = false;
     }
 }
 
-impl<F: Form, const N: usize> Formula<N> for Normalizer<F, true> {
+impl<F: Form, const N: usize> Formula<N> for Normalizer<F> {
     const REDO: Redo = Redo::Never;
 
     #[inline(always)]
@@ -77,7 +77,7 @@ impl<F: Form, const N: usize> Formula<N> for Density<F, 0> {
 family_formula! {
     /// The log-density with its normaliser, for parameters as large as the values. One loop computes while it waits for
     /// memory, where two would do one and then the other.
-    Whole { const USED: u16 = VALUE | F::PARAMETERS; const VARIED: u16 = 0; }
+    Whole { const USED: u16 = VALUE | F::PARAMETERS; const VARIED: u16 = F::REAL_VALUE | F::REAL; }
 }
 
 impl<F: Form, const N: usize> Formula<N> for Whole<F> {
@@ -93,7 +93,7 @@ impl<F: Form, const N: usize> Formula<N> for Whole<F> {
 
 family_formula! {
     /// A separable family's log-density, in the form that does not cancel.
-    Stable { const USED: u16 = VALUE | F::PARAMETERS; const VARIED: u16 = Density::<F, 0>::VARIED; const WIDEST: bool = false; }
+    Stable { const USED: u16 = VALUE | F::PARAMETERS; const VARIED: u16 = Whole::<F>::VARIED; const WIDEST: bool = false; }
 }
 
 impl<F: Form, const N: usize> Formula<N> for Stable<F> {
@@ -116,18 +116,13 @@ impl<T: Float> Normalizers<T> {
         if const { F::NORMALIZER == 0 } {
             return Self(None);
         }
-        let careful = Careful::unneeded(F::NORMALIZER, Normalizer::<F, true>::VARIED);
-        let slopes = if const { Normalizer::<F, true>::VARIED == 0 } {
+        let careful = Careful::unneeded(F::NORMALIZER, Normalizer::<F>::VARIED);
+        let slopes = if const { Normalizer::<F>::VARIED == 0 } {
             None
         } else {
-            Some(slopes_of::<Normalizer<F, true>, Normalizer<F, true>, T, N>())
+            Some(slopes_of::<Normalizer<F>, Normalizer<F>, T, N>())
         };
-        // In `f64` its values alone are wanted only for tables, which are short.
-        let values = Some(if const { T::SINGLE } {
-            values_of::<Normalizer<F, true>, Normalizer<F, true>, T, N>()
-        } else {
-            values_of::<Normalizer<F, true>, Normalizer<F, false>, T, N>()
-        });
+        let values = Some(values_of::<Normalizer<F>, Normalizer<F>, T, N>());
         Self(Some(Kernel { careful, redo: Redo::Never, values: [values, None], slopes: [slopes, None] }))
     }
 
@@ -148,7 +143,7 @@ impl super::Visitor for ShortDensities {
     fn visit<F: Form, const N: usize>(self) -> Self::Output {
         use crate::{column::formula::Quick, simd::short::ShortCode};
         const {
-            let normalizer = ShortCode::of::<Quick<Normalizer<F, true>>, Normalizer<F, true>, N>();
+            let normalizer = ShortCode::of::<Quick<Normalizer<F>>, Normalizer<F>, N>();
             [
                 if F::NORMALIZER == 0 { None } else { Some(normalizer) },
                 Some(ShortCode::of::<Quick<Density<F, 0>>, Density<F, 0>, N>()),
@@ -162,9 +157,8 @@ pub(super) struct Densities<T> {
     /// For any parameters, for a shared normaliser, and for parameters that are all shared, each with the mask of the
     /// inputs that must be shared.
     pub kernels: [(Kernel<T>, u16); 3],
-    /// The first of those with the normaliser in its loop, for values only. In `f32`, which waits half as long for memory,
-    /// it would not repay its time to compile.
-    whole: Option<Kernel<T>>,
+    /// The first of those with the normaliser in its loop.
+    pub whole: Option<Kernel<T>>,
     separated: Option<Separated<T>>,
 }
 
@@ -187,10 +181,15 @@ impl<T: Float> Densities<T> {
         let mut constant = regression;
         constant.values[0] = Some(values_of::<Density<F, 0>, Density<F, 2>, T, N>());
         let kernels = [(any, 0), (regression, Density::<F, 1>::SHARED), (constant, Density::<F, 2>::SHARED)];
-        let whole = if const { F::NORMALIZER == 0 || T::SINGLE } {
+        let whole = if const { F::NORMALIZER == 0 } {
             None
         } else {
-            Some(Kernel { values: [Some(values_of::<Whole<F>, Whole<F>, T, N>()), any.values[1]], ..any })
+            let mut whole = any;
+            (whole.careful.used, whole.careful.varied) = (Whole::<F>::USED, Whole::<F>::VARIED);
+            whole.values[0] = Some(values_of::<Whole<F>, Whole<F>, T, N>());
+            whole.slopes[0] =
+                if const { Whole::<F>::VARIED == 0 } { None } else { Some(slopes_of::<Whole<F>, Whole<F>, T, N>()) };
+            Some(whole)
         };
         Self { normalizer: Normalizers::of::<F, N>(), kernels, whole, separated }
     }
@@ -201,11 +200,10 @@ impl<T: Float> Densities<T> {
         &self.kernels.iter().rfind(|(_, needed)| needed & !shared == 0).unwrap_or(&self.kernels[0]).0
     }
 
-    /// The kernel that includes the normaliser, if no gradient is wanted and each value has a normaliser of its own.
+    /// The kernel that includes the normaliser, if each value has a normaliser of its own.
     #[inline]
     fn whole_for<'t>(&self, parameters: &[Column<'t>], x: Column<'t>) -> Option<&Kernel<T>> {
-        let is_tracked = x.is_tracked() || parameters.iter().any(|own| own.is_tracked());
-        let (whole, used) = (self.whole.as_ref().filter(|_| !is_tracked)?, self.normalizer.0.as_ref()?.careful.used);
+        let (whole, used) = (self.whole.as_ref()?, self.normalizer.0.as_ref()?.careful.used);
         let shape = Column::common_shape(parameters.iter().copied().chain([x]));
         let is_full = |(k, own): (u16, &Column<'_>)| used >> k & 1 == 1 && own.shape() == shape;
         (shape != [1, 1] && (2..).zip(parameters).any(is_full)).then_some(whole)

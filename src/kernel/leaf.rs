@@ -149,8 +149,8 @@ impl<D: Declared, T: Float> Law<T> for Leaf<D> {
     }
 
     fn density_kernels(&self) -> Option<DensityKernels<T>> {
-        let Densities { normalizer, kernels, .. } = self.kernels::<Densities<T>>();
-        Some(DensityKernels { normalizer: normalizer.0.as_ref(), density: kernels })
+        let Densities { normalizer, whole, kernels, .. } = self.kernels::<Densities<T>>();
+        Some(DensityKernels { normalizer: normalizer.0.as_ref(), whole: whole.as_ref(), density: kernels })
     }
 
     fn draw<'t>(&self, slots: &[Column<'t>], noise: Noise<'t>) -> Result<Column<'t>> {

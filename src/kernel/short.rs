@@ -101,30 +101,24 @@ impl<T: Float, const P: usize, const WANTED: usize> Visitor for RowGradient<'_, 
             *input = parameter.map(|k| 2 + k).or((*name == "value" && !F::DISCRETE).then_some(0))?;
             asked |= Some(1 << *input).filter(|bit| asked & bit == 0 && sums.len() == tiles[*input].len())?;
         }
-        let room = &mut [const { MaybeUninit::uninit() }; 18 * (SHORT + 16)];
-        let (mut room, is_shared) = (Room(&mut room[..]), F::NORMALIZER & !shared == 0);
-        shared |= if is_shared { EXTRA } else { 0 };
-        let kernel = densities.kernel(shared);
+        let room = &mut [const { MaybeUninit::uninit() }; 13 * (SHORT + 16)];
+        let mut room = Room(&mut room[..]);
+        let (normalizer, kernel) = match (&densities.normalizer.0, &densities.whole) {
+            (_, Some(whole)) if F::NORMALIZER & !shared != 0 => (None, whole),
+            (Some(kernel), _) => (Some(room.slopes(kernel, &tiles, 1)?), densities.kernel(shared | EXTRA)),
+            (None, _) => (None, densities.kernel(shared | EXTRA)),
+        };
         for k in (2..N).filter(|k| (shared & !kernel.slopes[0].as_ref().map_or(0, |own| own.shared)) >> k & 1 == 1) {
             tiles[k] = room.take(len).fill_with(|_| tiles[k][0]).into_slice();
         }
-        let normalizer = match &densities.normalizer.0 {
-            Some(kernel) => Some(room.slopes(kernel, &tiles, if is_shared { 1 } else { len })?),
-            None => None,
-        };
         tiles[1] = normalizer.as_ref().map_or(x, |terms| terms.get(0));
         let terms = room.slopes(kernel, &tiles, len)?;
-        let by_normalizer = terms.get(2);
         for (k, (_, sums)) in inputs.into_iter().zip(into) {
             let (own, through) = (terms.get(1 + k), normalizer.as_ref().map_or(&[][..], |terms| terms.get(1 + k)));
-            let products = through.iter().zip(by_normalizer).map(|(&a, &b)| a * b);
             match (&mut **sums, through) {
-                ([sum], [slope]) => *sum += T::narrow(simd::sum(own) + simd::sum(by_normalizer) * slope.widen()),
-                ([sum], _) => *sum += T::narrow(simd::sum(own) + products.map(T::widen).sum::<f64>()),
-                (sums, []) => add_each(sums, own),
-                (sums, _) => {
-                    sums.iter_mut().zip(own).zip(products).for_each(|((sum, &own), other)| *sum += own + other)
-                }
+                ([sum], [slope]) => *sum += T::narrow(simd::sum(own) + simd::sum(terms.get(2)) * slope.widen()),
+                ([sum], _) => *sum += T::narrow(simd::sum(own)),
+                (sums, _) => add_each(sums, own),
             }
         }
         Some(T::narrow(simd::sum(terms.get(0))))

@@ -162,6 +162,8 @@ impl<T> Structure<'_, T> {
 /// then the parameters.
 pub struct DensityKernels<T: 'static> {
     pub(crate) normalizer: Option<&'static Kernel<T>>,
+    /// The density with its normaliser, if it has one that is a step of its own.
+    pub(crate) whole: Option<&'static Kernel<T>>,
     /// From the slowest to the quickest, each with a mask of the inputs that must be one number.
     pub(crate) density: &'static [(Kernel<T>, u16)],
 }

@@ -228,7 +228,7 @@ pub struct SlopesCode<T> {
     entry: unsafe fn(&Starts<T>, *mut T, usize, usize, InstructionSet) -> bool,
     used: u16,
     shared: u16,
-    varied: u16,
+    pub(crate) varied: u16,
     /// How many rows it writes.
     rooms: u16,
 }
