@@ -119,9 +119,10 @@ impl<'t> Column<'t> {
     pub(crate) fn places(self, rows: usize, test: impl Fn(f64) -> bool) -> &'t [usize] {
         let (values, places, mut count) = (self.values::<f64>([rows, 1]), self.tape().arena.list(rows, |_| 0), 0);
         for (first, tile) in (0..).step_by(TILE).zip(values.chunks(TILE)) {
-            for &place in &*positions(tile, &mut [0; TILE], &test) {
-                (places[count], count) = (first + usize::from(place), count + 1);
-            }
+            let found = &mut [0; TILE];
+            let found = positions(tile, found, &test);
+            places[count..].iter_mut().zip(&*found).for_each(|(place, &own)| *place = first + usize::from(own));
+            count += found.len();
         }
         &places[..count]
     }
@@ -159,7 +160,7 @@ impl<'t> Column<'t> {
         if !mask.any(|flag| flag != 0.0) {
             return Ok(self);
         }
-        let rows = Self::most_rows(columns.iter().copied().flatten().chain([&self, &mask]));
+        let rows = columns.iter().fold(Self::most_rows([&self, &mask]), |rows, own| rows.max(Self::most_rows(*own)));
         let (places, tape) = (mask.places(rows, |flag| flag != 0.0), self.tape());
         let picked = tape.arena.list(columns.len(), |i| Self::pick_each(tape, columns[i], places));
         Ok(self.replaced(rows, places, job(picked)?))

@@ -45,15 +45,17 @@ pub(super) struct Draft<'a, T> {
 }
 
 impl<'a, T: Float> Draft<'a, T> {
-    pub fn new(name: &'static str, base: Batch<'a, T>, bounds: [Operand<'a, T>; 2]) -> Result<Self> {
-        let (kind, named) = (base.law.traits().kind, || ["low", "high"].into_iter().zip(&bounds));
-        named().try_for_each(|(own, bound)| Domain::Extended.check((name, own), bound))?;
-        let shape = univariate_batch(name, &base, bounds.each_ref().map(Operand::shape))?;
+    pub fn new(name: &'static str, base: Batch<'a, T>, [low, high]: [Operand<'a, T>; 2]) -> Result<Self> {
+        Domain::Extended.check((name, "low"), &low)?;
+        Domain::Extended.check((name, "high"), &high)?;
+        let (kind, shape) = (base.law.traits().kind, univariate_batch(name, &base, [low.shape(), high.shape()])?);
+        let is_settled = low.as_scalar().zip(high.as_scalar()).is_some_and(|(low, high)| low < high);
         let inner = Bounded { count: base.slots.len(), base: base.law, kind };
         let mut slots = Batch::slots_under(base.slots, "base");
-        named().for_each(|(name, bound)| slots.push(Slot::parameter(name, bound.clone(), 0, kind != Kind::Discrete)));
+        slots.push(Slot::parameter("low", low, 0, kind != Kind::Discrete));
+        slots.push(Slot::parameter("high", high, 0, kind != Kind::Discrete));
         let draft = Self { name, inner, shape, slots, base: Part::base(base.recipe) };
-        if matches!(bounds.each_ref().map(Operand::as_scalar), [Some(low), Some(high)] if low < high) {
+        if is_settled {
             return Ok(draft);
         }
         draft.refuse((draft.inner.count, Vigil::Always), "hold no number", |tile| {

@@ -31,6 +31,7 @@ pub(crate) fn filled<A: Clone>(shape: &[usize], value: A) -> Result<ArrayD<A>> {
 pub(super) fn shaped<A>(shape: &[usize], values: Vec<A>) -> ArrayD<A> {
     // ndarray is several times quicker when it knows the rank.
     let array = match *shape {
+        [] => Array::from_shape_vec((), values).map(Array::into_dyn),
         [len] => Array::from_shape_vec(len, values).map(Array::into_dyn),
         [rows, columns] => Array::from_shape_vec((rows, columns), values).map(Array::into_dyn),
         _ => Array::from_shape_vec(shape, values),

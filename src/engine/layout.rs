@@ -9,7 +9,6 @@ use std::ops::Range;
 /// Each `span` numbers of the job fall on their own `kept` adjacent elements of the sink.
 pub(super) struct Layout<'a> {
     shape: &'a [usize],
-    pub elements: usize,
     /// The job's shape, and that of the sink's event.
     job: [&'a [usize]; 2],
     /// How many numbers each position of the job gives.
@@ -18,39 +17,27 @@ pub(super) struct Layout<'a> {
     pub kept: usize,
     /// Whether the summed axes are neighbours, so that a span is a stack of rows of `kept`.
     is_stack: bool,
-    /// Whether each term has an element to itself.
-    pub is_unsummed: bool,
 }
 
 impl<'a> Layout<'a> {
-    /// The layout in which any position of the job may add to any element.
-    #[inline]
-    pub fn whole(shape: &'a [usize], job: &'a [usize]) -> Self {
-        let (elements, span) = (size(shape), size(job));
-        Self { shape, elements, job: [job, &[]], width: 1, span, kept: elements, is_stack: false, is_unsummed: false }
+    /// Each position gives terms of the shape `event`. Without one, any position may add to any element.
+    #[inline(always)]
+    pub fn new(shape: &'a [usize], job: &'a [usize], event: Option<&'a [usize]>) -> Self {
+        let (elements, width) = (size(shape), event.map_or(1, size));
+        let terms = size(job) * width;
+        let (span, kept, is_stack) = match event {
+            None => (terms, elements, false),
+            Some(_) if elements == terms => (1, 1, true),
+            Some(_) if elements == 1 => (terms, 1, true),
+            Some(event) => summed_axes(shape, &Shape::joined(&[job, event])),
+        };
+        Self { shape, job: [job, event.unwrap_or(&[])], width, span, kept, is_stack }
     }
 
-    /// Changes that to the layout in which each position gives terms of the shape `event`.
+    /// Whether each term has an element to itself.
     #[inline]
-    pub fn take_events(&mut self, event: &'a [usize]) {
-        (self.job[1], self.width) = (event, size(event));
-        let terms = self.span * self.width;
-        (self.span, self.kept, self.is_stack, self.is_unsummed) = (1, 1, true, self.elements == terms);
-        match self.elements {
-            _ if self.is_unsummed => {}
-            1 => self.span = terms,
-            _ => self.find_summed_axes(),
-        }
-    }
-
-    #[inline(never)]
-    fn find_summed_axes(&mut self) {
-        let (shape, job) = (self.shape, Shape::joined(&self.job));
-        let own = |axis: usize| (axis + shape.len()).checked_sub(job.len()).map_or(1, |axis| shape[axis]);
-        let summed = || (0..job.len()).filter(|&axis| own(axis) != job[axis]);
-        let (first, last) = (summed().next().unwrap_or(job.len()), summed().next_back().unwrap_or(job.len()));
-        (self.span, self.kept) = (job[first..].iter().product(), (first..job.len()).map(own).product());
-        self.is_stack = (first..last).all(|axis| own(axis) == 1);
+    pub fn is_unsummed(&self) -> bool {
+        self.span == 1 && self.is_stack
     }
 
     /// How many positions of the job share a span.
@@ -101,6 +88,15 @@ impl<'a> Layout<'a> {
             }
         });
     }
+}
+
+/// The span, the kept elements and whether they make a stack, for a sink of `shape`.
+#[inline(never)]
+fn summed_axes(shape: &[usize], job: &[usize]) -> (usize, usize, bool) {
+    let own = |axis: usize| (axis + shape.len()).checked_sub(job.len()).map_or(1, |axis| shape[axis]);
+    let summed = || (0..job.len()).filter(|&axis| own(axis) != job[axis]);
+    let (first, last) = (summed().next().unwrap_or(job.len()), summed().next_back().unwrap_or(job.len()));
+    (job[first..].iter().product(), (first..job.len()).map(own).product(), (first..last).all(|axis| own(axis) == 1))
 }
 
 /// Adds each term to its own sum.

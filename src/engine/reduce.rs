@@ -7,7 +7,7 @@ use super::fresh::Fresh;
 use super::layout::{Layout, add_each};
 use super::threads::{TASK_COST, is_parallel, join};
 use super::{Input, for_tiles};
-use crate::shape::{check_stretch, checked_size};
+use crate::shape::{check_stretch, checked_size, size};
 use crate::simd::{self, Ahead, Blank, TILE};
 use crate::{Float, Result};
 use ndarray::ArrayD;
@@ -80,25 +80,20 @@ pub(crate) struct Sums<'a, T> {
 }
 
 impl<'a, T: Float> Sums<'a, T> {
-    /// Sums to which each part hands terms for the whole array, through [`Adder::add_whole`].
-    #[inline]
-    pub(crate) fn new(into: Destination<'a, T>, job: &'a [usize]) -> Self {
-        Self { layout: Layout::whole(into.shape(), job), into }
-    }
-
-    /// Has each position give terms of the shape `event` instead, through [`Adder::add`].
-    #[inline]
-    pub(crate) fn take_events(&mut self, event: &'a [usize]) {
-        self.layout.take_events(event);
+    /// Each position gives terms of the shape `event`, through [`Adder::add`]. Without one, each part hands over terms for
+    /// the whole array, through [`Adder::add_whole`].
+    #[inline(always)]
+    pub(crate) fn new(into: Destination<'a, T>, job: &'a [usize], event: Option<&'a [usize]>) -> Self {
+        Self { layout: Layout::new(into.shape(), job, event), into }
     }
 
     /// The share of the first part, which holds the array.
     #[inline(always)]
     fn share(&mut self, is_only_part: bool, cost: usize) -> Share<'_, T> {
         let Self { into, layout } = self;
-        if layout.is_unsummed && !into.is_written() {
+        if layout.is_unsummed() && !into.is_written() {
             into.unwritten(layout)
-        } else if layout.elements == 1 {
+        } else if size(into.shape()) == 1 {
             Share::Total(0.0, into.sink().data)
         } else if is_only_part || is_in_place(layout, cost) {
             Share::Owned(layout, into.sink().data)
@@ -312,8 +307,7 @@ pub(crate) fn sum_to<T: Float>(input: Input<'_, T>, shape: &[usize]) -> Result<A
     if len == 0 {
         return Ok(totals);
     }
-    let mut sums = Sums::new(Destination::Sink(Sink::over(&mut totals, shape)), job);
-    sums.take_events(&[]);
+    let sums = Sums::new(Destination::Sink(Sink::over(&mut totals, shape)), job, Some(&[]));
     accumulate(len, 1, &mut [Some(sums)], &|range, adder| {
         for_tiles([Some(input)], job, range, 0, &mut |positions, [tile]| adder.add(0, positions.start, tile));
     })?;

@@ -71,6 +71,11 @@ impl<'f, T: Float> Feed<'f, T> {
         Ok(())
     }
 
+    /// The shape of each event's terms of its gradient, unless its rows are resident.
+    pub fn terms(&self) -> Option<&'f [usize]> {
+        self.resident_len().is_none().then_some(self.event)
+    }
+
     /// How many numbers its rows hold, if each part of a sum keeps its own adjoint of them all.
     pub fn resident_len(&self) -> Option<usize> {
         if let Way::Resident(values, _) = self.way { Some(values.len()) } else { None }

@@ -216,9 +216,9 @@ impl<'p, T: Float> Plan<'p, T> {
         if len == 0 {
             return Ok(());
         }
-        let wanted = |index: usize| {
-            gradients.get(index).is_some_and(|own| own.as_ref().is_some_and(|own| size(own.shape()) > 0))
-        };
+        // An empty array takes no terms.
+        gradients.iter_mut().for_each(|own| _ = own.take_if(|own| size(own.shape()) == 0));
+        let wanted = |index: usize| gradients.get(index).is_some_and(Option::is_some);
         let computed = self.compute_tables(&wanted, false, stage)?;
         let mut adjoints = Vec::new();
         for (index, table) in self.slots.iter().enumerate().filter_map(|(index, slot)| Some((index, slot.as_table()?)))
@@ -234,27 +234,25 @@ impl<'p, T: Float> Plan<'p, T> {
             }
         }
         Arena::with_little(|arena| {
-            // A sum has the number of its slot or argument, and the total comes after those.
             let inputs = self.slots.len() + self.arguments.len();
+            let is_summed = arena.list(inputs + 1, |index| gradients.get(index).is_some_and(Option::is_some));
+            adjoints.iter().for_each(|(index, ..)| is_summed[*index] = true);
+            let ends = if is_summed.contains(&true) { Ends::Fixed } else { Ends::Aligned };
+            let mut prepared = self.prepare(arena, (&computed, weights), 1, ends, &|index| is_summed[index])?;
+            // A sum has the number of its slot or argument, and the total comes after those.
             let sums = arena.defaults::<Option<Sums<'_, T>>>(inputs + 1);
             for (index, gradient) in gradients.iter_mut().enumerate() {
-                if let Some(gradient) = gradient.as_mut().filter(|own| size(own.shape()) > 0) {
-                    sums[index] = Some(Sums::new(gradient.reborrow(), self.shape));
+                if let Some(gradient) = gradient {
+                    sums[index] = Some(Sums::new(gradient.reborrow(), self.shape, prepared.feeds[index].terms()));
                 }
             }
             for (index, shape, numbers) in &mut adjoints {
-                sums[*index] = Some(Sums::new(Destination::Sink(Sink::over(numbers, shape)), self.shape));
-            }
-            let ends = if sums.iter().any(Option::is_some) { Ends::Fixed } else { Ends::Aligned };
-            let mut prepared = self.prepare(arena, (&computed, weights), 1, ends, &|index| sums[index].is_some())?;
-            for (own, feed) in sums.iter_mut().zip(prepared.feeds) {
-                if let (Some(own), None) = (own, feed.resident_len()) {
-                    own.take_events(feed.event);
-                }
+                let into = Destination::Sink(Sink::over(numbers, shape));
+                sums[*index] = Some(Sums::new(into, self.shape, prepared.feeds[*index].terms()));
             }
             let summing = Summing { total: total.is_some().then_some(inputs), is_weighted: weights.is_some(), flat };
             if let Some(total) = total {
-                sums[inputs].insert(Sums::new(Destination::Sink(total), self.shape)).take_events(&[]);
+                sums[inputs] = Some(Sums::new(Destination::Sink(total), self.shape, Some(&[])));
             }
             accumulate(len, self.effort.cost, sums, &|range, adder| prepared.sum_part(range, summing, adder, stage))?;
             prepared.outcome()
