@@ -58,7 +58,7 @@ fn wrapped<P: Plain, const N: usize>(row: &[P::Float]) -> [P; N] {
 }
 
 #[inline(always)]
-fn variables<P: Plain, F: Masks, const N: usize>(row: &[P::Float]) -> [Dual<P, N>; N] {
+pub(crate) fn variables<P: Plain, F: Masks, const N: usize>(row: &[P::Float]) -> [Dual<P, N>; N] {
     let mut inputs = [Dual::of(0.0); N];
     unrolled!(k < N, {
         inputs[k] =
@@ -182,6 +182,9 @@ pub(crate) const fn slopes_of<F: Formula<N>, M: Masks, T: Float, const N: usize>
 /// Writes a formula's values for a whole tile in `f64`, or NaN to ask for scalar code. An input may be one number.
 pub(crate) type TileFormula = fn(&[&[f64]], &mut [f64]);
 
+/// The same for its values and slopes.
+pub(crate) type TileSlopes = fn(&[&[f64]], &mut Terms<'_, f64>);
+
 /// A formula in scalar `f64`.
 #[derive(Clone, Copy)]
 pub struct Careful {
@@ -189,6 +192,7 @@ pub struct Careful {
     slopes: fn(&Row<f64>) -> [f64; OUTPUTS],
     /// What to try first for values, if the formula iterates and so has no loop.
     pub(crate) by_tile: Option<TileFormula>,
+    pub(crate) slopes_by_tile: Option<TileSlopes>,
     pub(crate) used: u16,
     pub(crate) varied: u16,
 }
@@ -196,7 +200,7 @@ pub struct Careful {
 impl Careful {
     /// For a term that only the quick form of a later formula reads, so that no scalar code is needed.
     pub(crate) const fn unneeded(used: u16, varied: u16) -> Self {
-        Self { value: |_| f64::NAN, slopes: |_| [f64::NAN; OUTPUTS], by_tile: None, used, varied }
+        Self { value: |_| f64::NAN, slopes: |_| [f64::NAN; OUTPUTS], by_tile: None, slopes_by_tile: None, used, varied }
     }
 
     #[inline(always)]
@@ -372,8 +376,19 @@ impl Careful {
 
     #[inline]
     fn all_slopes<'t>(&self, inputs: &[Column<'t>], shape: [usize; 2]) -> Terms<'t, f64> {
-        let tiles = read::<f64>(inputs, [self.used, 0], shape);
-        rooms(inputs[0].tape(), shape, self.varied).fill_with(|i| (self.slopes)(&row(tiles, i)))
+        let tiles = read::<f64>(inputs, [self.used, shared_mask(inputs)], shape);
+        let (rooms, one) = (rooms(inputs[0].tape(), shape, self.varied), |i| (self.slopes)(&row(tiles, i)));
+        let Some(by_tile) = self.slopes_by_tile else { return rooms.fill_with(one) };
+        let mut terms = rooms.zeroed();
+        by_tile(tiles, &mut terms);
+        if !simd::all_finite(terms.get(0)) {
+            for i in 0..shape[0] * shape[1] {
+                if !terms.get(0)[i].is_finite() {
+                    terms.set(i, one(i));
+                }
+            }
+        }
+        terms
     }
 }
 

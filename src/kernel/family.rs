@@ -94,8 +94,8 @@ pub trait Family<R: Real>: Copy {
         if R::LANE { R::of(f64::NAN) } else { self.search_quantile(level, f64::NAN) }
     }
 
-    /// The gamma or beta variable that this family is a monotone function of, if any. Its tails and quantiles then run
-    /// on vectors although it is iterative, and only hard cases and gradients reach `tails` and `quantile`.
+    /// The gamma or beta variable that this family is a monotone function of, if any. Its tails, its quantiles and their
+    /// slopes then run on vectors although it is iterative, and only hard cases reach `tails` and `quantile`.
     #[doc(hidden)]
     const STANDARD: Option<Standard> = None;
 

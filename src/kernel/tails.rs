@@ -89,6 +89,8 @@ impl<T: Float> TailKernels<T> {
         if const { F::STANDARD.is_some() } {
             plain.careful.by_tile = Some(standard::tails::<F, false>);
             log.careful.by_tile = Some(standard::tails::<F, true>);
+            plain.careful.slopes_by_tile = Some(standard::tail_slopes::<F, N, false>);
+            log.careful.slopes_by_tile = Some(standard::tail_slopes::<F, N, true>);
         }
         let [mut lower, mut upper] = [log; 2];
         if const { !F::ITERATIVE && Tail::<F, true>::VARIED != 0 } {
@@ -207,6 +209,9 @@ impl<T: Float> Pivots<T> {
         let mut kernel = Kernel::from_careful(Careful::only_slopes::<Pivot<F>, N>(), Redo::Unfinished);
         if const { !F::ITERATIVE } {
             kernel.slopes[0] = Some(slopes_of::<Pivot<F>, Pivot<F>, T, N>());
+        }
+        if const { F::STANDARD.is_some() } {
+            kernel.careful.slopes_by_tile = Some(standard::pivot_slopes::<F, N>);
         }
         Self(Some(kernel))
     }

@@ -1,7 +1,7 @@
 //! The random numbers of one tile.
 
 use crate::column::{Column, Tape, WeightForm};
-use crate::math::special::gamma_tails;
+use crate::math::special::{GROUP, Lanes, Sloped, Standard, Standardized, for_groups, gamma_tails};
 use crate::math::{Dual, Real, exp};
 use crate::random::variates::{self, ARGUMENTS, GammaDraw, Variate};
 use crate::simd::{Ahead, Blank, Filled, TILE};
@@ -205,11 +205,28 @@ impl<'t> Noise<'t> {
     /// The logarithms of [`gamma_draws`](Self::gamma_draws).
     #[inline]
     pub(crate) fn logs_of(draws: Column<'t>, concentration: Column<'t>) -> Column<'t> {
-        formula!(scalar [a = concentration; draw = draws] => {
-            let slope = if R::DUAL { log_gamma_slope(a.get(), draw.get()) } else { 0.0 };
-            a.chain(GammaDraw(draw).ln().plain(), R::Plain::of(slope))
-        })
+        let logs = formula!(scalar [; draw = draws] => GammaDraw(draw).ln());
+        if !concentration.is_tracked() {
+            return logs;
+        }
+        let shape = Column::common_shape([draws, concentration]);
+        let slopes = draws.scratch(shape[0] * shape[1]);
+        log_gamma_slopes([concentration.values(shape), draws.values(shape)], slopes);
+        logs.with_slope(concentration, draws.tape().column(slopes, shape))
     }
+}
+
+/// [`log_gamma_slope`] of each concentration and draw, on vectors where that can be done.
+#[inline]
+fn log_gamma_slopes(inputs: [&[f64]; 2], out: &mut [f64]) {
+    for_groups(Standard::Gamma, &inputs, 0..out.len(), &mut |variables, [shapes, draws]: &[Lanes<GROUP>; 2], places| {
+        (0..GROUP).for_each(|i| variables.set(i, Standardized::gamma(shapes[i], draws[i])));
+        let Sloped { values, slopes: [by_shape, _, by_log] } = variables.sloped_tails(None);
+        for (i, slope) in out[places].iter_mut().enumerate() {
+            let quick = (values[i] - by_shape[i] / by_log[i]).0;
+            *slope = if quick.is_finite() { quick } else { log_gamma_slope(shapes[i].0, draws[i].0) };
+        }
+    });
 }
 
 /// The slope of the logarithm of a gamma draw in its concentration, at a fixed cdf (Figurnov et al., 2018).

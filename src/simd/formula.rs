@@ -157,6 +157,12 @@ impl<'t, T: Float> Rooms<'t, T> {
         &mut self.memory.split_off_mut(..Self::pitch(self.len)).expect("a room is left")[..self.len]
     }
 
+    #[inline]
+    pub(crate) fn zeroed(self) -> Terms<'t, T> {
+        self.memory.fill(MaybeUninit::new(T::zero()));
+        Terms(self)
+    }
+
     /// Fills them with `element(i)`: a value, and a slope for every input.
     pub(crate) fn fill_with(self, element: impl Fn(usize) -> [T; OUTPUTS]) -> Terms<'t, T> {
         let mut terms = Terms(self);
@@ -169,14 +175,23 @@ impl<'t, T: Float> Terms<'t, T> {
     /// The values if `k` is 0, and otherwise the slopes in input `k − 1`, of which there may be none.
     #[inline(always)]
     pub(crate) fn get(&self, k: usize) -> &[T] {
-        let (Rooms { memory, len, varied }, earlier) = (&self.0, (1 << k) - 1);
-        let present = 2 * varied + 1;
-        if present >> k & 1 == 0 {
-            return &[];
-        }
-        let room = &memory[(present & earlier).count_ones() as usize * Rooms::<T>::pitch(*len)..][..*len];
         // SAFETY: every room of a `Terms` has been written.
-        unsafe { &*(std::ptr::from_ref(room) as *const [T]) }
+        unsafe { &*(std::ptr::from_ref(&self.0.memory[self.room(k)]) as *const [T]) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn get_mut(&mut self, k: usize) -> &mut [T] {
+        let room = self.room(k);
+        // SAFETY: as above.
+        unsafe { Blank(&mut self.0.memory[room]).assume_filled() }.into_slice()
+    }
+
+    #[inline(always)]
+    fn room(&self, k: usize) -> std::ops::Range<usize> {
+        let (len, varied, earlier) = (self.0.len, self.0.varied, (1 << k) - 1);
+        let present = 2 * varied + 1;
+        let start = (present & earlier).count_ones() as usize * Rooms::<T>::pitch(len);
+        if present >> k & 1 == 0 { 0..0 } else { start..start + len }
     }
 
     /// Replaces the value and the slopes of one element.

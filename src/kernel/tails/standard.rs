@@ -2,17 +2,22 @@
 //!
 //! A family compiles only its change of variable, in `f64`. The iterations are shared, and are in `math::special`.
 
-use crate::kernel::form::Row;
+use super::Pivot;
+use crate::column::formula::variables;
+use crate::kernel::form::{Row, parameters};
 use crate::kernel::{Family, Form, MAX_PARAMETERS};
-use crate::math::special::{Lanes, Standard, Variables};
-use crate::math::{Lane, Side, is_finite, max, min, nan_unless};
-use crate::simd::dispatch;
+use crate::math::special::{GROUP, Lanes, Sloped, Standard, Variables, for_groups};
+use crate::math::{Lane, Side, abs, is_finite, max, min, nan_unless};
+use crate::simd::{Masks, Terms, dispatch, unrolled};
 use std::sync::OnceLock;
 
-/// The elements that iterate together. More would overlap better in the pipeline, but all wait for the slowest.
-const WIDTH: usize = 32;
 /// Fewer elements than this are quicker one at a time.
 const FEW: usize = 5;
+/// Slopes are found on vectors only for inputs within this factor of 1, or 0, so that none underflows or overflows.
+const MODERATE: f64 = 1e50;
+
+/// A formula's inputs: the value or level, a number that is odd for the upper side, and the parameters.
+type Inputs<const W: usize> = [Lanes<W>; 2 + MAX_PARAMETERS];
 
 /// Answers one question for `W` elements, from their values or levels and their parameters.
 type Answer<const W: usize> = fn(&mut Variables<W>, Side, &Lanes<W>, &Row<Lanes<W>>) -> Lanes<W>;
@@ -71,49 +76,105 @@ fn quantile_lanes<F: Form, const W: usize>(
     quantiles
 }
 
-/// Answers for a tile of a formula whose extra input is odd for the upper side.
-#[inline]
-fn answer_tile(standard: Standard, answers: (Answer<WIDTH>, Answer<1>), log: bool, inputs: &[&[f64]], out: &mut [f64]) {
-    let (side, left_over) = (Side { upper: inputs[1][0] as u8 % 2 == 1, log }, out.len() % WIDTH);
-    let (many, few) = out.split_at_mut(out.len() - if left_over < FEW { left_over } else { 0 });
-    answer_in_groups(standard, answers.0, side, (inputs, 0), many);
-    answer_in_groups(standard, answers.1, side, (inputs, many.len()), few);
+fn side_of(inputs: &[&[f64]], log: bool) -> Side {
+    Side { upper: inputs[1][0] as u8 % 2 == 1, log }
 }
 
-#[inline(never)]
-fn answer_in_groups<const W: usize>(
-    standard: Standard,
-    answer: Answer<W>,
-    side: Side,
-    (inputs, first): (&[&[f64]], usize),
-    out: &mut [f64],
-) {
-    if out.is_empty() {
-        return;
+#[inline]
+fn answer_tile(standard: Standard, answers: (Answer<GROUP>, Answer<1>), log: bool, inputs: &[&[f64]], out: &mut [f64]) {
+    #[inline(never)]
+    fn in_groups<const W: usize>(
+        (standard, side): (Standard, Side),
+        answer: Answer<W>,
+        inputs: &[&[f64]],
+        first: usize,
+        out: &mut [f64],
+    ) {
+        for_groups(standard, inputs, first..out.len(), &mut |variables, [given, _, parameters @ ..]: &Inputs<W>, places| {
+            let answers = answer(variables, side, given, parameters);
+            out[places].iter_mut().zip(&answers).for_each(|(slot, lane)| *slot = lane.0);
+        });
     }
-    // The lanes start full of each input's first number, which serves both a shared input and a short last group.
-    let filled = |k: usize| [Lane(inputs.get(k).map_or(f64::NAN, |own| own[0])); W];
-    let (mut values, mut parameters) = (filled(0), std::array::from_fn::<_, MAX_PARAMETERS, _>(|k| filled(2 + k)));
-    let mut variables = Variables::new(standard);
-    for (start, out) in (first..).step_by(W).zip(out.chunks_mut(W)) {
-        let pairs =
-            [(&mut values, inputs[0])].into_iter().chain(parameters.iter_mut().zip(inputs[2..].iter().copied()));
-        for (lanes, input) in pairs.filter(|(_, input)| input.len() > 1) {
-            lanes.iter_mut().zip(&input[start..]).for_each(|(lane, number)| lane.0 = *number);
-        }
-        let answers = answer(&mut variables, side, &values, &parameters);
-        out.iter_mut().zip(&answers).for_each(|(slot, lane)| *slot = lane.0);
-    }
+    let (question, left_over) = ((standard, side_of(inputs, log)), out.len() % GROUP);
+    let many = out.len() - if left_over < FEW { left_over } else { 0 };
+    in_groups(question, answers.0, inputs, 0, &mut out[..many]);
+    in_groups(question, answers.1, inputs, many, out);
 }
 
 pub(super) fn tails<F: Form, const LOG: bool>(inputs: &[&[f64]], out: &mut [f64]) {
     let standard = F::STANDARD.expect("only such a family has this kernel");
-    answer_tile(standard, (tail_lanes::<F, WIDTH>, tail_lanes::<F, 1>), LOG, inputs, out);
+    answer_tile(standard, (tail_lanes::<F, GROUP>, tail_lanes::<F, 1>), LOG, inputs, out);
 }
 
 pub(super) fn quantiles<F: Form, const LOG: bool>(inputs: &[&[f64]], out: &mut [f64]) {
     let standard = F::STANDARD.expect("only such a family has this kernel");
-    answer_tile(standard, (quantile_lanes::<F, WIDTH>, quantile_lanes::<F, 1>), LOG, inputs, out);
+    answer_tile(standard, (quantile_lanes::<F, GROUP>, quantile_lanes::<F, 1>), LOG, inputs, out);
+}
+
+/// The values, and then the slopes in each input.
+type Results = [Lanes<GROUP>; 3 + MAX_PARAMETERS];
+
+/// A family's part in the slopes of its tails, before and after the iterations.
+struct Change {
+    standard: Standard,
+    standardize: fn(&mut Variables<GROUP>, &Lanes<GROUP>, &Row<Lanes<GROUP>>),
+    chain: fn(&Sloped<GROUP>, &Inputs<GROUP>, &mut Results),
+}
+
+impl Change {
+    #[inline(always)]
+    fn of<F: Form, const N: usize>() -> Self {
+        let standard = F::STANDARD.expect("only such a family has this kernel");
+        Self { standard, standardize: standardize::<F, GROUP>, chain: chain::<F, N> }
+    }
+
+    #[inline]
+    fn write(&self, side: Option<Side>, inputs: &[&[f64]], terms: &mut Terms<'_, f64>) {
+        let (len, mut results) = (terms.get(0).len(), [[Lane(0.0); GROUP]; 3 + MAX_PARAMETERS]);
+        for_groups(self.standard, inputs, 0..len, &mut |variables, all @ [x, _, parameters @ ..]: &Inputs<GROUP>, places| {
+            (self.standardize)(variables, x, parameters);
+            (self.chain)(&variables.sloped_tails(side), all, &mut results);
+            for (k, lanes) in results.iter().enumerate() {
+                let room = terms.get_mut(k).get_mut(places.clone()).unwrap_or_default();
+                room.iter_mut().zip(lanes).for_each(|(slot, lane)| *slot = lane.0);
+            }
+        });
+    }
+}
+
+/// Carries the slopes from the standard variable to the value and the parameters.
+fn chain<F: Form, const N: usize>(sloped: &Sloped<GROUP>, inputs: &Inputs<GROUP>, results: &mut Results) {
+    let standard = F::STANDARD.expect("only such a family has this kernel");
+    dispatch(
+        results,
+        #[inline(always)]
+        |results| {
+            for i in 0..GROUP {
+                let (mut row, mut is_sound) = ([0.0; N], true);
+                unrolled!(k < N, {
+                    if Pivot::<F>::USED >> k & 1 == 1 {
+                        let size = abs(inputs[k][i]);
+                        (row[k], is_sound) =
+                            (inputs[k][i].0, is_sound & (size < MODERATE) & ((size > 1.0 / MODERATE) | (size == 0.0)));
+                    }
+                });
+                let own = variables::<Lane<f64>, Pivot<F>, N>(&row);
+                let tail = sloped.through(i, standard, F::at(parameters(own)).to_standard(own[0]));
+                unrolled!(k < N, {
+                    (results[1 + k][i], is_sound) = (tail.slopes[k], is_sound & is_finite(tail.slopes[k]));
+                });
+                results[0][i] = nan_unless(is_sound, tail.value);
+            }
+        },
+    );
+}
+
+pub(super) fn tail_slopes<F: Form, const N: usize, const LOG: bool>(inputs: &[&[f64]], terms: &mut Terms<'_, f64>) {
+    Change::of::<F, N>().write(Some(side_of(inputs, LOG)), inputs, terms);
+}
+
+pub(super) fn pivot_slopes<F: Form, const N: usize>(inputs: &[&[f64]], terms: &mut Terms<'_, f64>) {
+    Change::of::<F, N>().write(None, inputs, terms);
 }
 
 /// The standard variable of one distribution, which keeps all that depends on its shapes from one question to the next.

@@ -120,7 +120,8 @@ fn lower_half<R: Real>(a: R, b: R, at: Tails<R>, known: Option<R>) -> Tail<R> {
         if m > 100.0 && abs(below) < sqrt(m) * 3.0 {
             let w = -below / m;
             let eta = w * sqrt(q * curvature(q * w) + p * curvature(-p * w));
-            return uniform_tails(&density_series::<R, 14>(p, q), m, eta);
+            let series = density_series::<R, 14>(p, q);
+            return uniform_tails::<R, 14>(|n| series[n], m, eta);
         }
     }
     let ratio = if upper { lower_ratio(b, a, at.swapped()) } else { lower_ratio(a, b, at) };

@@ -14,7 +14,8 @@ use std::sync::LazyLock;
 /// The least shape for which the uniform expansion is accurate.
 pub(super) const LARGE: f64 = 16.0;
 
-pub(super) static UNIFORM_SERIES: LazyLock<[f64; 22]> = LazyLock::new(|| density_series(0.0, 1.0));
+pub(super) const UNIFORM_TERMS: usize = 22;
+pub(super) static UNIFORM_SERIES: LazyLock<[f64; UNIFORM_TERMS]> = LazyLock::new(|| density_series(0.0, 1.0));
 
 /// The tails at `x` of the gamma distribution with shape `a` > 0 and rate 1.
 ///
@@ -63,7 +64,8 @@ pub(super) fn tail<R: Real>(a: R, x: R, ln_x: R, known: Option<R>) -> Tail<R> {
     }
     if a >= LARGE && abs(x - a) < a * 0.5 {
         let w = (x - a) / a;
-        return uniform_tails(&UNIFORM_SERIES.map(R::of), a, w * sqrt(curvature(w)));
+        let series = &*UNIFORM_SERIES;
+        return uniform_tails::<R, UNIFORM_TERMS>(|n| R::of(series[n]), a, w * sqrt(curvature(w)));
     }
     // The series is the cheaper, and is kept until its complement would lose two digits.
     let upper = x > a + 1.0 && (a < 1.0 || square(x - a - 1.0) * 0.25 > a);

@@ -6,6 +6,7 @@
 
 use super::tail::Tail;
 use crate::math::{Real, abs, erfcx, ln_1p_shortfall, polynomial, recip, sqrt};
+use crate::simd::unrolled;
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI};
 
 /// The first `N` Taylor coefficients of `(η / w − 1) / η`.
@@ -39,15 +40,16 @@ pub(super) fn curvature<R: Real>(t: R) -> R {
     }
 }
 
-/// The tails at `eta`, given [`density_series`].
+/// The tails at `eta`, given `N` terms of [`density_series`].
 #[inline(always)]
-pub(super) fn uniform_tails<R: Real, const N: usize>(series: &[R; N], m: R, eta: R) -> Tail<R> {
+pub(super) fn uniform_tails<R: Real, const N: usize>(series: impl Fn(usize) -> R, m: R, eta: R) -> Tail<R> {
     let inverse = recip(m);
     let (mut sum, mut next, mut after) = (R::of(0.0), R::of(0.0), R::of(0.0));
-    for n in (0..N).rev() {
-        (next, after) = (series[n] + after * (inverse * (n + 2) as f64), next);
+    unrolled!(long done < N, {
+        let n = N - 1 - done;
+        (next, after) = (series(n) + after * (inverse * (n + 2) as f64), next);
         sum = sum * eta + next;
-    }
+    });
     // The same recurrence gives the normalising constant.
     let root = sqrt(m);
     let correction = sum / (root * (after * inverse + 1.0)) * (FRAC_2_SQRT_PI * FRAC_1_SQRT_2);

@@ -1,8 +1,9 @@
 //! Series and continued fractions that each lane sums until it has converged.
 
+use super::rows::Rowed;
 use super::{Lanes, NAN, any};
 use crate::float::Bits;
-use crate::math::{Lane, Real, Repr, abs, nan_unless, recip, select};
+use crate::math::{Lane, abs, nan_unless, recip, select};
 use crate::simd::unrolled;
 
 /// The terms between two tests of convergence.
@@ -13,15 +14,15 @@ const NEGLIGIBLE: f64 = f64::EPSILON / 4.0;
 
 /// Applies `advance(lane, state, terms_so_far)` to each state for as long as it `is_open`, which NaN must not be.
 #[inline(always)]
-fn converge<const W: usize, const N: usize>(
-    states: &mut [Lanes<W>; N],
-    is_open: impl Fn([Lane<f64>; N]) -> bool,
-    advance: impl Fn(usize, [Lane<f64>; N], f64) -> [Lane<f64>; N],
+fn converge<R: Rowed, const W: usize, const N: usize>(
+    states: &mut [R::Rows<W>; N],
+    is_open: impl Fn([R; N]) -> bool,
+    advance: impl Fn(usize, [R; N], f64) -> [R; N],
 ) {
     #[inline(always)]
-    fn state<const W: usize, const N: usize>(states: &[Lanes<W>; N], i: usize) -> [Lane<f64>; N] {
-        let mut own = [NAN; N];
-        unrolled!(k < N, { own[k] = states[k][i] });
+    fn state<R: Rowed, const W: usize, const N: usize>(states: &[R::Rows<W>; N], i: usize) -> [R; N] {
+        let mut own = [R::constant(NAN); N];
+        unrolled!(k < N, { own[k] = R::read(&states[k], i) });
         own
     }
     for pass in 0..LIMIT / TERMS {
@@ -34,68 +35,75 @@ fn converge<const W: usize, const N: usize>(
         for i in 0..W {
             let old = state(states, i);
             let (new, moves) = (advance(i, old, (pass * TERMS) as f64), is_open(old));
-            unrolled!(k < N, { states[k][i] = select(moves, new[k], old[k]) });
+            unrolled!(k < N, { select(moves, new[k], old[k]).write(&mut states[k], i) });
         }
     }
     for i in 0..W {
-        states[0][i] = nan_unless(!is_open(state(states, i)), states[0][i]);
+        nan_unless(!is_open(state(states, i)), R::read(&states[0], i)).write(&mut states[0], i);
     }
 }
 
-/// `Σ xⁿ / (a (a + 1) … (a + n))`. It is NaN, at no cost, where `x` is.
+/// `Σ xⁿ / (a (a + 1) … (a + n))`, where `a` is the first shape. It is NaN, at no cost, where `x` is.
 #[inline(always)]
-pub(super) fn rising_series<const W: usize>(a: &Lanes<W>, x: &Lanes<W>) -> Lanes<W> {
+pub(super) fn rising_series<R: Rowed, const W: usize>(a: &Lanes<W>, x: &Lanes<W>) -> R::Rows<W> {
     // The sum is kept as a fraction, to avoid divisions. Scaling each factor by a power of two keeps that in range.
-    let (mut states, mut scales) = ([[NAN; W]; 3], [NAN; W]);
+    let (mut states, mut scales) = ([R::blank(); 3], [NAN; W]);
     for i in 0..W {
         scales[i] = Lane((a[i] + 8.0).0.split_exponent().1) / (a[i] + 8.0);
-        [states[0][i], states[1][i], states[2][i]] = [Lane(1.0), a[i], nan_unless(x[i] > 0.0, Lane(1.0))];
+        let [top, bottom, power] = &mut states;
+        R::of(1.0).write(top, i);
+        R::shape(a[i], 0).write(bottom, i);
+        R::constant(nan_unless(x[i] > 0.0, Lane(1.0))).write(power, i);
     }
     converge(
         &mut states,
         #[inline(always)]
-        |[top, _, power]| power > top * NEGLIGIBLE,
+        |[top, _, power]: [R; 3]| power > top * NEGLIGIBLE,
         #[inline(always)]
-        |i, [mut top, mut bottom, mut power], done| {
-            let (scale, first, ratio) = (scales[i], a[i] * scales[i], x[i] * scales[i]);
+        |i, [mut top, mut bottom, power], done| {
+            let (scale, mut power) = (R::constant(scales[i]), power.plain());
+            let (first, ratio) = (R::shape(a[i], 0) * scale, x[i] * scales[i]);
             unrolled!(k < TERMS, {
-                let factor = scale.times_plus(Lane::of(done + (k + 1) as f64), first);
+                let factor = scale.times_plus(R::of(done + (k + 1) as f64), first);
                 power = power * ratio;
-                (top, bottom) = (top.times_plus(factor, power), bottom * factor);
+                (top, bottom) = (top.times_plus(factor, R::constant(power)), bottom * factor);
             });
-            [top, bottom, power]
+            [top, bottom, R::constant(power)]
         },
     );
     let [mut sums, bottom, _] = states;
     for i in 0..W {
-        sums[i] = sums[i] / bottom[i];
+        (R::read(&sums, i) / R::read(&bottom, i)).write(&mut sums, i);
     }
     sums
 }
 
-/// `1 / (first + a₁ / (b₁ + a₂ / (b₂ + …)))`, where `terms(lane, n)` gives aₙ and bₙ. It is NaN, at no cost, where
-/// `first` is.
+/// `1 / (b₀ + a₁ / (b₁ + a₂ / (b₂ + …)))`, where `first(lane)` gives b₀, and `terms(lane, n)` gives aₙ and bₙ. It is NaN, at no
+/// cost, where b₀ is.
 ///
 /// It follows Wallis's recurrences, scaled so that the latest denominator is 1 at each test.
 #[inline(always)]
-pub(super) fn continued_fraction<const W: usize>(
-    first: &Lanes<W>,
-    terms: impl Fn(usize, Lane<f64>) -> [Lane<f64>; 2],
-) -> Lanes<W> {
-    let mut states = [[NAN; W]; 4];
+pub(super) fn continued_fraction<R: Rowed, const W: usize>(
+    first: impl Fn(usize) -> R,
+    terms: impl Fn(usize, R) -> [R; 2],
+) -> R::Rows<W> {
+    let mut states = [R::blank(); 4];
     for i in 0..W {
-        let inverse = recip(first[i]);
-        [states[0][i], states[1][i], states[2][i], states[3][i]] = [inverse, Lane(0.0), inverse, inverse * inverse];
+        let ([top, earlier_top, earlier_bottom, gap], inverse) = (&mut states, recip(first(i)));
+        inverse.write(top, i);
+        R::of(0.0).write(earlier_top, i);
+        inverse.write(earlier_bottom, i);
+        (inverse * inverse).write(gap, i);
     }
     converge(
         &mut states,
         #[inline(always)]
-        |[top, _, earlier_bottom, gap]| abs(gap) > abs(top * earlier_bottom) * NEGLIGIBLE,
+        |[top, _, earlier_bottom, gap]: [R; 4]| gap.extent() > abs(top.plain() * earlier_bottom.plain()) * NEGLIGIBLE,
         #[inline(always)]
         |i, [mut top, mut earlier_top, mut earlier_bottom, mut gap], done| {
-            let mut bottom = Lane(1.0);
+            let mut bottom = R::of(1.0);
             unrolled!(k < TERMS, {
-                let [a, b] = terms(i, Lane::of(done + (k + 1) as f64));
+                let [a, b] = terms(i, R::of(done + (k + 1) as f64));
                 (earlier_top, top) = (top, b.times_plus(top, a * earlier_top));
                 (earlier_bottom, bottom) = (bottom, b.times_plus(bottom, a * earlier_bottom));
                 gap = gap * a;

@@ -6,12 +6,18 @@
 //!
 //! Nothing here depends on a family or a float type, so a program compiles it once.
 
+mod groups;
 mod guess;
 mod iterate;
 mod quantiles;
+mod rows;
+mod slopes;
 mod tails;
 #[cfg(test)]
 mod tests;
+
+pub(crate) use groups::{GROUP, for_groups};
+pub(crate) use slopes::Sloped;
 
 use crate::math::{Lane, Real, beta_peak, exp, gamma_peak, indicator, nan_unless, recip};
 use crate::simd::dispatch;
