@@ -5,6 +5,7 @@
 
 use super::{Column, Numbers, Tape};
 use crate::Float;
+use crate::engine::Arena;
 use crate::linalg::dot;
 use crate::math::{Dual, Lane, LoneLane, Plain, Real, Repr, is_nan, nan_unless, nan_unless_finite};
 use crate::simd::{
@@ -363,7 +364,10 @@ impl Careful {
     #[inline]
     fn all_values<'t>(&self, inputs: &[Column<'t>], shape @ [rows, width]: [usize; 2]) -> &'t [f64] {
         let (tiles, arena) = (read::<f64>(inputs, [self.used, shared_mask(inputs)], shape), inputs[0].tape().arena);
-        let Some(by_tile) = self.by_tile else { return arena.list(rows * width, |i| (self.value)(&row(tiles, i))) };
+        let Some(by_tile) = self.by_tile else {
+            let mut scan = Scan::new(arena, tiles, rows * width);
+            return arena.list(rows * width, |i| (self.value)(scan.at(i)));
+        };
         let values = inputs[0].scratch(rows * width);
         by_tile(tiles, values);
         if !simd::all_finite(values) {
@@ -377,14 +381,17 @@ impl Careful {
     #[inline]
     fn all_slopes<'t>(&self, inputs: &[Column<'t>], shape: [usize; 2]) -> Terms<'t, f64> {
         let tiles = read::<f64>(inputs, [self.used, shared_mask(inputs)], shape);
-        let (rooms, one) = (rooms(inputs[0].tape(), shape, self.varied), |i| (self.slopes)(&row(tiles, i)));
-        let Some(by_tile) = self.slopes_by_tile else { return rooms.fill_with(one) };
+        let (rooms, len) = (rooms(inputs[0].tape(), shape, self.varied), shape[0] * shape[1]);
+        let Some(by_tile) = self.slopes_by_tile else {
+            let mut scan = Scan::new(inputs[0].tape().arena, tiles, len);
+            return rooms.fill_with(|i| (self.slopes)(scan.at(i)));
+        };
         let mut terms = rooms.zeroed();
         by_tile(tiles, &mut terms);
         if !simd::all_finite(terms.get(0)) {
-            for i in 0..shape[0] * shape[1] {
+            for i in 0..len {
                 if !terms.get(0)[i].is_finite() {
-                    terms.set(i, one(i));
+                    terms.set(i, (self.slopes)(&row(tiles, i)));
                 }
             }
         }
@@ -514,6 +521,34 @@ fn row<T: Float, U: Float>(tiles: &[&[T]], i: usize) -> Row<U> {
         *slot = U::narrow(tile[i.min(tile.len() - 1)].widen());
     }
     row
+}
+
+/// Gives each [`row`] of some tiles in turn. It writes several ahead, because a formula that read a row which had only just
+/// been written would wait for the one before it to finish.
+struct Scan<'s> {
+    tiles: &'s [&'s [f64]],
+    rows: &'s mut [Row<f64>],
+}
+
+impl<'s> Scan<'s> {
+    const AHEAD: usize = 32;
+
+    #[inline]
+    fn new(arena: &'s Arena, tiles: &'s [&'s [f64]], len: usize) -> Self {
+        let first = row(tiles, 0);
+        Self { tiles, rows: arena.list(len.min(Self::AHEAD), |_| first) }
+    }
+
+    /// `i` must count up from 0.
+    #[inline(always)]
+    fn at(&mut self, i: usize) -> &Row<f64> {
+        if i.is_multiple_of(Self::AHEAD) {
+            for (k, tile) in self.tiles.iter().enumerate().filter(|(_, tile)| tile.len() > 1) {
+                self.rows.iter_mut().zip(&tile[i..]).for_each(|(row, &number)| row[k] = number);
+            }
+        }
+        &self.rows[i % Self::AHEAD]
+    }
 }
 
 #[inline(always)]

@@ -5,8 +5,8 @@ use crate::column::Column;
 use crate::constraint::Region;
 use crate::error::ensure;
 use crate::law::{
-    Approach, Goal, Kind, Law, Noise, Part, Points, Rule, Sampler, Statistic, Traits, Work, from_smaller, implicit,
-    nearest_of, search,
+    Approach, Goal, Kind, Law, Noise, Part, Points, Probe, Rule, Sampler, Search, Statistic, Traits, Work,
+    from_smaller, implicit, nearest_of, search,
 };
 use crate::math::{Side, exp, indicator, select, sqrt, weighted};
 use crate::plan::Effort;
@@ -227,7 +227,8 @@ impl<T: Float> Law<T> for Blend<T> {
                 cost: most.cost.max(law.effort(work).cost + 4),
                 ..most.and(law.effort(work))
             }),
-            Work::Quantile => all(work).and(Effort { breadth: 1, ..all(Work::Tail).times(64) }),
+            // A search takes a dozen rounds or more, but each needs a long tile to repay its set-up.
+            Work::Quantile => all(work).and(Effort { breadth: 1, ..all(Work::Tail).times(3) }),
             Work::Statistic(own @ (Statistic::Median | Statistic::Entropy | Statistic::Mode)) => {
                 own.numerical_effort(self.effort(Work::Quantile))
             }
@@ -313,9 +314,13 @@ impl<T: Float> Law<T> for Blend<T> {
             self.across(fixed, &[level.detached()], 1, &|law, slots, level| law.quantile(slots, side, level[0]))?,
         );
         let [low, high] = [extreme(each, false), extreme(each, true)];
-        // Bisection crosses the gaps between components, and lands exactly on an atom.
-        let (grid, no_guess) = (if kind == Kind::Discrete { kind } else { Kind::Mixed }, low.constant(f64::NAN));
-        let x = search::<T>(grid, fixed, &|slots, x| self.probe(slots, x, false), goal, [low, high, no_guess])?;
+        let (way, guess) = match kind {
+            // There may be gaps between the components.
+            Kind::Continuous => (Search::Steered, formula!([; low, high] => low * 0.5 + high * 0.5)),
+            _ => (Search::of(kind), low.constant(f64::NAN)),
+        };
+        let probe: &Probe<'_> = &|slots, x| self.probe(slots, x, way.reads_density());
+        let x = search::<T>(way, fixed, probe, goal, [low, high, guess])?;
         if kind == Kind::Discrete || !slots.iter().chain([&level]).any(|own| own.is_tracked()) {
             return Ok(x);
         }

@@ -3,6 +3,7 @@
 //! Most values map back to the base and are scored there. Those at or near an edge are done again in `f64`, since mapping
 //! them back rounds away how near they are. The value or its log-Jacobian still knows that, and an [`Approach`] finds the rest from it.
 
+use super::rescaled::affine_statistic;
 use crate::column::Column;
 use crate::constraint::Region;
 use crate::law::{Approach, Goal, Law, Noise, Part, Points, Rule, SharedLaw, Statistic, Structure, Traits, Work};
@@ -25,6 +26,8 @@ pub(super) struct Image<T> {
     pub regions: [Region; 2],
     /// Whether each number is mapped on its own from an interval, so that the bounds describe both supports exactly.
     pub is_boxed: bool,
+    /// Whether the transform's slots are the `loc` and `scale` of `loc + scale · x`.
+    pub is_affine: bool,
     pub is_univariate: bool,
 }
 
@@ -61,6 +64,11 @@ impl<T: Float> Image<T> {
 
     fn log_slope<'t>(&self, slots: &[Column<'t>], x: Column<'t>) -> Result<Column<'t>> {
         Ok(self.apply(Request { wants_value: false, ..Request::both(Way::Forward) }, slots, x)?.log_slope)
+    }
+
+    /// Whether a statistic is a plain function of the base's.
+    fn follows_base(&self, statistic: Statistic) -> bool {
+        self.is_affine && !matches!(statistic, Statistic::Mode | Statistic::Median | Statistic::Covariance)
     }
 
     /// The images of several points of a univariate base.
@@ -222,7 +230,9 @@ impl<T: Float> Law<T> for Image<T> {
 
     fn effort(&self, work: Work) -> Effort {
         match work {
-            Work::Statistic(statistic) => statistic.numerical_effort(self.effort(Work::Quantile)),
+            Work::Statistic(statistic) if !self.follows_base(statistic) => {
+                statistic.numerical_effort(self.effort(Work::Quantile))
+            }
             _ => self.base.effort(work).and(self.map.effort()),
         }
     }
@@ -278,6 +288,12 @@ impl<T: Float> Law<T> for Image<T> {
 
     fn statistic<'t>(&self, slots: &[Column<'t>], statistic: Statistic) -> Result<Column<'t>> {
         self.falls(slots).map_err(|_| self.traits().lacks_statistic(statistic))?;
+        if self.follows_base(statistic)
+            && let (own, &[loc, scale, ..]) = slots.split_at(self.counts[0])
+            && let Ok(result) = affine_statistic(&*self.base, own, [loc, scale], statistic)
+        {
+            return Ok(result);
+        }
         <dyn Law<T>>::without_formula(self, slots, statistic)
     }
 

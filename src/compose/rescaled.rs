@@ -6,7 +6,7 @@
 use crate::column::Column;
 use crate::constraint::{next_down, next_up};
 use crate::law::{Kind, Law, Noise, Part, Points, Rule, SharedLaw, Statistic, Traits, Work};
-use crate::math::{Real, Side, abs, floor, indicator, ln, recip, select};
+use crate::math::{Real, Side, abs, floor, indicator, is_normal, ln, recip, select, square};
 use crate::plan::Effort;
 use crate::transform::curve::sorted;
 use crate::{Float, Result, formula};
@@ -15,6 +15,29 @@ pub(super) struct Rescaled<T> {
     pub base: SharedLaw<T>,
     /// How many slots the base has. Then come `loc` and `scale`.
     pub count: usize,
+}
+
+/// A moment or the entropy of `loc + scale · X`, from that of a univariate X with these slots.
+pub(super) fn affine_statistic<'t, T: Float>(
+    base: &dyn Law<T>,
+    slots: &[Column<'t>],
+    [loc, scale]: [Column<'t>; 2],
+    statistic: Statistic,
+) -> Result<Column<'t>> {
+    let own = <dyn Law<T>>::summary(base, slots, statistic)?;
+    Ok(match statistic {
+        Statistic::Mean => loc + scale * own,
+        Statistic::Variance if own.any(|own| !own.is_normal()) => {
+            // The base's variance may have left the range of floats, where the scale brings it back.
+            let stddev = scale * <dyn Law<T>>::summary(base, slots, Statistic::Stddev)?;
+            formula!(scalar [own, scale, stddev] => select(is_normal(own), own * scale * scale, square(stddev)))
+        }
+        Statistic::Variance => own * scale * scale,
+        Statistic::Stddev => formula!(scalar [own, scale] => own * abs(scale)),
+        Statistic::Skewness => formula!(scalar [own; scale] => select(scale < 0.0, -own, own)),
+        Statistic::Entropy if base.traits().kind == Kind::Continuous => own + formula!([scale] => ln(abs(scale))),
+        _ => own,
+    })
 }
 
 impl<T: Float> Rescaled<T> {
@@ -104,19 +127,12 @@ impl<T: Float> Law<T> for Rescaled<T> {
     }
 
     fn statistic<'t>(&self, slots: &[Column<'t>], statistic: Statistic) -> Result<Column<'t>> {
-        if matches!(statistic, Statistic::Median | Statistic::Covariance) {
-            return <dyn Law<T>>::numerically(self, slots, statistic);
+        let (own, placement) = self.split(slots);
+        match statistic {
+            Statistic::Median | Statistic::Covariance => <dyn Law<T>>::numerically(self, slots, statistic),
+            Statistic::Mode => Ok(self.image(slots, self.base.summary(own, statistic)?)),
+            _ => affine_statistic(&*self.base, own, placement, statistic),
         }
-        let (own, [loc, scale]) = self.split(slots);
-        let of_base = self.base.summary(own, statistic)?;
-        Ok(match statistic {
-            Statistic::Mean => loc + scale * of_base,
-            Statistic::Mode => self.image(slots, of_base),
-            Statistic::Variance => of_base * scale * scale,
-            Statistic::Stddev => formula!(scalar [of_base, scale] => of_base * abs(scale)),
-            Statistic::Skewness => self.falls(slots).choose(-of_base, of_base),
-            _ => of_base,
-        })
     }
 
     fn tail<'t>(&self, slots: &[Column<'t>], side: Side, y: Column<'t>) -> Result<Column<'t>> {

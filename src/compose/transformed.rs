@@ -85,6 +85,7 @@ impl<'a, T: Float> Transformed<'a, T> {
             counts: [count, slots.len()],
             description: skeleton.description.clone(),
             is_boxed: skeleton.is_elementwise && source.rank() == 0,
+            is_affine: skeleton.step.is_affine(),
             is_univariate: event.is_empty() && image.is_empty(),
         };
         // Finding the bounds shows whether the base's support leaves the transform's domain.

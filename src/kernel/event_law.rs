@@ -3,7 +3,7 @@
 use super::layout::{Divergence, Layout, Moments};
 use super::{EventFamily, EventForm, Support};
 use crate::column::Column;
-use crate::constraint::{Region, keep_inside};
+use crate::constraint::{Region, keep_inside, next_down, next_up, simplex_tolerance};
 use crate::error::ensure;
 use crate::law::{
     Goal, Kind, Law, Noise, Part, Rule, Sampler, Statistic, Structure, Traits, Work, keep_between, nearest_of,
@@ -91,6 +91,9 @@ fn verdicts<'t>(support: Support, x: Column<'t>, [low, high]: [Column<'t>; 2]) -
         return formula!([; x, low, high] => select((x >= low) & (x <= high) & is_finite(x), R::of(0.0), select(is_nan(x), x, R::of(f64::NEG_INFINITY))));
     }
     let (region, is_single) = (support.region(), x.tape().is_single());
+    if are_clearly_inside(region, x, low) {
+        return x.constant(0.0);
+    }
     let room = x.scratch(if region.is_definite() || region == Region::Permutations { x.width() } else { 0 });
     Column::from_events([x, low, high], 1, |[x, low, high], out| {
         let is_inside = match region {
@@ -107,6 +110,22 @@ fn verdicts<'t>(support: Support, x: Column<'t>, [low, high]: [Column<'t>; 2]) -
     })
 }
 
+/// Whether vectors can tell that every event is inside its region. Their sums have another order than an exact test's, so
+/// they allow half the error.
+#[inline]
+fn are_clearly_inside<'t>(region: Region, x: Column<'t>, total: Column<'t>) -> bool {
+    let (x, tolerance) = (x.detached(), simplex_tolerance(x.tape().is_single(), x.width()) / 2.0);
+    match region {
+        Region::Simplex => {
+            !x.any(|x| x < 0.0) && !x.sum().any(move |sum| ((sum - 1.0).abs() > tolerance) | sum.is_nan())
+        }
+        Region::Counts => {
+            !x.any(|x| (x < 0.0) | (x.floor() != x)) && !(x.sum() - total.detached()).any(|gap| gap != 0.0)
+        }
+        _ => false,
+    }
+}
+
 /// The two increasing `points` that each `x` lies between, or the nearest twice.
 #[inline]
 fn neighbours<'t>(points: Column<'t>, x: Column<'t>) -> Column<'t> {
@@ -118,6 +137,10 @@ fn neighbours<'t>(points: Column<'t>, x: Column<'t>) -> Column<'t> {
 
 /// Draws as the caller's float type holds them, inside a region of vectors or matrices. Their slopes stay.
 pub(crate) fn kept_inside<'t, T: Float>(region: Region, draws: Column<'t>) -> Column<'t> {
+    let (least, most) = (next_up(T::SINGLE, 0.0), next_down(T::SINGLE, 1.0));
+    if region == Region::Simplex && !draws.any(move |share| (share < least) | (share > most)) {
+        return draws.rounded::<T>();
+    }
     let room = draws.scratch(if region.is_definite() { draws.width() } else { 0 });
     let kept = Column::from_events([draws], draws.width(), |[draw], out| {
         out.copy_from_slice(draw);

@@ -51,6 +51,8 @@ impl<F: Form, const IS_ENTROPY: bool, const N: usize> Formula<N> for Sloped<F, I
 pub(super) struct Summaries<T> {
     plain: Kernel<T>,
     entropy: Kernel<T>,
+    /// That of a relative of the gamma or the beta distribution, whose terms cancel too much for `f32`.
+    precise_entropy: Option<Kernel<f64>>,
     mean: Kernel<T>,
 }
 
@@ -63,13 +65,18 @@ impl<T: Float> Summaries<T> {
         } else {
             Kernel::of::<Sloped<F, true>, N>()
         };
+        let precise_entropy =
+            if const { F::STANDARD.is_some() } { Some(Kernel::of::<Sloped<F, true>, N>()) } else { None };
         let mean = Kernel::from_careful(Careful::only_slopes::<Sloped<F, false>, N>(), Redo::Never);
-        Self { plain: Kernel::scalar::<Plain<F>, N>(), entropy, mean }
+        Self { plain: Kernel::scalar::<Plain<F>, N>(), entropy, precise_entropy, mean }
     }
 
     /// Any statistic but the covariance.
     pub fn apply<'t>(&self, parameters: &[Column<'t>], statistic: Statistic) -> Column<'t> {
         let number = parameters[0].constant(PLAIN.iter().position(|&own| own == statistic).unwrap_or(0) as f64);
+        if let (Entropy, Some(kernel)) = (statistic, &self.precise_entropy) {
+            return kernel.apply_last(inputs(number, number, parameters));
+        }
         let kernel = match statistic {
             Entropy => &self.entropy,
             Mean if parameters.iter().any(|own| own.is_tracked()) => &self.mean,

@@ -21,7 +21,7 @@ pub(crate) use noise::Fill;
 pub use noise::Noise;
 pub(crate) use parts::Parts;
 pub(crate) use rule::{Part, Points, Rule};
-pub(crate) use search::{Goal, implicit, search};
+pub(crate) use search::{Goal, Probe, Search, implicit, search};
 pub(crate) use tails::{clamp, from_smaller, keep_between, nearest_of, nearest_whole};
 pub(crate) use window::{Cut, Window};
 

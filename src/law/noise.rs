@@ -154,11 +154,11 @@ impl<'t> Noise<'t> {
             logs.iter_mut().zip(draws).for_each(|(log, &draw)| *log = GammaDraw(draw).ln());
             WeightForm::Logits.normalize(logs, out);
         });
-        if concentration.is_tracked() {
-            shares.with_slopes_of(Self::logs_of(draws, concentration).softmax())
-        } else {
-            shares
+        if !concentration.is_tracked() {
+            return shares;
         }
+        let moves = Self::moving_as_logs(shares.vector(shares.width(), |_| 0.0), draws, concentration);
+        shares.with_slope(moves - (shares * moves).sum(), shares)
     }
 
     /// Shares out `trials` among categories with these probabilities, by a binomial draw for each category but the first.
@@ -205,28 +205,38 @@ impl<'t> Noise<'t> {
     /// The logarithms of [`gamma_draws`](Self::gamma_draws).
     #[inline]
     pub(crate) fn logs_of(draws: Column<'t>, concentration: Column<'t>) -> Column<'t> {
-        let logs = formula!(scalar [; draw = draws] => GammaDraw(draw).ln());
+        Self::moving_as_logs(formula!(scalar [; draw = draws] => GammaDraw(draw).ln()), draws, concentration)
+    }
+
+    /// `values`, with the slopes of those logarithms.
+    #[inline]
+    fn moving_as_logs(values: Column<'t>, draws: Column<'t>, concentration: Column<'t>) -> Column<'t> {
         if !concentration.is_tracked() {
-            return logs;
+            return values;
         }
         let shape = Column::common_shape([draws, concentration]);
         let slopes = draws.scratch(shape[0] * shape[1]);
         log_gamma_slopes([concentration.values(shape), draws.values(shape)], slopes);
-        logs.with_slope(concentration, draws.tape().column(slopes, shape))
+        values.with_slope(concentration, draws.tape().column(slopes, shape))
     }
 }
 
 /// [`log_gamma_slope`] of each concentration and draw, on vectors where that can be done.
 #[inline]
 fn log_gamma_slopes(inputs: [&[f64]; 2], out: &mut [f64]) {
-    for_groups(Standard::Gamma, &inputs, 0..out.len(), &mut |variables, [shapes, draws]: &[Lanes<GROUP>; 2], places| {
-        (0..GROUP).for_each(|i| variables.set(i, Standardized::gamma(shapes[i], draws[i])));
-        let Sloped { values, slopes: [by_shape, _, by_log] } = variables.sloped_tails(None);
-        for (i, slope) in out[places].iter_mut().enumerate() {
-            let quick = (values[i] - by_shape[i] / by_log[i]).0;
-            *slope = if quick.is_finite() { quick } else { log_gamma_slope(shapes[i].0, draws[i].0) };
-        }
-    });
+    for_groups(
+        Standard::Gamma,
+        &inputs,
+        0..out.len(),
+        &mut |variables, [shapes, draws]: &[Lanes<GROUP>; 2], places| {
+            (0..GROUP).for_each(|i| variables.set(i, Standardized::gamma(shapes[i], draws[i])));
+            let Sloped { values, slopes: [by_shape, _, by_log] } = variables.sloped_tails(None);
+            for (i, slope) in out[places].iter_mut().enumerate() {
+                let quick = (values[i] - by_shape[i] / by_log[i]).0;
+                *slope = if quick.is_finite() { quick } else { log_gamma_slope(shapes[i].0, draws[i].0) };
+            }
+        },
+    );
 }
 
 /// The slope of the logarithm of a gamma draw in its concentration, at a fixed cdf (Figurnov et al., 2018).

@@ -6,9 +6,9 @@
 use super::{Approach, Goal, Kind, Law, Window};
 use crate::column::Column;
 use crate::math::special::LEGENDRE;
-use crate::math::{Side, exp, ln, ln_1m_exp, softplus};
+use crate::math::{Real, Side, abs, exp, ln, ln_1m_exp, one_minus, softplus};
 use crate::{Float, Result, formula};
-use std::f64::consts::PI;
+use std::f64::consts::{LN_2, PI};
 
 /// The most whole numbers that a panel adds one by one.
 const EXACT: f64 = 64.0;
@@ -58,8 +58,14 @@ struct Panel<'t> {
 }
 
 /// −ln of the smaller tail at `t`, under the tanh-sinh substitution of Takahasi and Mori (1974).
-fn depth(t: f64) -> f64 {
-    softplus(PI * (exp(t.abs()) - exp(-t.abs())) / 2.0)
+#[inline(always)]
+fn depth<R: Real>(t: R) -> R {
+    softplus((exp(abs(t)) - exp(-abs(t))) * (PI / 2.0))
+}
+
+#[inline]
+fn depths(t: Column<'_>) -> Column<'_> {
+    formula!([; t] => depth(t))
 }
 
 impl<T: Float> dyn Law<T> + '_ {
@@ -138,10 +144,9 @@ impl<'t, T: Float> Piece<'_, 't, T> {
     }
 
     /// The law's own points whose share of the piece on one side is e^−depth.
-    fn at_depths(&self, upper: bool, depths: &[f64], approach: bool) -> Result<Points<'t>> {
-        let (law, slots, tape) = (self.law, self.slots, self.slots[0].tape());
-        let [own, other] =
-            [|log| log, ln_1m_exp].map(|form: fn(f64) -> f64| tape.list(depths.len(), |i| form(-depths[i])));
+    fn at_depths(&self, upper: bool, depths: Column<'t>, approach: bool) -> Result<Points<'t>> {
+        let (law, slots) = (self.law, self.slots);
+        let [own, other] = [-depths, formula!([; depths] => ln_1m_exp(-depths))];
         let logs = if upper { [other, own] } else { [own, other] };
         let x = law.invert(slots, self.window, Goal { logs, given: None })?;
         let log_prob = law.log_prob(slots, x)?;
@@ -162,26 +167,29 @@ impl<'t, T: Float> Piece<'_, 't, T> {
         Ok(Points { x, log_prob })
     }
 
-    fn weighted(&self, weights: &[f64], log_mass: Column<'t>, points: Points<'t>) -> Result<(Column<'t>, Points<'t>)> {
+    fn weighted(
+        &self,
+        weight: Column<'t>,
+        log_mass: Column<'t>,
+        points: Points<'t>,
+    ) -> Result<(Column<'t>, Points<'t>)> {
         let Part { share, log_scale, lift, .. } = self.part;
         Ok((
-            formula!([share, log_scale, log_mass; weight = self.list(weights)] => share * weight * exp(log_scale + log_mass)),
+            formula!([share, log_scale, log_mass; weight] => share * weight * exp(log_scale + log_mass)),
             lift(points)?,
         ))
     }
 
     /// Gauss–Legendre nodes over a range of t, which is negative below the median.
     fn over_levels(&self, [from, to]: [f64; 2]) -> Result<(Column<'t>, Points<'t>)> {
-        let half = (to - from) / 2.0;
-        let rule = LEGENDRE
-            .iter()
-            .flat_map(|&(node, weight)| [-node, node].map(|node| (from + half * (1.0 + node), half * weight)));
-        let node = |(t, weight): (f64, f64)| {
-            let tail = exp(-depth(t));
-            (depth(t), weight * PI * (exp(t) + exp(-t)) / 2.0 * tail * (1.0 - tail))
-        };
-        let (depths, weights): (Vec<f64>, Vec<f64>) = rule.map(node).unzip();
-        self.weighted(&weights, self.window.log_mass, self.at_depths(to > 0.0, &depths, true)?)
+        let (half, tape, len) = ((to - from) / 2.0, self.slots[0].tape(), 2 * LEGENDRE.len());
+        let t = tape.list(len, |i| from + half * (1.0 + LEGENDRE[i / 2].0 * if i % 2 == 0 { -1.0 } else { 1.0 }));
+        let depths = depths(t);
+        let weights = formula!([; t, depths, weight = tape.list(len, |i| half * LEGENDRE[i / 2].1)] => {
+            let tail = exp(-depths);
+            weight * (exp(t) + exp(-t)) * (PI / 2.0) * tail * one_minus(tail)
+        });
+        self.weighted(weights, self.window.log_mass, self.at_depths(to > 0.0, depths, true)?)
     }
 
     /// Nodes for the sum over the whole numbers from `from`, and before `to`.
@@ -194,14 +202,14 @@ impl<'t, T: Float> Piece<'_, 't, T> {
         };
         let x = self.slots[0].tape().list(weights.len(), |i| from + stride * i as f64);
         let log_prob = self.law.log_prob(self.slots, x)?;
-        self.weighted(&weights, log_prob, Points { x, log_prob })
+        self.weighted(self.list(&weights), log_prob, Points { x, log_prob })
     }
 
     /// How far along t one side's values stay finite, and the tail beyond that.
     fn reach(&self, upper: bool, centre: f64, order: i32) -> Result<(f64, PowerTail)> {
         let is_discrete = self.law.traits().kind == Kind::Discrete;
-        let depths: Vec<f64> = (0..=if is_discrete { 15 } else { 24 }).map(|i| depth(f64::from(i) / 4.0)).collect();
-        let own = self.at_depths(upper, &depths, true)?;
+        let column = depths(self.slots[0].tape().list(if is_discrete { 16 } else { 25 }, |i| i as f64 / 4.0));
+        let (own, depths) = (self.at_depths(upper, column, true)?, column.numbers());
         let probes = (self.part.lift)(own)?;
         // The entropy is the mean of −log_prob.
         let (values, centre) = if order == 0 { (-probes.log_prob, 0.0) } else { (probes.x, centre) };
@@ -220,7 +228,7 @@ impl<'t, T: Float> Piece<'_, 't, T> {
             // A transform may overflow long before its tail shows how heavy it is. The density does not, and a tail over its
             // density is about as large as the value.
             let depths: Vec<f64> = (0..20).map(|i| 600.0 * 8_f64.powi(i)).collect();
-            let logs = (self.part.lift)(self.at_depths(upper, &depths, false)?)?.log_prob;
+            let logs = (self.part.lift)(self.at_depths(upper, self.list(&depths), false)?)?.log_prob;
             let last = (1..depths.len()).take_while(|&i| logs.at(i).is_finite()).last();
             tail.final_growth = last.map_or(0.0, |i| (logs.at(i - 1) - logs.at(i)) / (depths[i] - depths[i - 1]) - 1.0);
         }
@@ -231,7 +239,7 @@ impl<'t, T: Float> Piece<'_, 't, T> {
     fn atom_ranges(&self, reaches: [f64; 2]) -> Result<Vec<[f64; 2]>> {
         let ([low, high], [first, last]) = (self.law.bounds(self.slots)?, Kind::Discrete.within(self.part.ends));
         let far = |upper: bool| {
-            self.at_depths(upper, &[depth(reaches[usize::from(upper)])], false).map(|points| points.x.at(0))
+            self.at_depths(upper, self.list(&[depth(reaches[usize::from(upper)])]), false).map(|points| points.x.at(0))
         };
         // One atom further, for the variance of a distribution that is nearly certain.
         let (mut from, last) =
@@ -310,7 +318,7 @@ impl<'t> Rule<'t> {
     /// Splits the worst panel until all settle, which finds the kinks of a quantile function.
     fn add<T: Float>(&mut self, piece: &Piece<'_, 't, T>) -> Result<()> {
         let (order, is_discrete) = (self.order, piece.law.traits().kind == Kind::Discrete);
-        let centre = (piece.part.lift)(piece.at_depths(false, &[depth(0.0)], true)?)?.x.at(0);
+        let centre = (piece.part.lift)(piece.at_depths(false, piece.list(&[LN_2]), true)?)?.x.at(0);
         let [(below, lower), (above, upper)] = [piece.reach(false, centre, order)?, piece.reach(true, centre, order)?];
         self.tails.extend([lower, upper]);
         let side = |reach: f64, sign: f64| {

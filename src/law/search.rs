@@ -38,24 +38,53 @@ struct Bracket {
     /// The next point to try, or the answer.
     x: f64,
     is_done: bool,
-    /// How far the last point missed, for Newton's method. For a law with atoms, the next stride away from the guess.
+    /// Whether Newton's method picks the next point. Otherwise the search strides away from the last, and then bisects.
+    is_steered: bool,
+    /// How far the last point missed, for Newton's method, or else the next stride.
     progress: f64,
+}
+
+/// How a search closes in.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Search {
+    /// Newton's method, until its steps are lost in rounding.
+    Newton,
+    /// To the least float that reaches the goal, which lands exactly on an atom and on the near side of a gap.
+    Exact,
+    /// The same among whole numbers.
+    Whole,
+    /// [`Exact`](Self::Exact) from where Newton's method leads.
+    Steered,
+}
+
+impl Search {
+    pub fn of(kind: Kind) -> Self {
+        match kind {
+            Kind::Continuous => Self::Newton,
+            Kind::Mixed => Self::Exact,
+            Kind::Discrete => Self::Whole,
+        }
+    }
+
+    pub fn reads_density(self) -> bool {
+        matches!(self, Self::Newton | Self::Steered)
+    }
 }
 
 /// The numbers that a search may try.
 #[derive(Clone, Copy)]
 struct Grid {
-    kind: Kind,
+    way: Search,
     is_single: bool,
 }
 
 impl Grid {
     fn after(self, x: f64) -> f64 {
-        if self.kind == Kind::Discrete { next_up(self.is_single, x).ceil() } else { next_up(self.is_single, x) }
+        if self.way == Search::Whole { next_up(self.is_single, x).ceil() } else { next_up(self.is_single, x) }
     }
 
     fn nearest(self, x: f64) -> f64 {
-        let x = if self.kind == Kind::Discrete { x.floor() } else { x };
+        let x = if self.way == Search::Whole { x.floor() } else { x };
         if self.is_single { (x as f32).into() } else { x }
     }
 }
@@ -83,11 +112,16 @@ impl Bracket {
             (miss * exp(log_tail - log_prob), miss.abs() > 0.9 * self.progress || log_tail < -1e12);
         let next = self.x + step;
         let is_flat = miss == 0.0 && log_prob == f64::NEG_INFINITY;
-        if !is_flat && !is_stalled && (miss == 0.0 || (step != 0.0 && (next == self.x || miss.abs() < 1e-10))) {
-            (self.x, self.is_done) = (if self.low <= next && next <= self.high { next } else { self.x }, true);
-        } else {
+        let (close, is_inside) = (if grid.is_single { 1e-4 } else { 1e-10 }, self.low <= next && next <= self.high);
+        let is_there = miss == 0.0 || (step != 0.0 && (grid.nearest(next) == self.x || miss.abs() < close));
+        if is_flat || is_stalled || !is_there {
             self.progress = miss.abs();
             self.go(grid, if is_stalled { f64::NAN } else { next });
+        } else if grid.way == Search::Newton {
+            (self.x, self.is_done) = (if is_inside { next } else { self.x }, true);
+        } else {
+            (self.is_steered, self.progress) = (false, 0.0);
+            self.go(grid, grid.nearest(next).max(grid.after(self.low)).min(next_down(grid.is_single, self.high)));
         }
     }
 }
@@ -97,21 +131,21 @@ impl Bracket {
 ///
 /// The result has no gradient; see [`implicit`].
 pub(crate) fn search<'t, T: Float>(
-    kind: Kind,
+    way: Search,
     columns: &[Column<'t>],
     probe: &Probe<'_>,
     goal: Goal<'t>,
     [low, high, guess]: [Column<'t>; 3],
 ) -> Result<Column<'t>> {
-    let (tape, exact) = (low.tape(), goal.given.filter(|_| kind != Kind::Continuous));
+    let (tape, exact) = (low.tape(), goal.given.filter(|_| way != Search::Newton));
     let given = exact.map_or(low, |(_, level)| level);
     let rows = Column::most_rows(columns.iter().chain(&goal.logs).chain([&low, &high, &guess]));
-    let grid = Grid { kind, is_single: tape.rounds_to_single() && kind != Kind::Continuous };
+    let grid = Grid { way, is_single: tape.rounds_to_single() && way != Search::Newton };
     let [lower, upper] = goal.logs;
     let brackets = tape.arena.list(rows, |row| {
         let [low, high, guess, lower, upper] = [low, high, guess, lower, upper].map(|column| column.at(row));
         let (progress, is_done) = (
-            if kind == Kind::Continuous { f64::INFINITY } else { 0.0 },
+            if way.reads_density() { f64::INFINITY } else { 0.0 },
             !(lower + upper).is_finite() || low.partial_cmp(&high) != Some(Ordering::Less),
         );
         let x = if lower.is_nan() {
@@ -121,7 +155,8 @@ pub(crate) fn search<'t, T: Float>(
         } else {
             high
         };
-        let mut bracket = Bracket { low: -grid.after(-low), high, x, is_done, progress };
+        let mut bracket =
+            Bracket { low: -grid.after(-low), high, x, is_done, is_steered: way.reads_density(), progress };
         if !is_done {
             bracket.progress = if guess.is_nan() { f64::INFINITY } else { progress };
             bracket.go(grid, guess.max(low).min(-grid.after(-high)));
@@ -134,19 +169,18 @@ pub(crate) fn search<'t, T: Float>(
             let places = &*tape.arena.list(open.clone().count(), |_| open.next().expect("they were counted"));
             let (columns, x) =
                 (Column::pick_each(tape, columns, places), tape.list(places.len(), |i| brackets[places[i]].x));
-            let found =
-                if kind == Kind::Continuous { tape.precisely(|| probe(columns, x))? } else { probe(columns, x)? };
+            let found = if way == Search::Newton { tape.precisely(|| probe(columns, x))? } else { probe(columns, x)? };
             let seen = exact.map(|(side, _)| (side, from_smaller::<T>(side, [found[0], found[1]])));
             for (i, &row) in places.iter().enumerate() {
                 let (bracket, is_upper) = (&mut brackets[row], upper.at(row) < lower.at(row));
                 let log_tail = found[usize::from(is_upper)].at(i);
                 let miss = if is_upper { log_tail - upper.at(row) } else { lower.at(row) - log_tail };
                 let is_reached = seen.map_or(miss <= 0.0, |(side, tail)| {
-                    let tail = Grid { kind: Kind::Mixed, ..grid }.nearest(tail.at(i));
+                    let tail = Grid { way: Search::Exact, ..grid }.nearest(tail.at(i));
                     if side.upper { tail <= given.at(row) } else { tail >= given.at(row) }
                 });
                 *(if is_reached { &mut bracket.high } else { &mut bracket.low }) = bracket.x;
-                if kind == Kind::Continuous {
+                if bracket.is_steered {
                     bracket.newton(grid, miss, [log_tail, found[2].at(i)]);
                 } else {
                     let (x, sign) = (bracket.x, if is_reached { -1.0 } else { 1.0 });
@@ -188,7 +222,7 @@ impl<T: Float> dyn Law<T> + '_ {
             Ok([lower, upper, if kind == Kind::Continuous { self.log_prob(slots, x)? } else { x }])
         };
         let [low, high] = self.bounds(fixed)?;
-        let x = search::<T>(kind, fixed, probe, goal, [low, high, guess])?;
+        let x = search::<T>(Search::of(kind), fixed, probe, goal, [low, high, guess])?;
         if kind == Kind::Discrete || !slots.iter().chain(&goal.logs).any(|own| own.is_tracked()) {
             return Ok(x);
         }

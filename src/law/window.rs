@@ -1,6 +1,6 @@
 //! The mass between two points, and the quantiles there: right deep in a tail, and when the points are close.
 
-use super::{Approach, Goal, Kind, Law, clamp, implicit, search};
+use super::{Approach, Goal, Kind, Law, Search, clamp, implicit, search};
 use crate::column::Column;
 use crate::math::special::LEGENDRE;
 use crate::math::{Real, Side, abs, exp, indicator, is_finite, ln, ln_1m_exp, ln_add_exp, max, min, select};
@@ -205,7 +205,7 @@ impl<T: Float> dyn Law<T> + '_ {
                     unreachable!("these were picked")
                 };
                 let goal = Goal { logs: [below, above], given: goal.given.map(|(side, _)| (side, level)) };
-                let found = search::<T>(kind, columns, probe, goal, [low, high, guess])?;
+                let found = search::<T>(Search::of(kind), columns, probe, goal, [low, high, guess])?;
                 if kind != Kind::Continuous || !guess.is_tracked() {
                     return Ok(found.with_slopes_of(guess));
                 }

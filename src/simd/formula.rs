@@ -164,7 +164,7 @@ impl<'t, T: Float> Rooms<'t, T> {
     }
 
     /// Fills them with `element(i)`: a value, and a slope for every input.
-    pub(crate) fn fill_with(self, element: impl Fn(usize) -> [T; OUTPUTS]) -> Terms<'t, T> {
+    pub(crate) fn fill_with(self, mut element: impl FnMut(usize) -> [T; OUTPUTS]) -> Terms<'t, T> {
         let mut terms = Terms(self);
         (0..terms.0.len).for_each(|i| terms.set(i, element(i)));
         terms
@@ -195,10 +195,14 @@ impl<'t, T: Float> Terms<'t, T> {
     }
 
     /// Replaces the value and the slopes of one element.
+    #[inline]
     pub(crate) fn set(&mut self, i: usize, terms: [T; OUTPUTS]) {
         let Rooms { memory, len, varied } = &mut self.0;
-        let present = (0..OUTPUTS).filter(|k| (2 * *varied + 1) >> k & 1 == 1);
-        memory.chunks_mut(Rooms::<T>::pitch(*len)).zip(present).for_each(|(room, k)| _ = room[i].write(terms[k]));
+        let (mut left, mut place) = (2 * *varied + 1, i);
+        while left != 0 {
+            memory[place].write(terms[left.trailing_zeros() as usize]);
+            (left, place) = (left & (left - 1), place + Rooms::<T>::pitch(*len));
+        }
     }
 
     /// Gives up the values, and then the slopes in each input that varies, with its number.

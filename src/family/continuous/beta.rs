@@ -59,12 +59,14 @@ impl<R: Real> BetaAt<R> {
     }
 
     /// The terms that the entropies of the beta and F distributions share.
+    #[inline(always)]
     pub fn entropy_base(self) -> R {
-        let scaled_gap = |shape: R| {
+        #[inline(always)]
+        fn scaled_gap<R: Real>(shape: R) -> R {
             // The product has reached its limits long before these bounds.
             let shape = clamp(shape, 1e-100, 1e100);
             shape * ln_minus_digamma(shape)
-        };
+        }
         scaled_gap(self.a) + scaled_gap(self.b) - scaled_gap(self.a + self.b) - beta_peak(self.a, self.b)
     }
 }
@@ -144,6 +146,7 @@ impl<R: Real> Family<R> for BetaAt<R> {
         -softplus(source.log_gamma(self.b) - first)
     }
 
+    #[inline(always)]
     fn entropy(self) -> R {
         let Self { a, b } = self;
         let gaps = ln_minus_digamma(a + b) * 2.0 - ln_minus_digamma(a) - ln_minus_digamma(b);

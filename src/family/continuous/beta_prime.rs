@@ -102,6 +102,7 @@ impl<R: Real> Family<R> for BetaPrimeAt<R> {
         })
     }
 
+    #[inline(always)]
     fn entropy(self) -> R {
         let Self { a, b, scale } = self;
         BetaAt { a, b }.entropy_base() + ln_minus_digamma(b) - ln_minus_digamma(a) + ln_ratio(a, b) + ln(scale)

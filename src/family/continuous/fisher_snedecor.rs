@@ -111,6 +111,7 @@ impl<R: Real> Family<R> for FisherSnedecorAt<R> {
         rescue(quick, || exp(top.ln() - bottom.ln() - ln_ratio(self.a, self.b)))
     }
 
+    #[inline(always)]
     fn entropy(self) -> R {
         let Self { a, b } = self;
         BetaAt { a, b }.entropy_base() + rescue(ln_minus_digamma(b) - ln_minus_digamma(a), || (a - b) / a / b)

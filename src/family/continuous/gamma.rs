@@ -142,6 +142,7 @@ impl<R: Real> Family<R> for GammaAt<R> {
         source.log_gamma(self.concentration) - self.ln_rate()
     }
 
+    #[inline(always)]
     fn entropy(self) -> R {
         gamma_entropy(self.concentration) - self.ln_rate()
     }

@@ -75,6 +75,7 @@ impl<R: Real> Half<R> for SizeOfT<R> {
         (rescue(normal * sqrt(half / gamma.value_or_nan()), || exp(ln_z)), ln_z)
     }
 
+    #[inline(always)]
     fn entropy(self) -> R {
         standard_t(self.0).entropy() - LN_2
     }
@@ -146,6 +147,7 @@ impl<R: Real> Family<R> for HalfStudentTAt<R> {
         self.value(self.size.draw(source))
     }
 
+    #[inline(always)]
     fn entropy(self) -> R {
         self.size.entropy() + ln(self.scale)
     }

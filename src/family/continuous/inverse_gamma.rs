@@ -85,6 +85,7 @@ impl<R: Real> Family<R> for InverseGammaAt<R> {
         rescue(self.rate / draw.value_or_nan(), || exp(ln(self.rate) - draw.ln()))
     }
 
+    #[inline(always)]
     fn entropy(self) -> R {
         let a = self.concentration;
         ln_ratio(self.rate, a) + (a + 1.0) * ln_minus_digamma(a) - gamma_peak(a)

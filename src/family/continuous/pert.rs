@@ -97,6 +97,7 @@ impl<R: Real> Family<R> for PertAt<R> {
         self.span.inward(above < below, min(below, above), || ln(min(below, above)))
     }
 
+    #[inline(always)]
     fn entropy(self) -> R {
         self.beta().entropy() + self.span.ln_width()
     }

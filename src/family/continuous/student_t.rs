@@ -33,6 +33,7 @@ struct StudentTAt<R> {
 }
 
 /// The distribution with centre 0 and scale 1.
+#[inline(always)]
 pub(crate) fn standard_t<R: Real>(df: R) -> impl Family<R> {
     StudentTAt { df, placement: Placement { loc: R::of(0.0), scale: R::of(1.0) } }
 }
@@ -131,6 +132,7 @@ impl<R: Real> Family<R> for StudentTAt<R> {
             .place(normal * rescue(sqrt(half_df / gamma.value_or_nan()), || exp((ln(half_df) - gamma.ln()) * 0.5)))
     }
 
+    #[inline(always)]
     fn entropy(self) -> R {
         let half = half_of(self.df);
         let digamma_step = ln_1p_ratio(R::of(1.0), self.df) + ln_minus_digamma(half) - ln_minus_digamma(half + 0.5);

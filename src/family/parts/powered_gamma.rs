@@ -110,6 +110,7 @@ impl<R: Real, const SQUARED: bool> Family<R> for PoweredGamma<R, SQUARED> {
         )
     }
 
+    #[inline(always)]
     fn entropy(self) -> R {
         let gap = ln_minus_digamma(self.shape);
         self.shape * gap - self.log_normalizer() + ln(self.scale) + (ln_ratio(self.shape, self.rate) - gap) / self.power

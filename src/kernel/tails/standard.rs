@@ -90,10 +90,15 @@ fn answer_tile(standard: Standard, answers: (Answer<GROUP>, Answer<1>), log: boo
         first: usize,
         out: &mut [f64],
     ) {
-        for_groups(standard, inputs, first..out.len(), &mut |variables, [given, _, parameters @ ..]: &Inputs<W>, places| {
-            let answers = answer(variables, side, given, parameters);
-            out[places].iter_mut().zip(&answers).for_each(|(slot, lane)| *slot = lane.0);
-        });
+        for_groups(
+            standard,
+            inputs,
+            first..out.len(),
+            &mut |variables, [given, _, parameters @ ..]: &Inputs<W>, places| {
+                let answers = answer(variables, side, given, parameters);
+                out[places].iter_mut().zip(&answers).for_each(|(slot, lane)| *slot = lane.0);
+            },
+        );
     }
     let (question, left_over) = ((standard, side_of(inputs, log)), out.len() % GROUP);
     let many = out.len() - if left_over < FEW { left_over } else { 0 };
@@ -131,14 +136,19 @@ impl Change {
     #[inline]
     fn write(&self, side: Option<Side>, inputs: &[&[f64]], terms: &mut Terms<'_, f64>) {
         let (len, mut results) = (terms.get(0).len(), [[Lane(0.0); GROUP]; 3 + MAX_PARAMETERS]);
-        for_groups(self.standard, inputs, 0..len, &mut |variables, all @ [x, _, parameters @ ..]: &Inputs<GROUP>, places| {
-            (self.standardize)(variables, x, parameters);
-            (self.chain)(&variables.sloped_tails(side), all, &mut results);
-            for (k, lanes) in results.iter().enumerate() {
-                let room = terms.get_mut(k).get_mut(places.clone()).unwrap_or_default();
-                room.iter_mut().zip(lanes).for_each(|(slot, lane)| *slot = lane.0);
-            }
-        });
+        for_groups(
+            self.standard,
+            inputs,
+            0..len,
+            &mut |variables, all @ [x, _, parameters @ ..]: &Inputs<GROUP>, places| {
+                (self.standardize)(variables, x, parameters);
+                (self.chain)(&variables.sloped_tails(side), all, &mut results);
+                for (k, lanes) in results.iter().enumerate() {
+                    let room = terms.get_mut(k).get_mut(places.clone()).unwrap_or_default();
+                    room.iter_mut().zip(lanes).for_each(|(slot, lane)| *slot = lane.0);
+                }
+            },
+        );
     }
 }
 

@@ -186,6 +186,7 @@ pub fn ln_beta<R: Real>(a: R, b: R) -> R {
 }
 
 /// The entropy of the gamma distribution with shape `a` and rate 1, in terms that do not cancel at large `a`.
+#[inline(always)]
 pub(crate) fn gamma_entropy<R: Real>(a: R) -> R {
     ln(a) + (a - 1.0) * ln_minus_digamma(a) - gamma_peak(a)
 }

@@ -1,7 +1,7 @@
 //! The regularised incomplete beta function.
 
 use super::gamma::{ln_gamma_1p_over, ln_gamma_positive, ln_gamma_secant};
-use super::scalar::{Sloped, through_scalar};
+use super::scalar::{Sloped, through_density, through_scalar};
 use super::series::{continued_fraction, is_negligible};
 use super::tail::Tail;
 use super::uniform::{curvature, density_series, uniform_tails};
@@ -19,15 +19,26 @@ use crate::math::{
 /// roundings of x and 1 − x.
 #[inline(always)]
 pub(crate) fn beta_tails<R: Real>(a: R, b: R, at: Tails<R>) -> Tails<R> {
+    #[inline(always)]
+    fn plain(a: f64, b: f64, at: Tails<f64>) -> Tails<f64> {
+        match beta_outer_tail(a, b, at.cdf, at.sf) {
+            Some((upper, outer)) => Tails::from_smaller(upper, outer, ln(outer)),
+            None => tail(a, b, at, None).tails(),
+        }
+    }
     let logit = at.log_cdf - at.log_sf;
     let at = at.map(R::get);
+    if const { R::DUAL }
+        && a.steepest() + b.steepest() == 0.0
+        && let (a, b) = (a.get(), b.get())
+        && let Some(tails) = through_density(logit, beta_log_density(a, b, at), || plain(a, b, at))
+    {
+        return tails;
+    }
     through_scalar(
         [a, b, logit],
         #[inline(always)]
-        |[a, b, _]| match beta_outer_tail(a, b, at.cdf, at.sf) {
-            Some((upper, outer)) => Tails::from_smaller(upper, outer, ln(outer)),
-            None => tail(a, b, at, None).tails(),
-        },
+        |[a, b, _]| plain(a, b, at),
         |[a, b, logit]| tail(a, b, varying_with(logit, at), None).tails(),
     )
 }

@@ -1,7 +1,7 @@
 //! The regularised incomplete gamma function.
 
 use super::gamma::{ln_gamma_1p_over, ln_gamma_positive};
-use super::scalar::through_scalar;
+use super::scalar::{through_density, through_scalar};
 use super::series::{continued_fraction, is_negligible};
 use super::tail::Tail;
 use super::uniform::{curvature, density_series, uniform_tails};
@@ -24,14 +24,25 @@ pub(super) static UNIFORM_SERIES: LazyLock<[f64; UNIFORM_TERMS]> = LazyLock::new
 /// A small whole shape takes a finite sum. For shapes from 1e-9 to 1e15 each form is within 1e-13 relative, plus 4 roundings of `x`.
 #[inline(always)]
 pub(crate) fn gamma_tails<R: Real>(a: R, x: R, ln_x: R) -> Tails<R> {
+    #[inline(always)]
+    fn plain(a: f64, x: f64, ln_x: f64) -> Tails<f64> {
+        match gamma_upper_tail(a, x) {
+            Some(upper) => Tails::from_smaller(true, upper, ln(upper)),
+            None => tail(a, x, ln_x, None).tails(),
+        }
+    }
     let x = x.get();
+    if const { R::DUAL }
+        && a.steepest() == 0.0
+        && let (a, log) = (a.get(), ln_x.get())
+        && let Some(tails) = through_density(ln_x, log_density(a, x, log), || plain(a, x, log))
+    {
+        return tails;
+    }
     through_scalar(
         [a, ln_x],
         #[inline(always)]
-        |[a, ln_x]| match gamma_upper_tail(a, x) {
-            Some(upper) => Tails::from_smaller(true, upper, ln(upper)),
-            None => tail(a, x, ln_x, None).tails(),
-        },
+        |[a, ln_x]| plain(a, x, ln_x),
         |[a, ln_x]| tail(a, ln_x.chain(x, x), ln_x, None).tails(),
     )
 }

@@ -1,6 +1,6 @@
 //! The door from generic code to the iterative functions, which are compiled for two types of number only.
 
-use crate::math::{Dual, Real, Tails};
+use crate::math::{Dual, Real, Tails, exp};
 
 /// The one dual number that iterative functions are compiled for.
 pub(crate) type Sloped = Dual<f64, 3>;
@@ -18,6 +18,25 @@ pub(crate) fn through_scalar<R: Real, const N: usize>(
     sloped(std::array::from_fn(|i| Sloped::variable(inputs[i].get(), i))).map(|form| {
         let parts = inputs.iter().zip(form.slopes);
         parts.fold(R::of(form.value), |sum, (input, slope)| sum + input.chain(Real::of(0.0), Real::of(slope)))
+    })
+}
+
+/// Tails whose shapes have no slopes, from their plain values and the log-density of `point`. It is nothing far in a tail,
+/// where the ratio of those two would lose digits.
+#[inline(always)]
+pub(super) fn through_density<R: Real>(
+    point: R,
+    log_density: f64,
+    plain: impl FnOnce() -> Tails<f64>,
+) -> Option<Tails<R>> {
+    let Tails { cdf, sf, log_cdf, log_sf } = (log_density.abs() < 40.0).then(plain)?;
+    let sloped = |value: f64, slope: f64| point.chain(Real::of(value), Real::of(slope));
+    let density = exp(log_density);
+    Some(Tails {
+        cdf: sloped(cdf, density),
+        sf: sloped(sf, -density),
+        log_cdf: sloped(log_cdf, density / cdf),
+        log_sf: sloped(log_sf, -density / sf),
     })
 }
 

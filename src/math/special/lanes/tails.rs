@@ -7,8 +7,8 @@ use crate::math::special::incomplete_gamma::{LARGE, UNIFORM_SERIES, UNIFORM_TERM
 use crate::math::special::ln_minus_digamma;
 use crate::math::special::uniform::uniform_tails;
 use crate::math::{
-    Lane, Real, Repr, Side, abs, deviance, exp_of_negative, indicator, is_normal, ln_1p_or_redo, ln_or_redo, min,
-    nan_unless, one_minus, select, share_deviance, sqrt, square,
+    Lane, Repr, Side, abs, deviance, exp_of_negative, indicator, is_normal, ln_1p_or_redo, ln_or_redo, min, nan_unless,
+    one_minus, select, share_deviance, sqrt, square,
 };
 use crate::simd::dispatch;
 

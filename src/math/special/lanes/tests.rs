@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::math::special::{beta_quantile, beta_tails, gamma_quantile, gamma_tails};
-use crate::math::{Level, Side, Tails, ln};
+use crate::math::{Dual, Level, Repr, Side, Tails, ln, one_minus};
 use rand::RngExt;
 
 const WIDTH: usize = 32;
@@ -131,4 +131,47 @@ fn ordinary_cases_are_not_left_to_scalar_code() {
         count += 2 * WIDTH;
     });
     assert!(left * 200 < count, "{left} of {count}");
+}
+
+/// The slopes of one tail in the shapes, and in the logarithm or the logit, from scalar code.
+fn scalar_slopes(standard: Standard, side: Side, [a, b, x]: Case) -> [f64; 3] {
+    let [a, b] = [Dual::<f64, 3>::variable(a, 0), Dual::variable(b, 1)];
+    let log = Dual::variable(ln(x), 2);
+    if standard == Standard::Gamma {
+        return gamma_tails(a, Dual::of(x), log).pick(side).slopes;
+    }
+    let share = log.chain(x, x * (1.0 - x));
+    beta_tails(a, b, Tails::new(share, one_minus(share))).pick(side).slopes
+}
+
+#[test]
+fn slopes_agree_with_scalar_code_or_give_up() {
+    for powers in [[-2.5, 2.0], [-1.0, 5.0], [-2.0, 16.0]] {
+        for_levels(powers, [0.7, 600.0], |standard, side, mut levels| {
+            // A fraction ends early at a whole shape, and its slopes do not.
+            levels[..4].iter_mut().for_each(|[a, b, _]| (*a, *b) = (a.ceil(), b.ceil()));
+            let points = at_quantiles(standard, side, levels);
+            let Sloped { values, slopes } = variables(standard, &points).sloped_tails(Some(side));
+            for (i, case @ [a, b, x]) in points.into_iter().enumerate().filter(|(i, _)| !values[*i].0.is_nan()) {
+                let expected = scalar_slopes(standard, side, case);
+                let moved = scalar_slopes(standard, side, [a, b, x * (1.0 - 16.0 * f64::EPSILON)]);
+                for k in 0..3 {
+                    let tolerance = 1e-11 * expected[k].abs() + (moved[k] - expected[k]).abs() + 1e-300;
+                    let got = slopes[k][i].0;
+                    assert!((got - expected[k]).abs() <= tolerance, "{case:?} {side:?} {k}: {got}, {}", expected[k]);
+                }
+            }
+        });
+    }
+}
+
+#[test]
+fn ordinary_slopes_are_not_left_to_scalar_code() {
+    let (mut left, mut count) = (0, 0);
+    for_levels([-0.3, 3.0], [0.7, 20.0], |standard, side, levels| {
+        let sloped = variables(standard, &at_quantiles(standard, side, levels)).sloped_tails(None);
+        left += sloped.values.iter().filter(|value| value.0.is_nan()).count();
+        count += WIDTH;
+    });
+    assert!(left * 100 < count, "{left} of {count}");
 }
