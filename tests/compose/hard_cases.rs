@@ -209,3 +209,34 @@ fn an_event_with_no_numbers_is_certain() -> Result<()> {
     assert_eq!(Independent::new(Dirichlet::new(Array2::<f64>::ones((0, 2)))?, 1)?.entropy()?.item()?, 0.0);
     Ok(())
 }
+
+#[test]
+fn a_mixture_of_densities_has_the_least_quantile_that_reaches_each_level() -> Result<()> {
+    let apart = Mixture::new(Categorical::new([0.25, 0.75])?, Uniform::new([0.0, 10.0], [1.0, 12.0])?)?;
+    let expected = [0.5, 1.0, 10.0 + 2.0 / 3.0];
+    all_close("across a gap", &apart.icdf([0.125, 0.25, 0.5])?, &expected, 1e-15);
+
+    let d = Mixture::new(Categorical::new([0.3, 0.2, 0.5])?, Normal::new([-40.0, 0.0, 1.0], [1.0, 1e-3, 5.0])?)?;
+    let levels = Array1::linspace(0.001, 0.999, 700);
+    let x = d.icdf(&levels)?;
+    let (here, before) = (d.cdf(&x)?, d.cdf(x.mapv(f64::next_down))?);
+    for ((level, here), before) in levels.iter().zip(&here).zip(&before) {
+        assert!(before < level && level <= here, "{before} {level} {here}");
+    }
+    Ok(())
+}
+
+#[test]
+fn an_affine_map_moves_the_statistics_of_its_base() -> Result<()> {
+    let d = Transformed::new(Gamma::new(4.0, 2.0)?, Transform::affine(1.0, -3.0)?)?;
+    let found = [d.mean()?, d.variance()?, d.stddev()?, d.skewness()?, d.kurtosis()?].map(|own| own.sum());
+    assert_eq!(found, [-5.0, 9.0, 3.0, -1.0, 1.5]);
+    // SciPy's gamma(4, scale=1.5).entropy().
+    close("entropy", d.entropy()?.item()?, 2.428_871_572_040_818, 1e-14);
+    close("its slope", d.entropy_grad()?.scalar("transform.scale")?, -1.0 / 3.0, 1e-14);
+    close("the mean's slope", d.mean_grad()?.scalar("base.rate")?, 3.0, 1e-14);
+
+    let shrunk = Transformed::new(normal(0.0, 1e200), Transform::affine(0.0, 3e-200)?)?;
+    close("a variance that comes back into range", shrunk.variance()?.item()?, 9.0, 1e-14);
+    Ok(())
+}

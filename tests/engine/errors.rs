@@ -77,3 +77,23 @@ fn impossible_sizes_are_errors() -> Result<()> {
     assert_fails(d.sample_keyed(&[9], key.skip(u64::MAX - 4)), ErrorKind::TooLarge, "key");
     Ok(())
 }
+
+#[test]
+fn borrowed_vectors_are_checked_and_broadcast_as_any_array_is() -> Result<()> {
+    let (invalid, mut long) = (ErrorKind::InvalidParameter, vec![2.0; 40]);
+    let (one, pair, triple) = (&[4.0], &array![0.0, 5.0], &[1.0, 2.0, 3.0][..]);
+    assert_eq!(Normal::new(pair, one)?.variance()?, array![16.0, 16.0].into_dyn());
+    assert_eq!(Normal::new(one, 1.0)?.batch_shape(), [1]);
+    assert_eq!(Normal::new(&long[..0], one)?.batch_shape(), [0]);
+    assert_eq!(Normal::new(&[[1.0], [2.0]], 1.0)?.batch_shape(), [2, 1]);
+    assert_eq!(Normal::new(pair.slice(ndprob::ndarray::s![..;-1]), 1.0)?.mean()?, array![5.0, 0.0].into_dyn());
+    assert_eq!(Uniform::new(pair, 9.0)?.mean()?, array![4.5, 7.0].into_dyn());
+    assert_fails(Normal::new(pair, triple), ErrorKind::Shape, "shapes [2] and [3] do not broadcast");
+    assert_fails(Normal::new(1.0, pair), invalid, "scale[0] is 0, but must be positive");
+    assert_fails(Uniform::new(pair, 4.0), invalid, "high is 4, but must be greater than low");
+    long[33] = 2.5;
+    assert_fails(Binomial::new(&long, 0.5), invalid, "total_count[33] is 2.5, but must be a whole number");
+    long[20] = f64::NAN;
+    assert_fails(Normal::new(&long, 1.0), invalid, "loc[20] is NaN");
+    Ok(())
+}

@@ -194,3 +194,33 @@ fn large_hypergeometric_draws_follow_their_tails() -> Result<()> {
     }
     Ok(())
 }
+
+/// The slopes in the value and then in each parameter.
+fn slopes(d: impl Distribution<f64>, method: &str, x: f64) -> Result<Vec<f64>> {
+    let gradient = match method {
+        "log_cdf" => d.log_cdf_grad(x)?,
+        "log_sf" => d.log_sf_grad(x)?,
+        _ => d.entropy_grad()?,
+    };
+    Ok([gradient.value().sum()].into_iter().chain(gradient.params().map(|(_, slope)| slope.sum())).collect())
+}
+
+#[test]
+fn slopes_of_tails_and_entropies_match_mpmath() -> Result<()> {
+    // From `scripts/slope_reference.py`.
+    for line in include_str!("slopes.tsv").lines() {
+        let cells: Vec<_> = line.split('\t').collect();
+        let numbers: Vec<f64> = cells[2..].iter().map(|cell| cell.parse().unwrap()).collect();
+        let (method, (at, expected)) = (cells[1], numbers.split_at(numbers.len() / 2));
+        let got = match cells[0] {
+            "Gamma" => slopes(Gamma::new(at[1], at[2])?, method, at[0]),
+            "InverseGamma" => slopes(InverseGamma::new(at[1], at[2])?, method, at[0]),
+            "Beta" => slopes(Beta::new(at[1], at[2])?, method, at[0]),
+            "StudentT" => slopes(StudentT::new(at[1], at[2], at[3])?, method, at[0]),
+            _ => slopes(Poisson::new(at[1])?, method, at[0]),
+        }?;
+        assert_eq!(got.len(), expected.len());
+        got.iter().zip(expected).for_each(|(&got, &slope)| assert_close(line, got, slope, 1e-11 * slope.abs()));
+    }
+    Ok(())
+}
