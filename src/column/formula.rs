@@ -258,6 +258,17 @@ impl<T: Float> Kernel<T> {
         self.run(inputs, true)
     }
 
+    /// The formula in scalar code as a function of its first input, given the others.
+    #[inline]
+    pub(crate) fn of_first(&self, input: impl Fn(usize) -> f64) -> Box<dyn Fn(f64) -> f64 + Send + Sync> {
+        let (value, others) = (self.careful.value, std::array::from_fn(input));
+        Box::new(move |first| {
+            let mut row: Row<f64> = others;
+            row[0] = first;
+            value(&row)
+        })
+    }
+
     /// The first input, with the slopes that keep the formula's value fixed as the others move.
     #[inline(never)]
     pub(crate) fn apply_implicitly<'t>(&self, inputs: &[Column<'t>]) -> Column<'t> {

@@ -6,7 +6,7 @@
 //!
 //! - `formula` applies a formula on `Real` to each number, with slopes from dual numbers.
 //! - `events` does the same for a formula of a whole event.
-//! - `rows` sums, picks, joins and regroups.
+//! - `rows` sums, picks, joins and regroups, and `running` adds or multiplies along each event.
 //! - `weights` and `log_sum` normalise weights, and add probabilities that are held as logarithms.
 //! - `matrix`, `low_rank` and `spectrum` factorise and solve, with the adjoints that `linalg` has.
 
@@ -19,6 +19,7 @@ mod low_rank;
 mod matrix;
 mod operators;
 mod rows;
+mod running;
 mod spectrum;
 mod tape;
 mod weights;

@@ -242,6 +242,17 @@ impl<'t> Column<'t> {
         }
     }
 
+    /// `width` numbers for each event, which are 0 but for its own numbers at these `places`.
+    #[inline]
+    pub(crate) fn scattered(self, width: usize, places: &'t [usize]) -> Self {
+        let spread = Self::from_events([self], width, |[numbers], out| {
+            places.iter().zip(numbers).for_each(|(&place, &number)| out[place] = number);
+        });
+        self.tape().step((spread.numbers(), spread.shape()), &[self], move |upstream| {
+            self.receive_column(self.shape(), upstream.spread(width).reordered(places.len(), |i| places[i]));
+        })
+    }
+
     /// The places of each event's numbers, from the least number to the greatest.
     #[inline]
     pub(crate) fn order(self) -> Self {

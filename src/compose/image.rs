@@ -6,8 +6,11 @@
 use super::rescaled::affine_statistic;
 use crate::column::Column;
 use crate::constraint::Region;
-use crate::law::{Approach, Goal, Law, Noise, Part, Points, Rule, SharedLaw, Statistic, Structure, Traits, Work};
-use crate::law::{clamp, from_smaller, is_near, keep_between};
+use crate::distribution::sampler;
+use crate::law::{
+    Approach, Goal, Law, Noise, Part, Points, Rule, Sampler, SharedLaw, Statistic, Structure, Traits, Work,
+};
+use crate::law::{clamp, from_smaller, is_near, keep_between, keeper};
 use crate::math::{Side, abs, exp, indicator, is_finite, is_nan, ln, max, select};
 use crate::plan::Effort;
 use crate::transform::curve::sorted;
@@ -383,6 +386,14 @@ impl<T: Float> Law<T> for Image<T> {
         self.base
             .cover(self.of_base(slots), Part { ends: self.window_in_base(slots, part.ends)?, lift, ..part }, rule)
             .map(|()| true)
+    }
+
+    fn sampler(&self, slots: &[Column<'_>]) -> Result<Option<Sampler>> {
+        let Some(map) = self.map.on_numbers(Way::Forward, &slots[self.counts[0]..self.counts[1]]) else {
+            return Ok(None);
+        };
+        let (base, keep) = (sampler(&self.base, self.of_base(slots))?, keeper::<T>(self.edges(slots)?.image));
+        Ok(Some(Arc::new(move |rng| keep(map(base(rng))))))
     }
 
     fn structure(&self) -> Structure<'_, T> {

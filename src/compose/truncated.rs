@@ -6,7 +6,8 @@ use crate::distribution::{Batch, Call, Core};
 use crate::engine::{IntoOperand, Operand, Vigil};
 use crate::kernel::fixed_slot;
 use crate::law::{
-    Cut, Goal, Kind, Law, Noise, Part, Points, Rule, Statistic, Traits, Window, Work, clamp, from_smaller, keep_between,
+    Cut, Goal, Kind, Law, Noise, Part, Points, Rule, Sampler, Statistic, Traits, Window, Work, clamp, from_smaller,
+    keep_between, keeper,
 };
 use crate::math::{Side, indicator, is_finite, min, select};
 use crate::plan::{Derive, Effort, Plan, Slot, is_recorded};
@@ -243,5 +244,18 @@ impl<T: Float> Law<T> for Conditioned<T> {
         let lift = &|points: Points<'t>| (part.lift)(Points { log_prob: points.log_prob - log_mass, ..points });
         let (ends, log_scale) = (part.ends.map(|end| clamp(end, self.ends(slots))), part.log_scale - log_mass);
         self.0.base.cover(own, Part { ends, log_scale, lift, ..part }, rule).map(|()| true)
+    }
+
+    fn sampler(&self, slots: &[Column<'_>]) -> Result<Option<Sampler>> {
+        let (own, Window { log_mass, .. }) = self.window(slots)?;
+        // Drawing again is quicker than inverting the tails, unless the interval is unlikely or the base's draws are slow too.
+        let Some(base) = self.0.base.sampler(own)?.filter(|_| log_mass.at(0) > -3.0) else { return Ok(None) };
+        let ([low, high], keep) = (self.0.split(slots).1.map(|end| end.at(0)), keeper::<T>(self.0.ends(slots)?));
+        let is_continuous = self.0.kind == Kind::Continuous;
+        Ok(Some(Arc::new(move |rng| {
+            // Only a family whose draws contradict its tails could miss this often.
+            let x = (0..4096).map(|_| base(rng)).find(|x| (low..=high).contains(x)).unwrap_or(f64::NAN);
+            if is_continuous { keep(x) } else { x }
+        })))
     }
 }

@@ -22,7 +22,7 @@ pub use noise::Noise;
 pub(crate) use parts::Parts;
 pub(crate) use rule::{Part, Points, Rule};
 pub(crate) use search::{Goal, Probe, Search, implicit, search};
-pub(crate) use tails::{clamp, from_smaller, keep_between, nearest_of, nearest_whole};
+pub(crate) use tails::{clamp, from_smaller, keep_between, keeper, nearest_of, nearest_whole};
 pub(crate) use window::{Cut, Window};
 
 use crate::column::{Column, Kernel};

@@ -28,6 +28,13 @@ pub(crate) fn keep_between<'t, T: Float>(draws: Column<'t>, [low, high]: [Column
     })
 }
 
+/// [`keep_between`] for one draw at a time, which it also rounds to `T`. The ends have one row.
+pub(crate) fn keeper<T: Float>(ends: [Column<'_>; 2]) -> impl Fn(f64) -> f64 + use<T> {
+    let [low, high] = ends.map(|end| T::narrow(end.at(0)));
+    let (least, most) = (low.successor().min(high).widen(), -(-high).successor().widen());
+    move |x| max(min(T::narrow(x).widen(), most), least)
+}
+
 /// The whole number nearest to `x`.
 #[inline]
 pub(crate) fn nearest_whole(x: Column<'_>) -> Column<'_> {

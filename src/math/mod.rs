@@ -16,7 +16,6 @@ mod log;
 mod polynomial;
 pub(crate) mod real;
 pub(crate) mod special;
-pub(crate) mod stick;
 mod stirling;
 mod tails;
 pub(crate) mod taped;

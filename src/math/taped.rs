@@ -191,13 +191,3 @@ pub(crate) fn sum<R: Real>(terms: impl IntoIterator<Item = R>) -> R {
 pub(crate) fn dot<R: Real>(a: &[R], b: &[R]) -> R {
     sum(a.iter().zip(b).map(|(&a, &b)| a * b))
 }
-
-/// The lower Cholesky factor of the matrix with these entries, in row-major order.
-pub(crate) fn cholesky<R: Real>(dim: usize, entry: impl Fn(usize, usize) -> R) -> Vec<R> {
-    let mut factor = vec![R::of(0.0); dim * dim];
-    for (i, j) in (0..dim).flat_map(|i| (0..=i).map(move |j| (i, j))) {
-        let rest = entry(i, j) - dot(&factor[i * dim..][..j], &factor[j * dim..]);
-        factor[i * dim + j] = if i == j { super::sqrt(rest) } else { rest / factor[j * dim + j] };
-    }
-    factor
-}

@@ -1,7 +1,7 @@
 //! Transforms run one after another, and run backwards.
 
 use super::skeleton::Pieces;
-use super::step::{Map, Mapped, Request, SharedMap, Step, Way};
+use super::step::{Map, Mapped, OnNumbers, Request, SharedMap, Step, Way};
 use super::{Skeleton, Transform};
 use crate::column::Column;
 use crate::constraint::Region;
@@ -116,6 +116,12 @@ impl<T: Float> Map<T> for Chained<T> {
     fn orient<'t>(&self, slots: &[Column<'t>], signs: Column<'t>) -> Column<'t> {
         self.0.iter().fold(signs, |signs, (map, own)| map.orient(&slots[own.clone()], signs))
     }
+
+    fn on_numbers(&self, way: Way, slots: &[Column<'_>]) -> Option<OnNumbers> {
+        let each = in_order(&self.0, way).map(|(map, own)| map.on_numbers(way, &slots[own.clone()]));
+        let each = each.collect::<Option<Vec<_>>>()?;
+        Some(Box::new(move |x| each.iter().fold(x, |x, map| map(x))))
+    }
 }
 
 struct Inverse<A>(A);
@@ -156,5 +162,9 @@ impl<T: Float> Map<T> for Inverse<SharedMap<T>> {
 
     fn orient<'t>(&self, slots: &[Column<'t>], signs: Column<'t>) -> Column<'t> {
         self.0.orient(slots, signs)
+    }
+
+    fn on_numbers(&self, way: Way, slots: &[Column<'_>]) -> Option<OnNumbers> {
+        self.0.on_numbers(way.reversed(), slots)
     }
 }

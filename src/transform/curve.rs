@@ -1,6 +1,6 @@
 //! The trait for a transform of each number on its own, and the kernels that it becomes.
 
-use super::step::{Map, Mapped, Request, Rounding, SharedMap, Step, Way, unbounded};
+use super::step::{Map, Mapped, OnNumbers, Request, Rounding, SharedMap, Step, Way, unbounded};
 use super::{Skeleton, Transform};
 use crate::column::{Column, Formula, Kernel};
 use crate::constraint::{Domain, Region};
@@ -269,5 +269,12 @@ impl<T: Float> Map<T> for Pointwise<T> {
 
     fn orient<'t>(&self, slots: &[Column<'t>], signs: Column<'t>) -> Column<'t> {
         formula!([; signs, own = self.kernels.sign.apply(&inputs(signs, signs, slots))] => select(own < 0.0, -signs, signs))
+    }
+
+    fn on_numbers(&self, way: Way, slots: &[Column<'_>]) -> Option<OnNumbers> {
+        Some(
+            self.kernels.values[way as usize]
+                .of_first(|k| slots.get(k.wrapping_sub(2)).map_or(f64::NAN, |own| own.at(0))),
+        )
     }
 }

@@ -2,12 +2,11 @@
 
 use super::step::{Map, Mapped, Request, Rounding, SharedMap, Step, Way, unbounded};
 use super::{Skeleton, Transform};
-use crate::column::{Column, EventFormula};
+use crate::column::Column;
 use crate::constraint::Region;
 use crate::description::Recipe;
 use crate::error::{ensure, error};
 use crate::kernel::kept_inside;
-use crate::math::Real;
 use crate::plan::{Effort, Slot};
 use crate::shape::Shape;
 use crate::{Float, Result};
@@ -131,8 +130,8 @@ impl EventMap {
         let candidates = if way == Way::Back { [len; 4] } else { [len, len.saturating_add(1), root, root + 1] };
         let fits = candidates.into_iter().filter_map(|dim| {
             let shapes = [Shape::new(&[self.freedom(dim)?]), Shape::new(&[dim; 2][..self.rank()])];
-            let (widths, [input, output]) = ([shapes[0][0], shapes[1].size().ok()?], way.order(shapes));
-            (*input == *event).then_some((OfSize { map: self, dim, widths }, output))
+            let (width, [input, output]) = (shapes[1].size().ok()?, way.order(shapes));
+            (*input == *event).then_some((OfSize { map: self, dim, width }, output))
         });
         fits.min_by_key(|(own, _)| own.dim).ok_or_else(|| error!(Shape, "no event has the shape {event:?}"))
     }
@@ -154,38 +153,11 @@ impl<T: Float> Step<T> for EventMap {
 struct OfSize {
     map: EventMap,
     dim: usize,
-    /// How many numbers an event has in the domain and in the codomain.
-    widths: [usize; 2],
-}
-
-/// One way of a map, or else its log-determinant.
-impl EventFormula<1> for (OfSize, Option<Way>) {
-    fn apply<R: Real>(self, [input]: [&[R]; 1], out: &mut [R]) {
-        match self {
-            (OfSize { map, dim, .. }, Some(Way::Forward)) => map.forward(input, dim, out),
-            (OfSize { map, dim, .. }, Some(Way::Back)) => map.inverse(input, dim, out),
-            (OfSize { map, dim, .. }, None) => out[0] = map.log_determinant(input, dim),
-        }
-    }
+    /// How many numbers an event has in the codomain.
+    width: usize,
 }
 
 impl OfSize {
-    #[inline]
-    fn value(self, way: Way, input: Column<'_>) -> Column<'_> {
-        let by_formula =
-            |map, input| Column::from_formula([input], way.order(self.widths)[1], (Self { map, ..self }, Some(way)));
-        if !self.map.codomain().is_definite() || !input.is_tracked() {
-            return by_formula(self.map, input);
-        }
-        // Recording each product of a factorisation would take memory of order d³, which the steps on matrices avoid.
-        let factor =
-            if self.map == EventMap::Correlation { EventMap::CorrelationCholesky } else { EventMap::LowerCholesky };
-        by_formula(self.map, input.detached()).with_slopes_of(match way {
-            Way::Forward => by_formula(factor, input).gram(self.dim),
-            Way::Back => by_formula(factor, input.cholesky()),
-        })
-    }
-
     /// 0 for each event of the codomain, and NaN for any other.
     #[inline]
     fn verdicts(self, y: Column<'_>) -> Column<'_> {
@@ -198,7 +170,7 @@ impl OfSize {
 
 impl<T: Float> Map<T> for OfSize {
     fn effort(&self) -> Effort {
-        Effort::of(20).times(self.widths[1])
+        Effort::of(20).times(self.width)
     }
 
     fn apply<'t>(
@@ -207,13 +179,16 @@ impl<T: Float> Map<T> for OfSize {
         _: &[Column<'t>],
         input: Column<'t>,
     ) -> Result<Mapped<'t>> {
-        let log_determinant =
-            |x| if wants_log_slope { Column::from_formula([x], 1, (*self, None)) } else { input.constant(0.0) };
+        let Self { map, dim, .. } = *self;
+        if dim == 0 {
+            return Ok(Mapped { value: input, log_slope: input.constant(0.0) });
+        }
+        let log_determinant = |x| if wants_log_slope { map.log_determinant(x, dim) } else { input.constant(0.0) };
         if way == Way::Back {
-            let (x, verdicts) = (self.value(way, input), self.verdicts(input));
+            let (x, verdicts) = (map.inverse(input, dim), self.verdicts(input));
             return Ok(Mapped { value: (x + verdicts).rounded::<T>(), log_slope: verdicts - log_determinant(x) });
         }
-        let (mut value, region) = (if wants_value { self.value(way, input) } else { input }, self.map.codomain());
+        let (mut value, region) = (if wants_value { map.forward(input, dim) } else { input }, map.codomain());
         if rounding == Rounding::MendDraws && region.rank() > 0 {
             value = kept_inside::<T>(region, value);
         }

@@ -85,7 +85,14 @@ pub(crate) trait Map<T: Float>: Send + Sync {
     fn orient<'t>(&self, _slots: &[Column<'t>], signs: Column<'t>) -> Column<'t> {
         signs
     }
+
+    /// For a map of single numbers whose slots have one row, a way to its values that needs no tile.
+    fn on_numbers(&self, _way: Way, _slots: &[Column<'_>]) -> Option<OnNumbers> {
+        None
+    }
 }
+
+pub(crate) type OnNumbers = Box<dyn Fn(f64) -> f64 + Send + Sync>;
 
 pub(crate) type SharedMap<T> = Arc<dyn Map<T>>;
 

@@ -4,9 +4,10 @@
 
 use super::curves::{log_sigmoid_slope, log_tanh_slope};
 use super::events::EventMap::{self, *};
-use crate::math::stick::{break_stick, breaks};
-use crate::math::taped::{cholesky, dot, sum};
-use crate::math::{Real, exp, ln, ln_1p, max, softplus, sqrt, square, tanh};
+use crate::column::{Column, EventFormula};
+use crate::formula;
+use crate::linalg::dot_in_order;
+use crate::math::{Real, abs, asinh, exp, exp_of_negative, ln, ln_1p, select, softplus, sqrt, square, tanh, weighted};
 use std::f64::consts::LN_2;
 
 /// The rows and columns of a triangle, with the diagonal or without.
@@ -14,151 +15,143 @@ fn triangle(dim: usize, diagonal: bool) -> impl Iterator<Item = (usize, usize)> 
     (0..dim).flat_map(move |i| (0..i + usize::from(diagonal)).map(move |j| (i, j)))
 }
 
-fn asinh<R: Real>(x: R) -> R {
-    let size = if x < 0.0 { -x } else { x };
-    let log = if size > 1e8 { ln(size) + LN_2 } else { ln_1p(size + square(size) / (sqrt(square(size) + 1.0) + 1.0)) };
-    if x < 0.0 { -log } else { log }
+/// `number(row, column)` for each place of a triangle.
+#[inline]
+fn over_triangle(any: Column<'_>, dim: usize, diagonal: bool, number: impl Fn(usize, usize) -> f64) -> Column<'_> {
+    let (len, mut places) = (dim * (dim + 1) / 2 - if diagonal { 0 } else { dim }, triangle(dim, diagonal));
+    any.vector(len, |_| places.next().map_or(0.0, |(i, j)| number(i, j)))
+}
+
+/// Where each number of a triangle with its diagonal lies in the matrix.
+#[inline]
+fn places(any: Column<'_>, dim: usize) -> &[usize] {
+    let mut all = triangle(dim, true);
+    any.tape().arena.list(dim * (dim + 1) / 2, |_| all.next().map_or(0, |(i, j)| i * dim + j))
 }
 
 impl EventMap {
-    /// Whether a step of a running sum is the exponential of its argument.
-    fn is_exponential(self, index: usize) -> bool {
-        self == PositiveOrdered || (self == Ordered && index > 0)
+    /// 1 for each unconstrained number that is the logarithm of a gap or of a diagonal entry.
+    #[inline]
+    fn are_logs(self, any: Column<'_>, dim: usize) -> Column<'_> {
+        match self {
+            LowerCholesky => over_triangle(any, dim, true, |i, j| f64::from(i == j)),
+            _ => any.vector(dim, |i| f64::from(self == PositiveOrdered || i > 0)),
+        }
     }
 
-    pub(super) fn forward<R: Real>(self, x: &[R], dim: usize, y: &mut [R]) {
-        y.fill(R::of(0.0));
+    #[inline]
+    pub(super) fn forward(self, x: Column<'_>, dim: usize) -> Column<'_> {
+        let raised = || formula!([x; is_log = self.are_logs(x, dim)] => select(is_log == 1.0, exp(x), x));
         match self {
-            CumulativeSum | Ordered | PositiveOrdered => {
-                let mut running = R::of(0.0);
-                for (i, (slot, &x)) in y.iter_mut().zip(x).enumerate() {
-                    running = running + if self.is_exponential(i) { exp(x) } else { x };
-                    *slot = running;
-                }
-            }
-            Softmax => {
-                let peak = x.iter().copied().fold(R::of(f64::NEG_INFINITY), max).get();
-                let mass = sum(x.iter().map(|&x| exp(x - peak)));
-                y.iter_mut().zip(x).for_each(|(slot, &x)| *slot = exp(x - peak) / mass);
-            }
-            StickBreaking => break_stick(x, y),
-            LowerCholesky => {
-                triangle(dim, true).zip(x).for_each(|((i, j), &x)| y[i * dim + j] = if i == j { exp(x) } else { x });
-            }
+            CumulativeSum => x.running_sums(false),
+            Ordered | PositiveOrdered => raised().running_sums(false),
+            Softmax => x.softmax(),
+            StickBreaking => x.break_stick(),
+            LowerCholesky => raised().scattered(dim * dim, places(x, dim)),
             CorrelationCholesky => {
-                // The diagonal holds the length that is left of each row.
-                (0..dim).for_each(|i| y[i * dim + i] = R::of(1.0));
-                for ((i, j), &x) in triangle(dim, false).zip(x) {
-                    let rest = y[i * dim + i];
-                    (y[i * dim + j], y[i * dim + i]) = (rest * tanh(x), rest * exp(log_tanh_slope(x) * 0.5));
-                }
+                // Each row is a stick whose squared pieces sum to 1.
+                let sech = formula!([x] => {
+                    let small = exp_of_negative(-abs(x));
+                    small * 2.0 / (square(small) + 1.0)
+                });
+                Column::broken_sticks([formula!([x] => tanh(x)), sech], 0..dim)
             }
             PositiveDefinite => {
-                // The packed rows are those of the factor, apart from the diagonal.
-                let row = |i: usize| &x[i * (i + 1) / 2..][..=i];
-                for j in 0..dim {
-                    let diagonal = exp(row(j)[j]);
-                    for i in j..dim {
-                        y[i * dim + j] =
-                            dot(row(i), &row(j)[..j]) + diagonal * if i == j { diagonal } else { row(i)[j] };
-                        y[j * dim + i] = y[i * dim + j];
+                // The factor's zeros are left out of the products, since its diagonal may have overflowed.
+                let factor = LowerCholesky.forward(x, dim);
+                let products = Column::from_events([factor], dim * dim, |[factor], out| {
+                    for (i, j) in triangle(dim, true) {
+                        out[i * dim + j] = dot_in_order(&factor[j * dim..][..=j], &factor[i * dim..]);
+                        out[j * dim + i] = out[i * dim + j];
                     }
-                }
+                });
+                if x.is_tracked() { products.with_slopes_of(factor.gram(dim)) } else { products }
             }
             Correlation => {
-                // Going from the last entry back, each product reads only what is still the factor.
-                CorrelationCholesky.forward(x, dim, y);
-                for (i, j) in (0..dim).rev().flat_map(|i| (0..=i).rev().map(move |j| (i, j))) {
-                    y[i * dim + j] =
-                        if i == j { y[i * dim + i] } else { dot(&y[i * dim..][..=j], &y[j * dim..][..=j]) };
-                }
-                triangle(dim, true)
-                    .for_each(|(i, j)| y[j * dim + i] = if i == j { R::of(1.0) } else { y[i * dim + j] });
+                let is_diagonal = x.vector(dim * dim, |at| f64::from(at % (dim + 1) == 0));
+                is_diagonal.choose(x.constant(1.0), CorrelationCholesky.forward(x, dim).gram(dim))
             }
             ZeroSum => {
                 // The reflection that takes the last axis to the diagonal takes the other axes into the set.
-                let (total, root) = (sum(x.iter().copied()), (dim as f64).sqrt());
-                y.iter_mut().zip(x).for_each(|(slot, &x)| *slot = x - total / (root + dim as f64));
-                y[dim - 1] = -total / root;
+                let (total, root) = (x.sum(), (dim as f64).sqrt());
+                Column::concatenate(&[x - total / (root + dim as f64), -total / root])
             }
             Sphere => {
-                let scale = R::of(2.0) / (dot(x, x) + 1.0);
-                y.iter_mut().zip(x).for_each(|(slot, &x)| *slot = x * scale);
-                y[dim - 1] = scale - 1.0;
+                let scale = x.constant(2.0) / ((x * x).sum() + 1.0);
+                Column::concatenate(&[x * scale, scale - 1.0])
             }
         }
     }
 
     /// `y` is in the codomain.
-    pub(super) fn inverse<R: Real>(self, y: &[R], dim: usize, x: &mut [R]) {
+    #[inline]
+    pub(super) fn inverse<'t>(self, y: Column<'t>, dim: usize) -> Column<'t> {
+        let lowered =
+            |own: Column<'t>| formula!([own; is_log = self.are_logs(y, dim)] => select(is_log == 1.0, ln(own), own));
+        let (rest, last) = (y.slice(0..dim - 1), y.get(dim - 1));
+        let gaps = || Column::concatenate(&[y.get(0), y.slice(1..dim) - rest]);
         match self {
-            CumulativeSum | Ordered | PositiveOrdered => {
-                for (i, slot) in x.iter_mut().enumerate() {
-                    let step = if i == 0 { y[0] } else { y[i] - y[i - 1] };
-                    *slot = if self.is_exponential(i) { ln(step) } else { step };
-                }
-            }
-            Softmax => x.iter_mut().zip(y).for_each(|(slot, &y)| *slot = ln(y)),
-            StickBreaking => {
-                // Summing from the end avoids 1 − Σ y.
-                let mut rest = y[dim - 1];
-                for i in (0..dim - 1).rev() {
-                    (x[i], rest) = (ln(y[i]) - ln(rest) + ln((dim - 1 - i) as f64), rest + y[i]);
-                }
-            }
+            CumulativeSum => gaps(),
+            Ordered | PositiveOrdered => lowered(gaps()),
+            Softmax => formula!([y] => ln(y)),
+            StickBreaking => y.mend_stick(),
             LowerCholesky => {
-                for ((i, j), slot) in triangle(dim, true).zip(x) {
-                    *slot = if i == j { ln(y[i * dim + j]) } else { y[i * dim + j] };
-                }
+                let places = places(y, dim);
+                lowered(y.reordered(places.len(), |at| places[at]))
             }
             CorrelationCholesky => {
-                for i in 1..dim {
-                    let (row, mut rest) = (&y[i * dim..], y[i * dim + i]);
-                    for j in (0..i).rev() {
-                        x[i * (i - 1) / 2 + j] = asinh(row[j] / rest);
-                        let unit = f64::max(row[j].get().abs(), rest.get());
-                        rest = sqrt(square(row[j] / unit) + square(rest / unit)) * unit;
-                    }
-                }
+                formula!([ratio = Column::from_formula([y], dim * (dim - 1) / 2, OverRests)] => asinh(ratio))
             }
-            PositiveDefinite => {
-                LowerCholesky.inverse(&cholesky(dim, |i, j| y[i * dim + j] * 0.5 + y[j * dim + i] * 0.5), dim, x);
-            }
-            Correlation => CorrelationCholesky.inverse(&cholesky(dim, |i, j| y[i * dim + j]), dim, x),
-            ZeroSum => {
-                let shift = y[dim - 1] / ((dim as f64).sqrt() + 1.0);
-                x.iter_mut().zip(y).for_each(|(slot, &y)| *slot = y - shift);
-            }
+            PositiveDefinite => LowerCholesky.inverse(y.cholesky(), dim),
+            Correlation => CorrelationCholesky.inverse(y.cholesky(), dim),
+            ZeroSum => rest - last / ((dim as f64).sqrt() + 1.0),
+            // Near the missing pole, only the other coordinates tell how near a point is.
             Sphere => {
-                // Near the missing pole, only the other coordinates tell how near a point is.
-                let (rest, last) = (&y[..dim - 1], y[dim - 1]);
-                let scale = if last < 0.0 { dot(rest, rest) / (-last + 1.0) } else { last + 1.0 };
-                x.iter_mut().zip(y).for_each(|(slot, &y)| *slot = y / scale);
+                rest / formula!(scalar [last, squares = (rest * rest).sum()] => if last < 0.0 { squares / (-last + 1.0) } else { last + 1.0 })
             }
         }
     }
 
-    pub(super) fn log_determinant<R: Real>(self, x: &[R], dim: usize) -> R {
-        let diagonal = || (0..dim).map(|i| (i, x[i * (i + 3) / 2]));
+    #[inline]
+    pub(super) fn log_determinant(self, x: Column<'_>, dim: usize) -> Column<'_> {
+        let diagonal = || x.reordered(dim, |i| i * (i + 3) / 2);
+        let of_tanh = |power: &dyn Fn(usize, usize) -> usize| {
+            formula!([x; power = over_triangle(x, dim, false, |i, j| power(i, j) as f64 / 2.0)] => log_tanh_slope(x) * power).sum()
+        };
         match self {
-            CumulativeSum | Ordered | PositiveOrdered => {
-                sum((0..dim).filter(|&i| self.is_exponential(i)).map(|i| x[i]))
+            CumulativeSum | ZeroSum => x.constant(0.0),
+            Ordered => x.slice(1..dim).sum(),
+            PositiveOrdered => x.sum(),
+            Softmax => x.constant(f64::NAN),
+            StickBreaking => {
+                // Each break shortens the stick for all the later ones.
+                let (logit, later) = (x.stick_logits(), x.vector(dim - 1, |i| (dim - 2 - i) as f64));
+                formula!([logit; later] => log_sigmoid_slope(logit) - weighted(later, softplus(logit))).sum()
             }
-            Softmax => R::of(f64::NAN),
-            // Each break shortens the stick for all the later ones.
-            StickBreaking => sum(breaks(x).enumerate().map(|(i, logit)| {
-                log_sigmoid_slope(logit) - crate::math::weighted(R::of((dim - 2 - i) as f64), softplus(logit))
-            })),
-            LowerCholesky => sum(diagonal().map(|(_, x)| x)),
-            CorrelationCholesky => {
-                sum(triangle(dim, false).zip(x).map(|((i, j), &x)| log_tanh_slope(x) * ((i - j + 1) as f64 / 2.0)))
+            LowerCholesky => diagonal().sum(),
+            CorrelationCholesky => of_tanh(&|i, j| i - j + 1),
+            PositiveDefinite => (diagonal() * x.vector(dim, |i| (dim - i + 1) as f64)).sum() + dim as f64 * LN_2,
+            Correlation => of_tanh(&|_, j| dim - j),
+            Sphere => formula!(scalar [squares = (x * x).sum()] => -ln_1p(squares) + LN_2) * (dim - 1) as f64,
+        }
+    }
+}
+
+/// Each number below the diagonal of a factor, over the length of the rest of its row.
+#[derive(Clone, Copy)]
+struct OverRests;
+
+impl EventFormula<1> for OverRests {
+    fn apply<R: Real>(self, [factor]: [&[R]; 1], out: &mut [R]) {
+        let dim = factor.len().isqrt();
+        for (i, row) in factor.chunks_exact(dim).enumerate().skip(1) {
+            let mut rest = row[i];
+            for j in (0..i).rev() {
+                // The squares themselves could underflow.
+                let unit = f64::max(row[j].get().abs(), rest.get());
+                (out[i * (i - 1) / 2 + j], rest) =
+                    (row[j] / rest, sqrt(square(row[j] / unit) + square(rest / unit)) * unit);
             }
-            PositiveDefinite => sum(diagonal().map(|(i, x)| x * (dim - i + 1) as f64 + LN_2)),
-            Correlation => {
-                sum(triangle(dim, false).zip(x).map(|((_, j), &x)| log_tanh_slope(x) * ((dim - j) as f64 / 2.0)))
-            }
-            ZeroSum => R::of(0.0),
-            Sphere => (-ln_1p(dot(x, x)) + LN_2) * (dim - 1) as f64,
         }
     }
 }

@@ -1,11 +1,10 @@
 //! The logistic-normal distribution.
 
-use crate::column::{Column, EventFormula};
+use crate::column::Column;
 use crate::constraint::Domain;
 use crate::engine::IntoOperand;
 use crate::kernel::{EventFamily, Support};
 use crate::law::Noise;
-use crate::math::stick::{break_stick, mend_stick};
 use crate::math::{LN_SQRT_2PI, Real, ln, square};
 use crate::{Float, Result, formula};
 
@@ -41,30 +40,19 @@ impl<'a, T: Float> LogisticNormal<'a, T> {
     }
 }
 
-/// From y to the shares, or back.
-#[derive(Clone, Copy)]
-struct Stick;
-
-impl EventFormula<1> for Stick {
-    fn apply<R: Real>(self, [input]: [&[R]; 1], out: &mut [R]) {
-        if input.len() < out.len() { break_stick(input, out) } else { mend_stick(input, out) }
-    }
-}
-
 impl<'t> EventFamily<'t> for LogisticNormalAt<'t> {
     const SUPPORT: Support = Support::Simplex;
     const REPARAMETERIZED: bool = true;
 
     #[inline]
     fn log_prob(self, x: Column<'t>) -> Column<'t> {
-        let Self { loc, scale, dim } = self;
-        let y = Column::from_formula([x], dim - 1, Stick);
+        let (Self { loc, scale, .. }, y) = (self, x.mend_stick());
         let normal = formula!([y, loc, scale] => square((y - loc) / scale) * -0.5 - ln(scale) - LN_SQRT_2PI);
         (normal.sum() - formula!([x] => ln(x)).sum()).or_impossible()
     }
 
     #[inline]
     fn draw(self, noise: &mut Noise<'t>) -> Column<'t> {
-        Column::from_formula([self.loc + self.scale * noise.normal(self.dim - 1)], self.dim, Stick)
+        (self.loc + self.scale * noise.normal(self.dim - 1)).break_stick()
     }
 }
