@@ -33,7 +33,9 @@ TAILS: dict[str, Function] = {
     "Beta": lambda upper, x, a, b: beta_tail(upper, a, b, x),
     "StudentT": student_tail,
     "Poisson": lambda upper, k, rate: gamma_tail(not upper, k + 1, rate),
+    "NegativeBinomial": lambda upper, k, count, p: beta_tail(not upper, k + 1, count, p),
 }
+COUNTS = {"Poisson", "NegativeBinomial"}
 ENTROPIES: dict[str, Function] = {
     "Gamma": lambda _, a, rate: a - mp.log(rate) + mp.loggamma(a) + (1 - a) * mp.digamma(a),
     "Beta": lambda _, a, b: (
@@ -47,6 +49,7 @@ CASES: dict[str, list[list[float]]] = {
     "Beta": [[0.3, 2.5, 1.5], [0.8, 2, 3], [0.1, 0.3, 0.4], [0.41, 200, 300], [0.999, 4, 70], [1e-9, 3, 0.5]],
     "StudentT": [[1.7, 4, 0.5, 2], [-30, 2.5, 1, 0.5], [0.51, 7, 0.5, 1], [3, 60, 0, 1]],
     "Poisson": [[3, 2.5], [0, 7], [40, 30.5], [150, 2]],
+    "NegativeBinomial": [[0, 2.5, 0.3], [7, 3, 0.6], [400, 0.4, 0.9], [2, 80, 0.5]],
 }
 
 
@@ -58,7 +61,7 @@ def write(family: str, method: str, function: Function, case: list[float]) -> No
         ahead, behind = (function(*point[:k], point[k] + move, *point[k + 1 :]) for move in (step, -step))
         return (ahead - behind) / (2 * step)
 
-    slopes = [0 if family == "Poisson" and k == 0 else slope(k) for k in range(len(point))]
+    slopes = [0 if family in COUNTS and k == 0 else slope(k) for k in range(len(point))]
     print(family, method, *(repr(float(number)) for number in point + slopes), sep="\t")
 
 

@@ -11,7 +11,8 @@ use crate::error::error;
 use crate::law::{Cut, Goal, Kind, Law, Noise, Part, Points, Rule, SharedLaw, Statistic, Traits, Work, keep_between};
 use crate::math::special::{beta_log_density, beta_quantile, beta_tails, short_mean};
 use crate::math::{
-    Level, Real, Side, Tails, exp, indicator, is_nan, ln, ln_1m_exp, ln_add_exp, ln_beta, softplus, weighted,
+    Level, Real, Side, Tails, exp, indicator, is_finite, is_nan, ln, ln_1m_exp, ln_add_exp, ln_beta, min, nan_unless,
+    softplus, weighted,
 };
 use crate::plan::{Effort, Slot, check_slots, first_marked};
 use crate::shape::Shape;
@@ -140,7 +141,12 @@ impl<T: Float> Ranked<T> {
     /// The log-density, from the base's and from its log-tails.
     fn density<'t>(&self, slots: &[Column<'t>], log: Column<'t>, [lower, upper]: [Column<'t>; 2]) -> Column<'t> {
         let [a, b] = self.split(slots).1;
-        formula!(scalar [log, lower, upper; a, b] => {
+        formula!([log, lower, upper; a, b, front = formula!(scalar [; a, b] => -ln_beta(a, b))] => {
+            if const { R::LANE } {
+                // Two large shapes have terms that cancel.
+                let quick = log + weighted(a - 1.0, lower) + weighted(b - 1.0, upper) + front;
+                return nan_unless(((min(a, b) == 1.0) | (a + b < 24.0)) & is_finite(quick), quick);
+            }
             let factor = if log == f64::NEG_INFINITY { log } else { log_density([a, b], [lower, upper]) };
             if factor == f64::NEG_INFINITY { factor } else { log + factor }
         })

@@ -99,7 +99,7 @@ pub trait Family<R: Real>: Copy {
     #[doc(hidden)]
     const STANDARD: Option<Standard> = None;
 
-    /// The standard variable at `x`, in a lane. Its shapes must not depend on `x`.
+    /// The standard variable at `x`, in a lane. Only a count's shapes may depend on `x`.
     #[doc(hidden)]
     #[inline(always)]
     fn to_standard(self, x: R) -> Standardized<R> {
@@ -153,7 +153,7 @@ pub trait Family<R: Real>: Copy {
         R::of(if const { R::DUAL || R::LANE } { f64::NAN } else { numeric_entropy(self) })
     }
 
-    /// The mean, which is read for its gradient only. Where it is NaN, as the default is, that is found numerically.
+    /// The mean, which is read for its gradient only, and only where [`Summary`](super::Summary) gives a finite one. Where it is NaN, as the default is, that is found numerically.
     fn mean(self) -> R {
         R::of(f64::NAN)
     }

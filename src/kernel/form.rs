@@ -71,7 +71,10 @@ pub trait Form: 'static {
     /// Whether a draw may equal the least value.
     const REACHES_END: bool = Self::DISCRETE || <Self::At<f64> as Family<f64>>::ATOM;
     const ITERATIVE: bool = <Self::At<f64> as Family<f64>>::ITERATIVE;
-    const STANDARD: Option<Standard> = <Self::At<f64> as Family<f64>>::STANDARD;
+    /// The variable that gives the slopes of the tails.
+    const SLOPED_STANDARD: Option<Standard> = <Self::At<f64> as Family<f64>>::STANDARD;
+    /// That which gives tails and quantiles too. A count's must stay scalar, since its quantiles search the very same tails.
+    const STANDARD: Option<Standard> = if Self::DISCRETE { None } else { Self::SLOPED_STANDARD };
     /// The bits of the parameters among a formula's inputs.
     const PARAMETERS: u16 = ((1 << Self::SPEC.parameters.len()) - 1) << 2;
     /// Those that have slopes.

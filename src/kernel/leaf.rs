@@ -93,7 +93,7 @@ impl<'a, T: Float, S: FnMut(Slot<'a, T>)> Visitor for Tables<S, T> {
 
 impl<D: Declared> Leaf<D> {
     #[inline(always)]
-    pub(super) fn new(constructor: usize) -> Self {
+    pub(crate) fn new(constructor: usize) -> Self {
         Self { constructor, family: PhantomData }
     }
 

@@ -47,6 +47,7 @@ pub(crate) use draw::sample_log_methods;
 pub(crate) use event_law::kept_inside;
 pub(crate) use formulas::{End, combinations};
 pub(crate) use layout::{Layout, Variant};
+pub(crate) use leaf::Leaf;
 pub(crate) use numeric::numeric_moments;
 pub(crate) use source::{Variates, rescue};
 pub(crate) use univariate::batch_of;

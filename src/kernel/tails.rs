@@ -89,6 +89,8 @@ impl<T: Float> TailKernels<T> {
         if const { F::STANDARD.is_some() } {
             plain.careful.by_tile = Some(standard::tails::<F, false>);
             log.careful.by_tile = Some(standard::tails::<F, true>);
+        }
+        if const { F::SLOPED_STANDARD.is_some() } {
             plain.careful.slopes_by_tile = Some(standard::tail_slopes::<F, N, false>);
             log.careful.slopes_by_tile = Some(standard::tail_slopes::<F, N, true>);
         }

@@ -56,7 +56,9 @@ impl<T: Float> dyn Law<T> + '_ {
     /// A statistic, with its slopes from quadrature where the family has no formula for those.
     pub(crate) fn summary<'t>(&self, slots: &[Column<'t>], statistic: Statistic) -> Result<Column<'t>> {
         let own = self.statistic(slots, statistic)?;
-        if !own.is_tracked() || !self.traits().is_scalar_family || !own.any(f64::is_nan) {
+        // A family's formula for its mean need not know where that diverges.
+        let is_sure = statistic != Statistic::Mean && !own.any(f64::is_nan);
+        if !own.is_tracked() || !self.traits().is_scalar_family || is_sure {
             return Ok(own);
         }
         let values = self.statistic(own.tape().detached(slots), statistic)?;

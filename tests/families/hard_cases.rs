@@ -171,3 +171,23 @@ fn wrappers_count_the_atom_of_a_tweedie_distribution() -> ndprob::Result<()> {
     );
     Ok(())
 }
+
+#[test]
+fn a_mean_that_diverges_does_so_with_its_gradient_too() -> ndprob::Result<()> {
+    let heavy = InverseGamma::new(0.5, 1.0)?;
+    let infinite = [
+        Pareto::new(1.0, 0.5)?.into_dyn(),
+        FisherSnedecor::new(3.0, 1.0)?.into_dyn(),
+        GeneralizedPareto::new(0.0, 1.0, 1.5)?.into_dyn(),
+        Mixture::new(Categorical::new([0.5, 0.5])?, InverseGamma::new([0.5, 3.0], 1.0)?)?.into_dyn(),
+        Transformed::new(heavy.clone(), Transform::affine(1.0, 2.0)?)?.into_dyn(),
+        heavy.into_dyn(),
+    ];
+    for d in infinite {
+        assert_eq!(d.mean_grad()?.total(), f64::INFINITY, "{d:?}");
+    }
+    assert!(StudentT::new(0.5, 1.0, 1.0)?.mean_grad()?.total().is_nan());
+    // The others in its batch keep their slopes, which are −rate / (a − 1)².
+    assert_eq!(InverseGamma::new([0.5, 3.0], 2.0)?.mean_grad()?.vector("concentration")?.to_vec(), [0.0, -0.5]);
+    Ok(())
+}

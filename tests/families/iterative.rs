@@ -217,6 +217,7 @@ fn slopes_of_tails_and_entropies_match_mpmath() -> Result<()> {
             "InverseGamma" => slopes(InverseGamma::new(at[1], at[2])?, method, at[0]),
             "Beta" => slopes(Beta::new(at[1], at[2])?, method, at[0]),
             "StudentT" => slopes(StudentT::new(at[1], at[2], at[3])?, method, at[0]),
+            "NegativeBinomial" => slopes(NegativeBinomial::new(at[1], at[2])?, method, at[0]),
             _ => slopes(Poisson::new(at[1])?, method, at[0]),
         }?;
         assert_eq!(got.len(), expected.len());

@@ -65,7 +65,21 @@ fn wrappers_and_classes_draw_one_number_at_a_time() -> Result<()> {
     assert_draws_follow(classes.clone(), 1);
     assert_draws_follow(Mixture::new(classes, Poisson::new([1.0, 500.0, 4.0, 90.0, 20.0, 9.0])?)?, 2);
     assert_draws_follow(ZeroInflated::new(Censored::new(Poisson::new(4.0)?, 1.0, 6.0)?, 0.2)?, 3);
-    assert_draws_follow(Transformed::new(Truncated::new(normal, -1.0, 3.0)?, Transform::exp())?, 4);
+    assert_draws_follow(Transformed::new(Truncated::new(normal.clone(), -1.0, 3.0)?, Transform::exp())?, 4);
+    assert_draws_follow(Truncated::new(normal, 9.0, 11.0)?, 5);
+    assert_draws_follow(Truncated::new(Poisson::new(4.0)?, 2.0, 5.0)?, 6);
+    let falling = Transform::exp().inverted().then(Transform::affine(1.0, -2.0)?).then(Transform::tanh());
+    assert_draws_follow(Transformed::new(Gamma::new(3.0, 2.0)?, falling)?, 7);
+    Ok(())
+}
+
+#[test]
+fn a_lone_draw_that_rounds_onto_an_edge_stays_inside() -> Result<()> {
+    let rng = &mut ndprob::rng(1);
+    let squashed = Transformed::new(Normal::new(30.0_f32, 1.0)?, Transform::tanh())?.single()?;
+    assert_eq!(squashed.sample(rng), 1_f32.next_down());
+    assert_eq!(Transformed::new(Normal::new(-1e3, 1.0)?, Transform::exp())?.single()?.sample(rng), 5e-324);
+    assert_eq!(Truncated::new(Normal::new(1e20, 1.0)?, 1e20, 2e20)?.single()?.sample(rng), 1e20_f64.next_up());
     Ok(())
 }
 

@@ -99,6 +99,10 @@ impl<R: Real> Family<R> for SkewNormalAt<R> {
         let integral = gauss_legendre(of_sign, 0.0, 3.5) + gauss_legendre(of_sign, 3.5, 9.5);
         integral * weight * sqrt(FRAC_2_PI) + 0.5 - self.log_normalizer()
     }
+
+    fn mean(self) -> R {
+        self.placement.place(self.slant * self.normal_weight() * sqrt(FRAC_2_PI))
+    }
 }
 
 impl Summary for SkewNormalAt<f64> {

@@ -4,8 +4,8 @@ use crate::family::parts::span::Span;
 use crate::family::{Family, Moments, Placement, Source, Summary, rescue};
 use crate::math::special::{in_scalar_code, ln_mass_over_density, plain_normal_sf};
 use crate::math::{
-    Level, Real, Tails, abs, exp, exp_m1, half_normal_quantile, is_finite, ln, ln_1m_exp, ln_1p, ln_add_exp,
-    ln_or_redo, max, min, nan_unless, normal_tails, recip, select, sqrt,
+    LN_SQRT_2PI, Level, Real, Tails, abs, exp, exp_m1, half_normal_quantile, is_finite, ln, ln_1m_exp, ln_1p,
+    ln_add_exp, ln_or_redo, max, min, nan_unless, normal_tails, recip, select, sqrt, square,
 };
 use crate::numeric::gauss_legendre;
 
@@ -65,7 +65,21 @@ impl<R: Real> TruncatedNormalAt<R> {
         t * (self.gap(self.loc, self.peak()) + t * 0.5)
     }
 
+    /// [`ln_mass`](Self::ln_mass) as a difference of the whole normal's tails, unless that would lose digits.
+    fn plain_ln_mass(self, from: R, to: R) -> Option<R> {
+        let (low, high) = (self.gap(self.loc, from), self.gap(self.loc, to));
+        let (near, far) = if low.get() + high.get() < 0.0 { (-high, -low) } else { (low, high) };
+        let (outer, inner) = (plain_normal_sf(near.get()), plain_normal_sf(far.get()));
+        let mass = Some(outer - inner).filter(|&mass| outer > 1e-4 && mass > outer * 0.1)?;
+        let slope = |z: R| R::Plain::of(if R::DUAL { exp(square(z.get()) * -0.5 - LN_SQRT_2PI) / mass } else { 0.0 });
+        let log = near.chain2(far, Real::of(ln(mass) + LN_SQRT_2PI), [-slope(near), slope(far)]);
+        Some(log + square(self.gap(self.loc, self.peak())) * 0.5)
+    }
+
     fn ln_mass(self, from: R, to: R) -> R {
+        if let Some(log) = self.plain_ln_mass(from, to) {
+            return log;
+        }
         let (Self { loc, scale, .. }, peak) = (self, self.peak());
         let outward = |start: R, low: R, high: R| {
             ln_mass_over_density(start, self.gap(low, high), Span { low, high }.ln_width() - ln(scale))

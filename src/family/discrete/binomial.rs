@@ -2,7 +2,7 @@
 
 use crate::family::parts::counts::Outline;
 use crate::family::{Chance, Family, Moments, Source, Summary};
-use crate::math::special::{beta_log_density, beta_tails};
+use crate::math::special::{Standard, Standardized, beta_log_density, beta_tails};
 use crate::math::{Level, Real, Tails, count_peak, floor, ln, min, share_deviance, sqrt, weighted};
 
 crate::family! {
@@ -53,6 +53,7 @@ impl<R: Real> BinomialAt<R> {
 impl<R: Real> Family<R> for BinomialAt<R> {
     const DISCRETE: bool = true;
     const ITERATIVE: bool = true;
+    const STANDARD: Option<Standard> = Some(Standard::Beta);
     const NORMALIZER_USES: &[&str] = &["total_count"];
 
     #[inline(always)]
@@ -84,6 +85,11 @@ impl<R: Real> Family<R> for BinomialAt<R> {
     fn tails(self, k: R) -> Tails<R> {
         let (n, chance) = (self.trials, self.chance);
         beta_tails(k + 1.0, n - k, chance.as_tails()).swapped()
+    }
+
+    #[inline(always)]
+    fn to_standard(self, k: R) -> Standardized<R> {
+        Standardized::beta([k + 1.0, self.trials - k], [self.chance.p, self.chance.q]).decreasing_if(true)
     }
 
     fn quantile(self, level: Level<R>) -> R {

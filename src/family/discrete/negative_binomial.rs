@@ -2,7 +2,7 @@
 
 use crate::family::parts::counts::Outline;
 use crate::family::{Chance, Family, Moments, Source, Summary, rescue};
-use crate::math::special::{beta_log_density, beta_tails, digamma, gamma_entropy, ln_gamma};
+use crate::math::special::{Standard, Standardized, beta_log_density, beta_tails, digamma, gamma_entropy, ln_gamma};
 use crate::math::{
     Level, Real, Tails, count_peak, exp, exp_m1, exp_m1_over, floor, gamma_peak, is_finite, is_normal, ln, ln_1p_ratio,
     one_minus, share_deviance, sqrt,
@@ -81,6 +81,7 @@ impl<R: Real> NegativeBinomialAt<R> {
 impl<R: Real> Family<R> for NegativeBinomialAt<R> {
     const DISCRETE: bool = true;
     const ITERATIVE: bool = true;
+    const STANDARD: Option<Standard> = Some(Standard::Beta);
 
     #[inline(always)]
     fn support(self) -> (R, R) {
@@ -104,6 +105,11 @@ impl<R: Real> Family<R> for NegativeBinomialAt<R> {
 
     fn tails(self, k: R) -> Tails<R> {
         beta_tails(k + 1.0, self.failures, self.chance.as_tails()).swapped()
+    }
+
+    #[inline(always)]
+    fn to_standard(self, k: R) -> Standardized<R> {
+        Standardized::beta([k + 1.0, self.failures], [self.chance.p, self.chance.q]).decreasing_if(true)
     }
 
     fn quantile(self, level: Level<R>) -> R {

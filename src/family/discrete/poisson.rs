@@ -2,7 +2,7 @@
 
 use crate::family::parts::counts::Outline;
 use crate::family::{Family, Moments, Source, Summary};
-use crate::math::special::{gamma_tails, ln_gamma};
+use crate::math::special::{Standard, Standardized, gamma_tails, ln_gamma};
 use crate::math::{LN_SQRT_2PI, Level, Real, Tails, exp, floor, ln, poisson_log_prob, sqrt, weighted};
 
 crate::family! {
@@ -41,6 +41,7 @@ impl<R: Real> PoissonAt<R> {
 impl<R: Real> Family<R> for PoissonAt<R> {
     const DISCRETE: bool = true;
     const ITERATIVE: bool = true;
+    const STANDARD: Option<Standard> = Some(Standard::Gamma);
 
     #[inline(always)]
     fn support(self) -> (R, R) {
@@ -59,6 +60,11 @@ impl<R: Real> Family<R> for PoissonAt<R> {
     #[inline(always)]
     fn tails(self, k: R) -> Tails<R> {
         gamma_tails(k + 1.0, self.rate, self.ln_rate).swapped()
+    }
+
+    #[inline(always)]
+    fn to_standard(self, k: R) -> Standardized<R> {
+        Standardized::gamma(k + 1.0, self.rate).decreasing_if(true)
     }
 
     fn quantile(self, level: Level<R>) -> R {

@@ -4,13 +4,14 @@ use super::joint::{Copula, Joint};
 use super::student_t::{centred_draw, declare_df, log_kernel, standard_entropy};
 use crate::column::Column;
 use crate::engine::{IntoOperand, Operand, Vigil};
-use crate::family::continuous::student_t::standard_t;
+use crate::family::continuous::student_t::{StudentT, standard_t};
 use crate::family::parts::factor::Matrix;
-use crate::kernel::{Declaration, Derived, EventFamily, Family, Support};
-use crate::law::{Noise, Statistic};
+use crate::kernel::{Declaration, Derived, EventFamily, Family, Leaf, Support};
+use crate::law::{Law, Noise, Statistic};
 use crate::linalg::dot;
 use crate::math::{
-    Dual, LN_SQRT_2PI, Level, Real, Side, Tails, abs, clamp, exp, normal_quantile, normal_tails, select, square,
+    LN_SQRT_2PI, Level, Real, Side, abs, clamp, exp, is_finite, nan_unless, normal_quantile, normal_tails, select,
+    square,
 };
 use crate::{DynDistribution, Float, Result, formula};
 
@@ -96,7 +97,7 @@ fn declare<'a, T: Float>(
 ) -> Result<()> {
     let (dim, name, tolerance) = (matrix.dim(own)?, matrix.name, T::epsilon().widen().sqrt());
     own.event(&[dim])?;
-    own.cost = if df.is_some() { 500 } else { 30 };
+    own.cost = if df.is_some() { 150 } else { 30 };
     df.map_or(Ok(()), |df| declare_df(own, df))?;
     matrix.declare(own)?;
     let has_unit_rows =
@@ -122,48 +123,74 @@ fn slope<R: Real>(code: R, is_log: bool, log_density: R) -> R {
     exp(if is_log { -abs(code) - log_density } else { -log_density })
 }
 
-/// The quantile of the standard t distribution. It moves with `df` so that its tail stays the same.
-fn t_quantile<R: Real>(df: R, code: R, is_log: bool) -> R {
-    let (level, margin) = (level(code.get(), is_log), standard_t(df.get()));
-    let x = if level.log_cdf().is_finite() && level.log_sf().is_finite() { margin.quantile(level) } else { f64::NAN };
-    if !(R::DUAL && x.is_finite()) {
-        return R::of(x);
+/// Asks the standard t distribution about each of an event's numbers.
+#[inline]
+fn of_t_margins<'t>(
+    [df, given]: [Column<'t>; 2],
+    ask: impl FnOnce(Leaf<StudentT<'static>>, &[Column<'t>], Column<'t>) -> Result<Column<'t>>,
+) -> Column<'t> {
+    let (rows, dim) = (Column::most_rows([&df, &given]), given.width());
+    let slots = [df.ungrouped(rows, &[1], &[dim]), df.constant(0.0), df.constant(1.0)];
+    let answers = ask(Leaf::new(0), &slots, given.ungrouped(rows, &[dim], &[dim]));
+    answers.expect("a family has tails and quantiles").grouped(rows, dim)
+}
+
+#[inline]
+fn t_log_density<'t>(df: Column<'t>, x: Column<'t>) -> Column<'t> {
+    formula!([df, x] => {
+        let margin = standard_t(df);
+        let log = if R::LANE { margin.log_kernel(x) + margin.log_normalizer() } else { margin.careful_log_prob(x) };
+        nan_unless(!R::LANE || is_finite(log), log)
+    })
+}
+
+#[inline]
+fn t_quantiles<'t>(df: Column<'t>, codes: Column<'t>, is_log: bool) -> Column<'t> {
+    let (side, flag) = (Side { upper: false, log: is_log }, codes.constant(is_log.into()));
+    let level = formula!([; code = codes, flag] => match flag == 1.0 {
+        true => nan_unless((code != 0.0) & is_finite(code), -abs(code)),
+        false => nan_unless((code > 0.0) & (code < 1.0), code),
+    });
+    let lower = of_t_margins([df, level], |law, slots, level| Law::<f64>::quantile(&law, slots, side, level));
+    let x = formula!([lower; code = codes, flag] => select((flag == 1.0) & (code > 0.0), -lower, lower));
+    if !codes.is_tracked() {
+        return x;
     }
-    let tails = standard_t(Dual::<f64, 2>::variable(df.get(), 0)).tails(Dual::variable(x, 1));
-    let [of_df, of_x] = tails.pick(Side { upper: x > 0.0, log: true }).slopes;
-    code.chain2(df, Real::of(x), [slope(code.get(), is_log, margin.careful_log_prob(x)), -of_df / of_x].map(Real::of))
+    let log = t_log_density(df.detached(), x.detached());
+    x.with_slope(codes, formula!([; code = codes, flag, log] => slope(code, flag == 1.0, log)))
 }
 
 impl<'t> Copula<'t> for CopulaAt<'t> {
     #[inline]
     fn log_density(self, codes: Column<'t>, is_log: bool) -> Column<'t> {
-        let (factor, origin, is_log) = (self.factor.get(), codes.constant(0.0), codes.constant(is_log.into()));
+        let (factor, origin) = (self.factor.get(), codes.constant(0.0));
         let Some((df, log_normalizer)) = self.df.zip(self.log_normalizer) else {
-            let x = formula!([code = codes; is_log] => {
+            let x = formula!([code = codes; is_log = codes.constant(is_log.into())] => {
                 let x = normal_quantile(level(code.plain(), is_log == 1.0));
                 code.chain(x, slope(code.plain(), is_log == 1.0, square(x) * -0.5 - LN_SQRT_2PI))
             });
             return (((x * x).sum() - factor.squared_distance(x, origin)) * 0.5 - self.log_det.get()).or_impossible();
         };
-        let x = formula!(scalar [df, code = codes; is_log] => t_quantile(df, code, is_log == 1.0));
-        let margins = formula!(scalar [df, x] => standard_t(df).careful_log_prob(x)).sum();
+        let x = t_quantiles(df, codes, is_log);
+        let margins = t_log_density(df, x).sum();
         (log_normalizer.get() - self.log_det.get() + log_kernel(df, factor, [x, origin]) - margins).or_impossible()
     }
 
     #[inline]
     fn coordinates(self, noise: &mut Noise<'t>, is_log: bool) -> Column<'t> {
-        fn code<R: Real>(tails: Tails<R>, is_log: R) -> R {
-            if is_log == 1.0 { signed_log(tails.log_cdf, tails.log_sf) } else { tails.cdf }
-        }
-        let (factor, is_log) = (self.factor.get(), noise.tape.constant(is_log.into()));
-        match self.df {
-            None => {
-                formula!(scalar [; x = factor.multiply(noise.normal(self.dim)), is_log] => code(normal_tails(x), is_log))
-            }
-            Some(df) => {
-                formula!(scalar [; x = centred_draw(df, factor, noise), df, is_log] => code(standard_t(df).tails(clamp(x, f64::MIN, f64::MAX)), is_log))
-            }
-        }
+        let (factor, flag) = (self.factor.get(), noise.tape.constant(is_log.into()));
+        let Some(df) = self.df else {
+            return formula!([; x = factor.multiply(noise.normal(self.dim)), flag] => {
+                let tails = normal_tails(x);
+                select(flag == 1.0, signed_log(tails.log_cdf, tails.log_sf), tails.cdf)
+            });
+        };
+        let x = centred_draw(df, factor, noise);
+        // A code's logarithm is that of the smaller tail.
+        let at = formula!([; x, flag] => clamp(select(flag == 1.0, -abs(x), x), f64::MIN, f64::MAX));
+        let side = Side { upper: false, log: is_log };
+        let tail = of_t_margins([df.detached(), at], |law, slots, at| Law::<f64>::tail(&law, slots, side, at));
+        formula!([; tail, x, flag] => select((flag == 1.0) & (x > 0.0), -tail, tail))
     }
 }
 

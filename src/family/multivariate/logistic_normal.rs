@@ -5,7 +5,7 @@ use crate::constraint::Domain;
 use crate::engine::IntoOperand;
 use crate::kernel::{EventFamily, Support};
 use crate::law::Noise;
-use crate::math::{LN_SQRT_2PI, Real, ln, square};
+use crate::math::{LN_SQRT_2PI, ln, square};
 use crate::{Float, Result, formula};
 
 crate::event_family! {

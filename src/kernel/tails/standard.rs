@@ -6,8 +6,8 @@ use super::Pivot;
 use crate::column::formula::variables;
 use crate::kernel::form::{Row, parameters};
 use crate::kernel::{Family, Form, MAX_PARAMETERS};
-use crate::math::special::{GROUP, Lanes, Sloped, Standard, Variables, for_groups};
-use crate::math::{Lane, Side, abs, is_finite, max, min, nan_unless};
+use crate::math::special::{GROUP, Lanes, Sloped, Standard, Standardized, Variables, for_groups};
+use crate::math::{Lane, Real, Side, abs, floor, is_finite, max, min, nan_unless};
 use crate::simd::{Masks, Terms, dispatch, unrolled};
 use std::sync::OnceLock;
 
@@ -27,6 +27,11 @@ fn family_at<F: Form, const W: usize>([a, b, c, d, e]: &Row<Lanes<W>>, i: usize)
     F::at([a[i], b[i], c[i], d[i], e[i]])
 }
 
+#[inline(always)]
+fn standard_at<R: Real, A: Family<R>>(at: A, x: R) -> Standardized<R> {
+    at.to_standard(if A::DISCRETE { floor(x) } else { x })
+}
+
 #[inline(never)]
 fn standardize<F: Form, const W: usize>(variables: &mut Variables<W>, x: &Lanes<W>, parameters: &Row<Lanes<W>>) {
     dispatch(
@@ -36,7 +41,7 @@ fn standardize<F: Form, const W: usize>(variables: &mut Variables<W>, x: &Lanes<
             for (i, &x) in x.iter().enumerate() {
                 let at = family_at::<F, W>(parameters, i);
                 let (low, high) = at.support();
-                variables.set(i, at.to_standard(x).only_if((x > low) & (x < high)));
+                variables.set(i, standard_at(at, x).only_if(((x > low) | (F::DISCRETE & (x == low))) & (x < high)));
             }
         },
     );
@@ -107,12 +112,12 @@ fn answer_tile(standard: Standard, answers: (Answer<GROUP>, Answer<1>), log: boo
 }
 
 pub(super) fn tails<F: Form, const LOG: bool>(inputs: &[&[f64]], out: &mut [f64]) {
-    let standard = F::STANDARD.expect("only such a family has this kernel");
+    let standard = F::SLOPED_STANDARD.expect("only such a family has this kernel");
     answer_tile(standard, (tail_lanes::<F, GROUP>, tail_lanes::<F, 1>), LOG, inputs, out);
 }
 
 pub(super) fn quantiles<F: Form, const LOG: bool>(inputs: &[&[f64]], out: &mut [f64]) {
-    let standard = F::STANDARD.expect("only such a family has this kernel");
+    let standard = F::SLOPED_STANDARD.expect("only such a family has this kernel");
     answer_tile(standard, (quantile_lanes::<F, GROUP>, quantile_lanes::<F, 1>), LOG, inputs, out);
 }
 
@@ -129,7 +134,7 @@ struct Change {
 impl Change {
     #[inline(always)]
     fn of<F: Form, const N: usize>() -> Self {
-        let standard = F::STANDARD.expect("only such a family has this kernel");
+        let standard = F::SLOPED_STANDARD.expect("only such a family has this kernel");
         Self { standard, standardize: standardize::<F, GROUP>, chain: chain::<F, N> }
     }
 
@@ -154,7 +159,7 @@ impl Change {
 
 /// Carries the slopes from the standard variable to the value and the parameters.
 fn chain<F: Form, const N: usize>(sloped: &Sloped<GROUP>, inputs: &Inputs<GROUP>, results: &mut Results) {
-    let standard = F::STANDARD.expect("only such a family has this kernel");
+    let standard = F::SLOPED_STANDARD.expect("only such a family has this kernel");
     dispatch(
         results,
         #[inline(always)]
@@ -169,7 +174,7 @@ fn chain<F: Form, const N: usize>(sloped: &Sloped<GROUP>, inputs: &Inputs<GROUP>
                     }
                 });
                 let own = variables::<Lane<f64>, Pivot<F>, N>(&row);
-                let tail = sloped.through(i, standard, F::at(parameters(own)).to_standard(own[0]));
+                let tail = sloped.through(i, standard, standard_at(F::at(parameters(own)), own[0]));
                 unrolled!(k < N, {
                     (results[1 + k][i], is_sound) = (tail.slopes[k], is_sound & is_finite(tail.slopes[k]));
                 });
