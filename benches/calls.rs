@@ -177,6 +177,14 @@ fn singles() -> Result<(), Box<dyn std::error::Error>> {
     let (ours, peer) = (Normal::new(1.0, 2.0)?.single()?, theirs::Normal::new(1.0, 2.0)?);
     row("one density, normal", || Ok(black_box(&ours).log_prob(x())), || black_box(&peer).ln_pdf(x()));
     row("one cdf, normal", || Ok(black_box(&ours).cdf(x())), || black_box(&peer).cdf(x()));
+    // At one point, a peer's branches are all foreseen. A simulation asks about a new one each time.
+    let drawn: Vec<f64> = (0..1 << 16).map(|_| a.sample(&ours)).collect();
+    let [mut own, mut others] = [(); 2].map(|()| drawn.iter().cycle());
+    row(
+        "one cdf, normal, at its own draws",
+        || Ok(own.next().map(|&x| ours.cdf(x))),
+        || others.next().map(|&x| peer.cdf(x)),
+    );
     let (ours, peer) = (Gamma::new(2.5, 2.0)?.single()?, theirs::Gamma::new(2.5, 2.0)?);
     row("one density, gamma", || Ok(black_box(&ours).log_prob(x())), || black_box(&peer).ln_pdf(x()));
     row("one cdf, gamma", || Ok(black_box(&ours).cdf(x())), || black_box(&peer).cdf(x()));

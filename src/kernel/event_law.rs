@@ -135,10 +135,16 @@ fn neighbours<'t>(points: Column<'t>, x: Column<'t>) -> Column<'t> {
     }))
 }
 
+/// Whether no share would round to 0 or 1 in the caller's float type.
+#[inline]
+pub(crate) fn are_open_shares(is_single: bool, shares: Column<'_>) -> bool {
+    let (least, most) = (next_up(is_single, 0.0), next_down(is_single, 1.0));
+    !shares.any(move |share| (share < least) | (share > most))
+}
+
 /// Draws as the caller's float type holds them, inside a region of vectors or matrices. Their slopes stay.
 pub(crate) fn kept_inside<'t, T: Float>(region: Region, draws: Column<'t>) -> Column<'t> {
-    let (least, most) = (next_up(T::SINGLE, 0.0), next_down(T::SINGLE, 1.0));
-    if region == Region::Simplex && !draws.any(move |share| (share < least) | (share > most)) {
+    if region == Region::Simplex && are_open_shares(T::SINGLE, draws) {
         return draws.rounded::<T>();
     }
     let room = draws.scratch(if region.is_definite() { draws.width() } else { 0 });

@@ -44,7 +44,7 @@ pub use univariate::Univariate;
 
 pub(crate) use declaration::fixed_slot;
 pub(crate) use draw::sample_log_methods;
-pub(crate) use event_law::kept_inside;
+pub(crate) use event_law::{are_open_shares, kept_inside};
 pub(crate) use formulas::{End, combinations};
 pub(crate) use layout::{Layout, Variant};
 pub(crate) use leaf::Leaf;

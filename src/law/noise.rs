@@ -205,7 +205,7 @@ impl<'t> Noise<'t> {
     /// The logarithms of [`gamma_draws`](Self::gamma_draws).
     #[inline]
     pub(crate) fn logs_of(draws: Column<'t>, concentration: Column<'t>) -> Column<'t> {
-        Self::moving_as_logs(formula!(scalar [; draw = draws] => GammaDraw(draw).ln()), draws, concentration)
+        Self::moving_as_logs(formula!([; draw = draws] => GammaDraw(draw).ln()), draws, concentration)
     }
 
     /// `values`, with the slopes of those logarithms.

@@ -186,7 +186,7 @@ fn a_mean_that_diverges_does_so_with_its_gradient_too() -> ndprob::Result<()> {
     for d in infinite {
         assert_eq!(d.mean_grad()?.total(), f64::INFINITY, "{d:?}");
     }
-    assert!(StudentT::new(0.5, 1.0, 1.0)?.mean_grad()?.total().is_nan());
+    assert!(StudentT::<f64>::new(0.5, 1.0, 1.0)?.mean_grad()?.total().is_nan());
     // The others in its batch keep their slopes, which are −rate / (a − 1)².
     assert_eq!(InverseGamma::new([0.5, 3.0], 2.0)?.mean_grad()?.vector("concentration")?.to_vec(), [0.0, -0.5]);
     Ok(())

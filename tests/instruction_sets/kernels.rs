@@ -21,5 +21,6 @@ fn main() -> ndprob::Result<()> {
         poisson.log_prob(x),
         StudentT::new(x, x, x)?.log_prob(x),
     ]);
+    _ = black_box([gamma.cdf_grad(x), gamma.entropy_grad()]);
     Ok(())
 }

@@ -4,7 +4,7 @@ use crate::column::{Column, WeightForm};
 use crate::constraint::{Domain, Region, keep_inside};
 use crate::engine::{IntoOperand, Operand};
 use crate::family::parts::weights::Weights;
-use crate::kernel::{EventFamily, Support};
+use crate::kernel::{EventFamily, Support, are_open_shares};
 use crate::law::Noise;
 use crate::math::{indicator, is_finite, ln, ln_gamma, select};
 use crate::simd::greatest;
@@ -72,9 +72,12 @@ impl<'t> EventFamily<'t> for RelaxedAt<'t> {
     #[inline]
     fn draw(self, noise: &mut Noise<'t>) -> Column<'t> {
         let (logs, count, is_single) = (self.weights.log_shares.get(), self.weights.count(), noise.tape.is_single());
-        let scores = formula!(scalar [log = logs; noise = noise.exponential(count)] => log - ln(noise));
+        let scores = formula!([log = logs; noise = noise.exponential(count)] => log - ln(noise));
         let peak = Column::from_events([scores], 1, |[scores], out| out[0] = greatest(scores));
         let shares = ((scores - peak) / self.temperature).softmax();
+        if are_open_shares(is_single, shares) {
+            return shares;
+        }
         let kept = Column::from_events([shares, logs], count, |[shares, logs], out| {
             out.copy_from_slice(shares);
             if logs.iter().filter(|log| log.is_finite()).count() > 1 {

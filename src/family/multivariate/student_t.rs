@@ -107,7 +107,7 @@ pub(super) fn log_kernel<'t>(df: Column<'t>, factor: Column<'t>, [x, loc]: [Colu
 #[inline]
 pub(super) fn centred_draw<'t>(df: Column<'t>, factor: Column<'t>, noise: &mut Noise<'t>) -> Column<'t> {
     let (normal, half) = (factor.multiply(noise.normal(factor.side())), formula!(scalar [df] => half_of(df)));
-    formula!(scalar [half, log = noise.log_gamma(half)] => min(exp((ln(half) - log) * 0.5), R::of(f64::MAX))) * normal
+    formula!([; half, log = noise.log_gamma(half)] => min(exp((ln(half) - log) * 0.5), R::of(f64::MAX))) * normal
 }
 
 impl<'t> EventFamily<'t> for MultivariateStudentTAt<'t> {

@@ -7,13 +7,15 @@ use std::ops::Range;
 /// The elements that iterate together. More would overlap better in the pipeline, but all wait for the slowest.
 pub(crate) const GROUP: usize = 32;
 
+type GroupBody<'b, const W: usize, const N: usize> = dyn FnMut(&mut Variables<W>, &[Lanes<W>; N], Range<usize>) + 'b;
+
 /// Gives `answer` the `inputs` at each `W` of the `positions`, and those positions. An input may be one number, or none.
 #[inline]
 pub(crate) fn for_groups<const W: usize, const N: usize>(
     standard: Standard,
     inputs: &[&[f64]],
     positions: Range<usize>,
-    answer: &mut dyn FnMut(&mut Variables<W>, &[Lanes<W>; N], Range<usize>),
+    answer: &mut GroupBody<'_, W, N>,
 ) {
     if positions.is_empty() {
         return;

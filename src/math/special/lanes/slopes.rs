@@ -60,17 +60,17 @@ impl<const W: usize> Variables<W> {
         dispatch(
             slopes,
             #[inline(always)]
-            |slopes| {
+            |[by_first, by_second, by_log]| {
                 for i in 0..W {
                     let (factor, is_upper) = (Dual::read(&sloped.factor, i), sloped.is_upper[i] == 1.0);
                     let inverse = recip(factor.value);
                     let log = factor.chain(NAN, inverse) + Dual::read(&sloped.exponent, i);
                     // A beta variable's upper tail is the lower one of its mirror image.
-                    slopes[0][i] = select(is_upper, log.slopes[K - 1], log.slopes[0]);
+                    by_first[i] = select(is_upper, log.slopes[K - 1], log.slopes[0]);
                     if K == 2 {
-                        slopes[1][i] = select(is_upper, log.slopes[0], log.slopes[K - 1]);
+                        by_second[i] = select(is_upper, log.slopes[0], log.slopes[K - 1]);
                     }
-                    slopes[2][i] = select(is_upper, -inverse, inverse) * self.peak[i];
+                    by_log[i] = select(is_upper, -inverse, inverse) * self.peak[i];
                 }
             },
         );
