@@ -11,7 +11,7 @@ fn between(low: f64, high: f64, shape: &[usize], seed: u64) -> ndprob::Result<Ar
     Uniform::new(low, high)?.sample_keyed(shape, Key::new(seed))
 }
 
-fn pathwise(name: &str, d: impl Distribution, weights: &ArrayD<f64>) {
+fn pathwise(name: &str, d: impl ndprob::Distribution, weights: &ArrayD<f64>) {
     common::ours(&format!("draws and their gradient/{name}"), N, || d.rsample_keyed(&[], Key::new(1))?.grad(weights));
 }
 

@@ -18,7 +18,7 @@ Call = Callable[[], object]
 jax.config.update("jax_enable_x64", True)
 torch.set_num_threads(int(os.environ.get("OMP_NUM_THREADS", "1")))
 td.Distribution.set_default_validate_args(False)
-nd.enable_validation(False)
+nd.Distribution.set_default_validate_args(False)
 rng, key = np.random.default_rng(1), jax.random.key(1)
 
 

@@ -1,11 +1,12 @@
 //! The random numbers of one tile.
 
 use crate::column::{Column, Tape, WeightForm};
-use crate::math::special::{GROUP, Lanes, Sloped, Standard, Standardized, for_groups, gamma_tails};
+use crate::math::special::{GROUP, Lanes, Sloped, Standard, Standardized, for_groups, gamma_tails, many_and_few};
 use crate::math::{Dual, Real, exp};
 use crate::random::variates::{self, ARGUMENTS, GammaDraw, Variate};
 use crate::simd::{Ahead, Blank, Filled, TILE};
 use crate::{Float, Key, formula};
+use std::ops::Range;
 
 /// [`Variate::fill_ahead`].
 pub(crate) type Fill<T> = for<'t> fn(Key, [&[T]; ARGUMENTS], Ahead, Blank<'t, T>) -> Filled<'t, T>;
@@ -216,27 +217,24 @@ impl<'t> Noise<'t> {
         }
         let shape = Column::common_shape([draws, concentration]);
         let slopes = draws.scratch(shape[0] * shape[1]);
-        log_gamma_slopes([concentration.values(shape), draws.values(shape)], slopes);
+        let (inputs, [many, few]) = ([concentration.values(shape), draws.values(shape)], many_and_few(slopes.len()));
+        log_gamma_slopes::<GROUP>(inputs, many, slopes);
+        log_gamma_slopes::<1>(inputs, few, slopes);
         values.with_slope(concentration, draws.tape().column(slopes, shape))
     }
 }
 
 /// [`log_gamma_slope`] of each concentration and draw, on vectors where that can be done.
 #[inline]
-fn log_gamma_slopes(inputs: [&[f64]; 2], out: &mut [f64]) {
-    for_groups(
-        Standard::Gamma,
-        &inputs,
-        0..out.len(),
-        &mut |variables, [shapes, draws]: &[Lanes<GROUP>; 2], places| {
-            (0..GROUP).for_each(|i| variables.set(i, Standardized::gamma(shapes[i], draws[i])));
-            let Sloped { values, slopes: [by_shape, _, by_log] } = variables.sloped_tails(None);
-            for (i, slope) in out[places].iter_mut().enumerate() {
-                let quick = (values[i] - by_shape[i] / by_log[i]).0;
-                *slope = if quick.is_finite() { quick } else { log_gamma_slope(shapes[i].0, draws[i].0) };
-            }
-        },
-    );
+fn log_gamma_slopes<const W: usize>(inputs: [&[f64]; 2], positions: Range<usize>, out: &mut [f64]) {
+    for_groups(Standard::Gamma, &inputs, positions, &mut |variables, [shapes, draws]: &[Lanes<W>; 2], places| {
+        (0..W).for_each(|i| variables.set(i, Standardized::gamma(shapes[i], draws[i])));
+        let Sloped { values, slopes: [by_shape, _, by_log] } = variables.sloped_tails(None);
+        for (i, slope) in out[places].iter_mut().enumerate() {
+            let quick = (values[i] - by_shape[i] / by_log[i]).0;
+            *slope = if quick.is_finite() { quick } else { log_gamma_slope(shapes[i].0, draws[i].0) };
+        }
+    });
 }
 
 /// The slope of the logarithm of a gamma draw in its concentration, at a fixed cdf (Figurnov et al., 2018).

@@ -170,7 +170,7 @@ impl OfSize {
 
 impl<T: Float> Map<T> for OfSize {
     fn effort(&self) -> Effort {
-        Effort::of(20).times(self.width)
+        Effort::of(8).times(self.width)
     }
 
     fn apply<'t>(

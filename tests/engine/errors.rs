@@ -85,7 +85,8 @@ fn borrowed_vectors_are_checked_and_broadcast_as_any_array_is() -> Result<()> {
     assert_eq!(Normal::new(pair, one)?.variance()?, array![16.0, 16.0].into_dyn());
     assert_eq!(Normal::new(one, 1.0)?.batch_shape(), [1]);
     assert_eq!(Normal::new(&long[..0], one)?.batch_shape(), [0]);
-    assert_eq!(Normal::new(&[[1.0], [2.0]], 1.0)?.batch_shape(), [2, 1]);
+    let nested: &[[f64; 1]] = &[[1.0], [2.0]];
+    assert_eq!(Normal::new(nested, 1.0)?.batch_shape(), [2, 1]);
     assert_eq!(Normal::new(pair.slice(ndprob::ndarray::s![..;-1]), 1.0)?.mean()?, array![5.0, 0.0].into_dyn());
     assert_eq!(Uniform::new(pair, 9.0)?.mean()?, array![4.5, 7.0].into_dyn());
     assert_fails(Normal::new(pair, triple), ErrorKind::Shape, "shapes [2] and [3] do not broadcast");

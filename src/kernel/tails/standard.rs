@@ -6,13 +6,12 @@ use super::Pivot;
 use crate::column::formula::variables;
 use crate::kernel::form::{Row, parameters};
 use crate::kernel::{Family, Form, MAX_PARAMETERS};
-use crate::math::special::{GROUP, Lanes, Sloped, Standard, Standardized, Variables, for_groups};
+use crate::math::special::{GROUP, Lanes, Sloped, Standard, Standardized, Variables, for_groups, many_and_few};
 use crate::math::{Lane, Real, Side, abs, floor, is_finite, max, min, nan_unless};
 use crate::simd::{Masks, Terms, dispatch, unrolled};
+use std::ops::Range;
 use std::sync::OnceLock;
 
-/// Fewer elements than this are quicker one at a time.
-const FEW: usize = 5;
 /// Slopes are found on vectors only for inputs within this factor of 1, or 0, so that none underflows or overflows.
 const MODERATE: f64 = 1e50;
 
@@ -92,23 +91,17 @@ fn answer_tile(standard: Standard, answers: (Answer<GROUP>, Answer<1>), log: boo
         (standard, side): (Standard, Side),
         answer: Answer<W>,
         inputs: &[&[f64]],
-        first: usize,
+        positions: Range<usize>,
         out: &mut [f64],
     ) {
-        for_groups(
-            standard,
-            inputs,
-            first..out.len(),
-            &mut |variables, [given, _, parameters @ ..]: &Inputs<W>, places| {
-                let answers = answer(variables, side, given, parameters);
-                out[places].iter_mut().zip(&answers).for_each(|(slot, lane)| *slot = lane.0);
-            },
-        );
+        for_groups(standard, inputs, positions, &mut |variables, [given, _, parameters @ ..]: &Inputs<W>, places| {
+            let answers = answer(variables, side, given, parameters);
+            out[places].iter_mut().zip(&answers).for_each(|(slot, lane)| *slot = lane.0);
+        });
     }
-    let (question, left_over) = ((standard, side_of(inputs, log)), out.len() % GROUP);
-    let many = out.len() - if left_over < FEW { left_over } else { 0 };
-    in_groups(question, answers.0, inputs, 0, &mut out[..many]);
-    in_groups(question, answers.1, inputs, many, out);
+    let (question, [many, few]) = ((standard, side_of(inputs, log)), many_and_few(out.len()));
+    in_groups(question, answers.0, inputs, many, out);
+    in_groups(question, answers.1, inputs, few, out);
 }
 
 pub(super) fn tails<F: Form, const LOG: bool>(inputs: &[&[f64]], out: &mut [f64]) {
@@ -122,30 +115,30 @@ pub(super) fn quantiles<F: Form, const LOG: bool>(inputs: &[&[f64]], out: &mut [
 }
 
 /// The values, and then the slopes in each input.
-type Results = [Lanes<GROUP>; 3 + MAX_PARAMETERS];
+type Results<const W: usize> = [Lanes<W>; 3 + MAX_PARAMETERS];
 
 /// A family's part in the slopes of its tails, before and after the iterations.
-struct Change {
+struct Change<const W: usize> {
     standard: Standard,
-    standardize: fn(&mut Variables<GROUP>, &Lanes<GROUP>, &Row<Lanes<GROUP>>),
-    chain: fn(&Sloped<GROUP>, &Inputs<GROUP>, &mut Results),
+    standardize: fn(&mut Variables<W>, &Lanes<W>, &Row<Lanes<W>>),
+    chain: fn(&Sloped<W>, &Inputs<W>, &mut Results<W>),
 }
 
-impl Change {
+impl<const W: usize> Change<W> {
     #[inline(always)]
     fn of<F: Form, const N: usize>() -> Self {
         let standard = F::SLOPED_STANDARD.expect("only such a family has this kernel");
-        Self { standard, standardize: standardize::<F, GROUP>, chain: chain::<F, N> }
+        Self { standard, standardize: standardize::<F, W>, chain: chain::<F, N, W> }
     }
 
-    #[inline]
-    fn write(&self, side: Option<Side>, inputs: &[&[f64]], terms: &mut Terms<'_, f64>) {
-        let (len, mut results) = (terms.get(0).len(), [[Lane(0.0); GROUP]; 3 + MAX_PARAMETERS]);
+    #[inline(never)]
+    fn write(&self, side: Option<Side>, inputs: &[&[f64]], positions: Range<usize>, terms: &mut Terms<'_, f64>) {
         for_groups(
             self.standard,
             inputs,
-            0..len,
-            &mut |variables, all @ [x, _, parameters @ ..]: &Inputs<GROUP>, places| {
+            positions,
+            &mut |variables, all @ [x, _, parameters @ ..]: &Inputs<W>, places| {
+                let mut results = [[Lane(0.0); W]; 3 + MAX_PARAMETERS];
                 (self.standardize)(variables, x, parameters);
                 (self.chain)(&variables.sloped_tails(side), all, &mut results);
                 for (k, lanes) in results.iter().enumerate() {
@@ -158,13 +151,13 @@ impl Change {
 }
 
 /// Carries the slopes from the standard variable to the value and the parameters.
-fn chain<F: Form, const N: usize>(sloped: &Sloped<GROUP>, inputs: &Inputs<GROUP>, results: &mut Results) {
+fn chain<F: Form, const N: usize, const W: usize>(sloped: &Sloped<W>, inputs: &Inputs<W>, results: &mut Results<W>) {
     let standard = F::SLOPED_STANDARD.expect("only such a family has this kernel");
     dispatch(
         results,
         #[inline(always)]
         |results| {
-            for i in 0..GROUP {
+            for i in 0..W {
                 let (mut row, mut is_sound) = ([0.0; N], true);
                 unrolled!(k < N, {
                     if Pivot::<F>::USED >> k & 1 == 1 {
@@ -184,12 +177,18 @@ fn chain<F: Form, const N: usize>(sloped: &Sloped<GROUP>, inputs: &Inputs<GROUP>
     );
 }
 
+fn write_slopes<F: Form, const N: usize>(side: Option<Side>, inputs: &[&[f64]], terms: &mut Terms<'_, f64>) {
+    let [many, few] = many_and_few(terms.get(0).len());
+    Change::<GROUP>::of::<F, N>().write(side, inputs, many, terms);
+    Change::<1>::of::<F, N>().write(side, inputs, few, terms);
+}
+
 pub(super) fn tail_slopes<F: Form, const N: usize, const LOG: bool>(inputs: &[&[f64]], terms: &mut Terms<'_, f64>) {
-    Change::of::<F, N>().write(Some(side_of(inputs, LOG)), inputs, terms);
+    write_slopes::<F, N>(Some(side_of(inputs, LOG)), inputs, terms);
 }
 
 pub(super) fn pivot_slopes<F: Form, const N: usize>(inputs: &[&[f64]], terms: &mut Terms<'_, f64>) {
-    Change::of::<F, N>().write(None, inputs, terms);
+    write_slopes::<F, N>(None, inputs, terms);
 }
 
 /// The standard variable of one distribution, which keeps all that depends on its shapes from one question to the next.

@@ -34,7 +34,7 @@ pub use incomplete::{incomplete_beta, incomplete_gamma};
 pub(crate) use incomplete_beta::{beta_log_density, beta_tails};
 pub(crate) use incomplete_gamma::{gamma_tails, log_density as gamma_log_density};
 pub(crate) use inverse::{beta_quantile, gamma_quantile};
-pub(crate) use lanes::{GROUP, Lanes, Sloped, Standard, Standardized, Variables, for_groups};
+pub(crate) use lanes::{GROUP, Lanes, Sloped, Standard, Standardized, Variables, for_groups, many_and_few};
 pub(crate) use normal_window::{erfcx_decline, ln_mass_over_density, ln_normal_mass, plain_normal_sf, short_mean};
 pub(crate) use owen::skew_normal_tails;
 pub(crate) use scalar::{in_scalar_code, through_scalar};

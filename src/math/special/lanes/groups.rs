@@ -7,6 +7,13 @@ use std::ops::Range;
 /// The elements that iterate together. More would overlap better in the pipeline, but all wait for the slowest.
 pub(crate) const GROUP: usize = 32;
 
+/// Of `len` elements, those to take in groups, and then the few that are quicker one at a time. Both ways give the same bits.
+#[inline]
+pub(crate) fn many_and_few(len: usize) -> [Range<usize>; 2] {
+    let many = len - if len % GROUP < 5 { len % GROUP } else { 0 };
+    [0..many, many..len]
+}
+
 type GroupBody<'b, const W: usize, const N: usize> = dyn FnMut(&mut Variables<W>, &[Lanes<W>; N], Range<usize>) + 'b;
 
 /// Gives `answer` the `inputs` at each `W` of the `positions`, and those positions. An input may be one number, or none.

@@ -16,7 +16,7 @@ mod tails;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use groups::{GROUP, for_groups};
+pub(crate) use groups::{GROUP, for_groups, many_and_few};
 pub(crate) use slopes::Sloped;
 
 use crate::math::{Lane, Real, beta_peak, exp, gamma_peak, indicator, nan_unless, recip};

@@ -2,7 +2,7 @@
 
 use super::rows::Rowed;
 use super::tails::{GREATEST, Outer};
-use super::{Lanes, NAN, Standard, Standardized, Variables};
+use super::{Lanes, NAN, Standard, Standardized, Variables, any};
 use crate::math::{Dual, Lane, Real, Repr, Side, exp_of_negative, nan_unless, recip, select};
 use crate::simd::dispatch;
 
@@ -20,6 +20,10 @@ impl<const W: usize> Variables<W> {
     /// pivot, and of which only the slopes are kept.
     #[inline(never)]
     pub fn sloped_tails(&mut self, side: Option<Side>) -> Sloped<W> {
+        // An interval with an infinite end asks about that point again and again.
+        if !any::<W>(|i| self.points[0][i] >= LEAST_POINT) {
+            return Sloped { values: [NAN; W], slopes: [[NAN; W]; 3] };
+        }
         self.find_peaks();
         let (mut outer, mut slopes) = (Outer::blank(), [[Lane(0.0); W]; 3]);
         if self.standard == Standard::Gamma {

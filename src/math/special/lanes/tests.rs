@@ -113,7 +113,10 @@ fn a_lane_does_not_depend_on_its_neighbours() {
     for_levels([-2.5, 4.0], [0.7, 100.0], |standard, side, levels| {
         let points = at_quantiles(standard, side, levels);
         let together = [quantiles(standard, side, levels), tails(standard, side, points)];
+        let slopes = variables(standard, &points).sloped_tails(Some(side));
         for i in 0..WIDTH {
+            let own = variables(standard, &[points[i]]).sloped_tails(Some(side));
+            assert!(own.values[0].0.is_nan() || own.slopes == slopes.slopes.map(|all| [all[i]]), "{:?}", points[i]);
             let alone = [quantiles(standard, side, [levels[i]]), tails(standard, side, [points[i]])];
             for (many, [one]) in together.iter().zip(alone) {
                 assert!(many[i] == one || (many[i].is_nan() && one.is_nan()), "{:?} {side:?}", levels[i]);
