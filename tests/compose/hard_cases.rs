@@ -213,8 +213,9 @@ fn an_event_with_no_numbers_is_certain() -> Result<()> {
 #[test]
 fn a_mixture_of_densities_has_the_least_quantile_that_reaches_each_level() -> Result<()> {
     let apart = Mixture::new(Categorical::new([0.25, 0.75])?, Uniform::new([0.0, 10.0], [1.0, 12.0])?)?;
-    let expected = [0.5, 1.0, 10.0 + 2.0 / 3.0];
-    all_close("across a gap", &apart.icdf([0.125, 0.25, 0.5])?, &expected, 1e-15);
+    // Throughout the gap the cdf is a quarter, as it is rounded.
+    let (levels, expected) = ([0.125, apart.cdf(5.0)?.item()?, 0.5], [0.5, 1.0, 10.0 + 2.0 / 3.0]);
+    all_close("across a gap", &apart.icdf(levels)?, &expected, 1e-15);
 
     let d = Mixture::new(Categorical::new([0.3, 0.2, 0.5])?, Normal::new([-40.0, 0.0, 1.0], [1.0, 1e-3, 5.0])?)?;
     let levels = Array1::linspace(0.001, 0.999, 700);
