@@ -48,7 +48,12 @@ impl<'a, T: Float, D: Declared, const P: usize> Univariate<'a, T, D, P> {
         });
         let is_settled = is_valid && F::broken_rule(values).is_none() && (len.is_none() || F::SPEC.rules.is_empty());
         if !is_settled {
-            len = Checks::for_form::<F>().validate_simple(&{ arguments })?;
+            let checked = Checks::for_form::<F>().validate_simple(&{ arguments });
+            // Numbers alone never come back from here, which lets the compiler rely on their checks.
+            if len.is_none() {
+                return Err(checked.expect_err("these are the checks that just failed"));
+            }
+            len = checked?;
         }
         let operands = std::array::from_fn(
             #[inline(always)]
